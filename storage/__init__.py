@@ -1,0 +1,1 @@
+"""SQLite through sqlite-utils: the open days of the stream, and results."""

@@ -1,0 +1,30 @@
+"""Opens a database at the newest version of its schema."""
+
+import sqlite3
+from pathlib import Path
+
+from sqlite_utils import Database, Migrations
+
+
+class StorageError(Exception):
+    """A database cannot be used. The message names the file and the cause."""
+
+
+def open_database(path: Path | None, migrations: Migrations) -> Database:
+    """Open or create `path`, readable by its owner alone.
+
+    Without a path the database is temporary: it spills to a nameless file as it outgrows memory.
+    """
+    try:
+        if path is not None:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+        database = Database(sqlite3.connect(path or "", timeout=30), execute_plugins=False)
+        known = {migration.name for migration in migrations.pending(Database(memory=True))}
+        if any(migration.name not in known for migration in migrations.applied(database)):
+            raise StorageError(f"{path} was written by a newer ashiato: upgrade to open it")
+        migrations.apply(database)
+    except (OSError, sqlite3.Error) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        raise StorageError(f"cannot use {path} as a database: {cause}") from error
+    return database

@@ -1,0 +1,52 @@
+"""The schemas, as numbered steps. A released step never changes: add the next one."""
+
+from sqlite_utils import Database, Migrations
+
+RESULTS = Migrations("ashiato.results")
+DAYS = Migrations("ashiato.days")
+
+
+@RESULTS(name="001_profiles_and_recommendations")
+def _results_001(database: Database) -> None:
+    for table in ("profiles", "recommendations"):
+        database.table(table).create(
+            {"user_id": str, "day": str, "revision": int, "record": str},
+            pk=("user_id", "day"),
+            not_null={"user_id", "day", "revision", "record"},
+        )
+        database.table(table).create_index(["day"])
+    database.create_view(
+        "interests",
+        """
+        select user_id, day, cluster.key + 1 as rank,
+            json_extract(cluster.value, '$.label') as label,
+            json_extract(cluster.value, '$.weight') as weight,
+            json_array_length(cluster.value, '$.pages') as pages,
+            (select json_group_array(json_extract(keyword.value, '$.term'))
+             from json_each(cluster.value, '$.keywords') as keyword) as keywords
+        from profiles, json_each(record, '$.clusters') as cluster
+        """,
+    )
+
+
+@DAYS(name="001_pages_and_days")
+def _days_001(database: Database) -> None:
+    database.table("pages").create(
+        {"user_id": str, "day": str, "event_id": str, "time": float, "digest": str, "page": bytes},
+        pk=("user_id", "day", "event_id"),
+    )
+    database.table("days").create(
+        {
+            "user_id": str,
+            "day": str,
+            "is_open": bool,
+            "first_arrival": float,
+            "changed_offset": int,
+            "changed_at": float,
+        },
+        pk=("user_id", "day"),
+    )
+    database.table("days").create_index(["is_open", "day"])
+    database.table("days").create_index(["changed_at"])
+    database.table("close_requests").create({"offset": int, "user_id": str}, pk="offset")
+    database.table("position").create({"id": int, "offset": int, "time": float}, pk="id")
