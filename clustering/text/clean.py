@@ -10,7 +10,9 @@ _MAX_SENTENCE_CHARS = 400
 
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _BLANK = regex.compile(r"(?:[^\S\n]|[^\P{Cc}\n]|[\p{Cs}\ufffd])+")
-_ADDRESS = regex.compile(r"(?:https?://|www\.)[!-~]+|(?<![\w.+-])[\w.+-]++@[\w-]+\.[\w.-]+", regex.A)
+_ADDRESS = regex.compile(
+    r"(?:https?://|www\.)[!-~]+|(?<![\w.+-])[\w.+-]++@[\w-]+\.[\w.-]+", regex.A
+)
 # Cut at a sentence's end, else between words or clauses, and only then anywhere.
 _SENTENCE = regex.compile(
     rf"[^\n。]{{1,{_MAX_SENTENCE_CHARS}}}+(?![^\n。])"

@@ -36,6 +36,6 @@ def _unwrap_ruby(tree: HTMLTree) -> None:
         return
     # Innermost first, so that no node is touched after its parent has gone.
     for node in reversed(list(tree.body.query_selector_all("ruby, rt, rp"))):
-        if node.parent is not None:
-            text = node.text if node.tag == "ruby" else ""
-            node.parent.replace_child(tree.create_text_node(text), node)
+        text = tree.create_text_node((node.tag == "ruby" and node.text) or "")
+        if node.parent is not None and text is not None:
+            node.parent.replace_child(text, node)

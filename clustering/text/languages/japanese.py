@@ -62,10 +62,13 @@ def _append(found: list[Word], token: Token) -> None:
         word = Word(model, model, Kind.VAGUE, MAX_RARITY, tagged=True)
     elif token.base_form in ("する", "できる") and last.kind is Kind.NOUN:
         found[-1] = last._replace(kind=Kind.VERB)
-    elif last.spelling == "・" and word.kind is Kind.PERSON and found[1:]:
-        if found[-2].kind is Kind.PERSON and _KATAKANA.match(word.spelling):
-            word = word._replace(gap=found.pop().spelling)  # コナン・ドイル
+    elif last.spelling == "・" and found[1:] and all(map(_is_foreign_name, (found[-2], word))):
+        word = word._replace(gap=found.pop().spelling)  # コナン・ドイル
     found.append(word)
+
+
+def _is_foreign_name(word: Word) -> bool:
+    return word.kind is Kind.PERSON and bool(_KATAKANA.match(word.spelling))
 
 
 def _tokens(sentence: str) -> Iterator[Token]:

@@ -1,0 +1,1 @@
+"""The service: records, settings, the stages, the agents and the command line."""

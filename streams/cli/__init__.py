@@ -1,0 +1,60 @@
+"""The command line. Commands import their work when they run, so that `--help` is quick."""
+
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from storage.database import StorageError
+from streams.cli import batch, service, topics
+from streams.errors import AshiatoError
+from streams.logs import start_logging
+
+_NOTHING_DONE = 2
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="ashiato")
+def cli() -> None:
+    """Turn a person's browsing into the interests of their day.
+
+    Start with `ashiato demo`. Then give `ashiato run` a file of your own events.
+
+    \b
+    Exit status: 0  all done
+                 1  some events were rejected and named, and the rest done
+                 2  nothing done
+    """
+
+
+for _command in (batch.demo, batch.run, service.kafka, service.worker):
+    cli.add_command(_command)
+for _command in (topics.send, topics.tail, topics.close):
+    cli.add_command(_command)
+
+
+def main() -> NoReturn:
+    start_logging()
+    # Unwind as on Ctrl-C, so that child processes are stopped.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        sys.exit(cli.main(prog_name="ashiato", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.message, err=True)
+        sys.exit(_NOTHING_DONE)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "ashiato"
+        _fail(f"{error.format_message()} See `{command} --help`.")
+    except (AshiatoError, StorageError) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except click.Abort:
+        sys.exit(128 + signal.SIGINT)
+
+
+def _fail(message: str) -> NoReturn:
+    click.echo(f"ashiato: {' '.join(message.split())}", err=True)
+    sys.exit(_NOTHING_DONE)

@@ -1,0 +1,125 @@
+"""`run` and `demo`: the whole job, from events to printed results."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, nullcontext
+from datetime import date
+from pathlib import Path
+
+import click
+
+from storage.results import ResultStore
+from streams.cli.options import day, files_argument, json_option, with_settings
+from streams.cli.terminal import Rejections, note, progress_bar
+from streams.errors import AshiatoError
+from streams.ingest.files import EventFiles
+from streams.records.results import DayResult
+from streams.settings import Settings
+
+_emit_option = click.option(
+    "--emit",
+    type=click.Choice(["profiles", "recommendations"]),
+    default="profiles",
+    help="Print profiles (the default), or only what ad delivery gets.",
+)
+
+
+@click.command(short_help="Find each user's daily interests in files of events.")
+@files_argument
+@json_option
+@_emit_option
+@click.option(
+    "--db", type=click.Path(path_type=Path), metavar="FILE", help="Store the results in SQLite."
+)
+@click.option("--user", metavar="ID", help="Only this user.")
+@click.option("--from", "first_day", type=day, metavar="DAY", help="Only this day and later.")
+@click.option("--to", "last_day", type=day, metavar="DAY", help="Only this day and earlier.")
+@with_settings
+def run(
+    settings: Settings,
+    files: tuple[str, ...],
+    as_json: bool,
+    emit: str,
+    db: Path | None,
+    user: str | None,
+    first_day: date | None,
+    last_day: date | None,
+) -> int:
+    """Find each user's daily interests in files of events, without a broker.
+
+    FILE holds one JSON event a line. It may be gzipped, or - for standard input:
+
+    \b
+      {"user_id": "p01", "timestamp": "2026-04-01T21:03:10+09:00", "url": "…", "html": "…"}
+
+    To get recommended items too, add --set catalog=items.csv.
+    """
+    from streams.cli.report import report
+    from streams.pool import Pool
+    from streams.recipe import Recipe
+    from streams.run import Run, Selection
+
+    if first_day and last_day and first_day > last_day:
+        raise AshiatoError(f"--from {first_day} is after --to {last_day}: swap them")
+    recipe, events, rejections = Recipe.load(settings), EventFiles(files), Rejections()
+    with (
+        closing(ResultStore(db)) if db else nullcontext() as store,
+        Pool(recipe) as pool,
+        closing(Run(pool)) as job,
+    ):
+        with progress_bar("Reading pages", events.size) as advance:
+            selection = Selection(user, first_day, last_day)
+            days = job.read(events.lines(advance, rejections), selection, rejections)
+        # On a terminal, the results show the progress themselves.
+        with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
+
+            def results() -> Iterator[DayResult]:
+                for result in job.results():
+                    yield result
+                    advance(1)
+
+            summary = report(results(), store, as_json=as_json, emit=emit)
+    if not as_json:
+        note(f"{summary}{rejections.summary}." + (f" Stored in {db}." if db else ""))
+    return rejections.status
+
+
+@click.command(short_help="Show what Ashiato does, on a made-up sample.")
+@click.option("--kafka", is_flag=True, help="Go through the agents, on a broker of the demo's own.")
+@json_option
+@_emit_option
+@with_settings
+def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
+    """Print the interests and recommendations of a made-up panel.
+
+    The sample has nine users, who read Japanese and English pages on the three days up to
+    yesterday, and a catalog of 30 items. The results replace those in demo.db, under data_dir.
+
+    --kafka needs Java 17 and Maven.
+    """
+    from streams.cli.report import report
+    from streams.demo.sample import CATALOG, sample_lines
+    from streams.demo.through_kafka import through_kafka
+    from streams.pool import Pool
+    from streams.recipe import Recipe
+    from streams.run import Run, Selection
+
+    recipe = Recipe.load(settings.model_copy(update={"catalog": settings.catalog or CATALOG}))
+    lines, rejections = sample_lines(settings.day.timezone), Rejections()
+    path = settings.data_dir / "demo.db"
+    with closing(ResultStore(path)) as store:
+        if kafka:
+            results = through_kafka(recipe, lines, rejections)
+        else:
+            with (
+                progress_bar("Reading pages", None),
+                Pool(recipe) as pool,
+                closing(Run(pool)) as job,
+            ):
+                job.read(lines, Selection(), rejections)
+                results = list(job.results())
+        store.clear()
+        summary = report(results, store, as_json=as_json, emit=emit)
+    note(f"{summary}, all made up. Stored in {path}.")
+    note("Next, try your own events: ashiato run --help")
+    return rejections.status

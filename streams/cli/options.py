@@ -1,0 +1,47 @@
+"""The options that commands share."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from streams.records.times import parse_year_first
+from streams.settings import load_settings
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print JSON Lines, for programs."
+)
+files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+
+
+def with_settings(command: Callable[..., int]) -> Callable[..., int]:
+    """Add `--config` and `--set`, and pass the command their result as its first argument."""
+
+    @click.option(
+        "--config", type=click.Path(path_type=Path), metavar="FILE", help="Settings, in TOML."
+    )
+    @click.option(
+        "--set",
+        "assignments",
+        multiple=True,
+        metavar="KEY=VALUE",
+        help="One setting, such as day.timezone=UTC. May be repeated.",
+    )
+    @wraps(command)
+    def configured(config: Path | None, assignments: tuple[str, ...], **options: Any) -> int:
+        return command(load_settings(config, assignments), **options)
+
+    return configured
+
+
+def day(text: str) -> date:
+    """The type of an option that names a day."""
+    try:
+        if not isinstance(parsed := parse_year_first(text), datetime):
+            return parsed
+    except ValueError:
+        pass
+    raise click.BadParameter(f"{text!r} is not a day like 2026-04-01.")

@@ -1,0 +1,31 @@
+"""Prints and stores the results of `run` and `demo`."""
+
+from collections.abc import Iterable
+
+import click
+
+from storage.results import ResultStore
+from streams.cli.display import profile_text, recommendation_text, show
+from streams.cli.terminal import counted
+from streams.records.results import DayResult
+
+
+def report(
+    results: Iterable[DayResult], store: ResultStore | None, *, as_json: bool, emit: str
+) -> str:
+    """Return a summary of what was printed."""
+    users, days, pages = set(), 0, 0
+    for profile, recommendation in results:
+        if store:
+            records = profile.encode().decode(), recommendation.encode().decode()
+            store.put(profile.user_id, str(profile.day), profile.revision, *records)
+        if as_json:
+            click.echo((profile if emit == "profiles" else recommendation).encode())
+        elif emit == "profiles":
+            show(profile_text(profile, recommendation.items))
+        else:
+            show(recommendation_text(recommendation))
+        users.add(profile.user_id)
+        days += 1
+        pages += profile.revision
+    return f"{counted(pages, 'page')} in {counted(days, 'day')} of {counted(len(users), 'user')}"

@@ -1,0 +1,49 @@
+"""Standard error: progress, rejected events and notes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from rich.console import Console
+from rich.progress import Progress
+
+from streams.errors import RejectedError
+
+_console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    _console.print(message)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar(
+    title: str, total: int | None, *, show: bool = True
+) -> Iterator[Callable[[int], None]]:
+    """Yields the function that advances the bar. Only a terminal gets one."""
+    disable = not (show and _console.is_terminal)
+    with Progress(console=_console, transient=True, redirect_stdout=False, disable=disable) as bar:
+        yield partial(bar.advance, bar.add_task(title, total=total))
+
+
+class Rejections:
+    """Names each rejected event as it comes, and remembers them for the exit status."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def __call__(self, place: str, rejection: RejectedError) -> None:
+        self.count += 1
+        note(f"{place}: {rejection}")
+
+    @property
+    def status(self) -> int:
+        return 1 if self.count else 0
+
+    @property
+    def summary(self) -> str:
+        return f", {counted(self.count, 'event')} rejected" if self.count else ""

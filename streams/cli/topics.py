@@ -1,0 +1,89 @@
+"""`send`, `tail` and `close`: the commands that write to and read from the topics."""
+
+import asyncio
+from contextlib import nullcontext, suppress
+from typing import get_args
+
+import click
+
+from streams.cli.options import files_argument, json_option, with_settings
+from streams.cli.terminal import Rejections, counted, note, progress_bar
+from streams.errors import AshiatoError
+from streams.ingest.files import EventFiles
+from streams.settings import Settings
+
+
+@click.command(short_help="Publish files of events to Kafka.")
+@files_argument
+@with_settings
+def send(settings: Settings, files: tuple[str, ...]) -> int:
+    """Publish events to `browse`, and wait until the broker has them all.
+
+    FILE is as for `run`. An invalid event is named and not sent. Sending a file twice is safe.
+    """
+    from streams.kafka.broker import connect
+    from streams.kafka.send import send
+    from streams.kafka.topics import create_topics
+
+    events, rejections = EventFiles(files), Rejections()
+
+    async def publish() -> int:
+        async with connect(settings.kafka) as broker:
+            await create_topics(broker, settings)
+            with progress_bar("Sending", events.size) as advance:
+                return await send(broker, settings, events.lines(advance, rejections), rejections)
+
+    note(f"{counted(asyncio.run(publish()), 'event')} sent{rejections.summary}.")
+    return rejections.status
+
+
+@click.command(short_help="Print a topic.")
+@click.argument("topic")
+@json_option
+@click.option("--follow", is_flag=True, help="Keep printing new records, until Ctrl-C.")
+@with_settings
+def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
+    """Print a topic from its start to its present end.
+
+    TOPIC is profiles, recommendations, failed, browse or pages. A day that was published
+    several times may stand several times; its last record is the one that counts.
+    """
+    from streams.cli.messages import print_message
+    from streams.kafka.broker import Topic, connect
+    from streams.kafka.tail import tail
+
+    names = {name: name for name in get_args(Topic)}
+    if (chosen := names.get(topic.removeprefix(settings.kafka.prefix), names.get(topic))) is None:
+        raise AshiatoError(f"there is no topic {topic}: choose from {', '.join(names)}")
+
+    async def print_all() -> None:
+        async with connect(settings.kafka) as broker:
+            async for message in tail(broker, chosen, follow=follow):
+                print_message(chosen, message, as_json=as_json)
+
+    with suppress(KeyboardInterrupt) if follow else nullcontext():
+        asyncio.run(print_all())
+    return 0
+
+
+@click.command(short_help="Publish the open days now.")
+@click.option("--user", metavar="ID", help="Only this user's days.")
+@with_settings
+def close(settings: Settings, user: str | None) -> int:
+    """Publish the open days now, without waiting for midnight.
+
+    It returns when the workers have published all that was sent before. A day opens again with
+    its next page.
+    """
+    from streams.kafka.broker import connect
+    from streams.kafka.close import close_days
+    from streams.kafka.topics import create_topics
+
+    async def request() -> int:
+        async with connect(settings.kafka) as broker:
+            await create_topics(broker, settings)
+            with progress_bar("Waiting for the workers", None):
+                return await close_days(broker, user)
+
+    note(f"{counted(asyncio.run(request()), 'day')} published.")
+    return 0

@@ -1,0 +1,57 @@
+"""Builds the sample's events from its pages, sites and days."""
+
+import json
+import tomllib
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from html import escape
+from pathlib import Path
+from string import Template
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from streams.ingest.files import Line
+
+_FOLDER = Path(__file__).parent
+CATALOG = _FOLDER / "catalog.csv"
+_READING_TIME = timedelta(minutes=4)
+
+
+def sample_lines(timezone: ZoneInfo) -> Iterator[Line]:
+    """The events as JSON Lines, on the days up to yesterday."""
+    today = datetime.now(timezone).date()
+    sites, pages = _load("sites"), _load("pages-ja") | _load("pages-en")
+    template = Template((_FOLDER / "page.html").read_text(encoding="utf-8"))
+    for sitting in _load("days")["sitting"]:
+        day = today - timedelta(days=sitting["days_ago"])
+        start = datetime.combine(day, sitting["start"], timezone)
+        for number, slug in enumerate(sitting["pages"]):
+            page = pages[slug]
+            site = sites[page["site"]]
+            others = [p["title"] for p in pages.values() if p["site"] == page["site"] and p != page]
+            event = {
+                "user_id": sitting["user"],
+                "timestamp": (start + number * _READING_TIME).isoformat(),
+                "url": f"https://{site['host']}/articles/{slug}",
+                "html": _html(template, site, page, others[:5]),
+            }
+            yield Line(slug, json.dumps(event, ensure_ascii=False).encode())
+
+
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads((_FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _html(template: Template, site: dict[str, Any], page: dict[str, str], others: list[str]) -> str:
+    return template.substitute(
+        {key: escape(site[key]) for key in ("language", "name", "promo")},
+        title=escape(page["title"]),
+        paragraphs="".join(f"<p>{escape(line)}</p>" for line in page["text"].splitlines()),
+        menu=_links(site["menu"]),
+        other_pages=_links(others),
+        footer=_links(site["footer"]),
+    )
+
+
+def _links(texts: Iterable[str]) -> str:
+    return "".join(f'<li><a href="/{n}">{escape(text)}</a></li>' for n, text in enumerate(texts))

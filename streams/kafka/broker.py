@@ -1,0 +1,122 @@
+"""The connection to Kafka that commands and workers share."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka.admin import AIOKafkaAdminClient
+from aiokafka.errors import KafkaConnectionError, KafkaError, for_code
+
+from streams.errors import AshiatoError, BrokerError
+from streams.settings import KafkaSettings
+
+Topic = Literal["browse", "pages", "profiles", "recommendations", "failed"]
+MAX_RECORD_BYTES = 64 * 2**20
+_REQUEST_TIMEOUT_MS = 20_000
+
+
+class Span(NamedTuple):
+    """Offsets from `start` up to `end`, or for ever."""
+
+    start: int
+    end: int | None = None
+
+
+@dataclass(frozen=True)
+class Broker:
+    settings: KafkaSettings
+    admin: AIOKafkaAdminClient
+    producer: AIOKafkaProducer
+    _offsets: AIOKafkaConsumer
+
+    @property
+    def group(self) -> str:
+        """The consumer group of the workers."""
+        return f"{self.settings.prefix}workers"
+
+    def name(self, topic: Topic) -> str:
+        return self.settings.prefix + topic
+
+    async def partitions(self, topic: Topic) -> list[TopicPartition]:
+        name = self.name(topic)
+        (description,) = await self.admin.describe_topics([name])
+        if description["error_code"]:
+            raise for_code(description["error_code"])(name)
+        return sorted(TopicPartition(name, each["partition"]) for each in description["partitions"])
+
+    async def end_offsets(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        partitions = list(partitions)
+        return dict(await self._offsets.end_offsets(partitions)) if partitions else {}
+
+    async def publish(
+        self, topic: Topic, value: bytes, key: bytes | None = None, partition: int | None = None
+    ) -> int:
+        """Return the record's offset once the broker has it."""
+        written = await self.producer.send_and_wait(self.name(topic), value, key, partition)
+        return int(written.offset)
+
+    @asynccontextmanager
+    async def read(
+        self, spans: Mapping[TopicPartition, Span]
+    ) -> AsyncIterator[AsyncIterator[ConsumerRecord]]:
+        """The records that the log still has in `spans`, read outside any consumer group."""
+        consumer = AIOKafkaConsumer(**_options(self.settings), auto_offset_reset="earliest")
+        async with consumer:
+            yield self._records(consumer, spans)
+
+    async def _records(
+        self, consumer: AIOKafkaConsumer, spans: Mapping[TopicPartition, Span]
+    ) -> AsyncIterator[ConsumerRecord]:
+        ends = {tp: float("inf") if end is None else end for tp, (_, end) in spans.items()}
+        unread = {tp for tp, span in spans.items() if span.start < ends[tp]}
+        consumer.assign(list(unread))
+        for tp in unread:
+            consumer.seek(tp, spans[tp].start)
+        while unread:
+            batches = await consumer.getmany(*unread, timeout_ms=250, max_records=200)
+            for tp, records in batches.items():
+                for record in records:
+                    if record.offset < ends[tp]:
+                        yield record
+            if not batches:
+                await self.end_offsets(unread)  # Unlike a fetch, this raises if the broker is gone.
+            # Go by position: compaction, expiry and transactions leave offsets without records.
+            unread = {tp for tp in unread if await consumer.position(tp) < ends[tp]}
+
+
+@asynccontextmanager
+async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
+    """Kafka's errors leave this block as BrokerError."""
+    options = _options(settings)
+    try:
+        async with AsyncExitStack() as stack:
+            admin = AIOKafkaAdminClient(**options)
+            stack.push_async_callback(admin.close)
+            await admin.start()
+            producer = AIOKafkaProducer(**options, acks="all", max_request_size=MAX_RECORD_BYTES)
+            offsets = AIOKafkaConsumer(**options)
+            for client in (producer, offsets):
+                stack.push_async_callback(client.stop)
+                await client.start()
+            yield Broker(settings, admin, producer, offsets)
+    except (KafkaConnectionError, TimeoutError) as error:
+        raise BrokerError(
+            f"no Kafka broker answers at {settings.bootstrap}: "
+            "start one (`ashiato kafka`) or change kafka.bootstrap"
+        ) from error
+    except KafkaError as error:
+        raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
+
+
+def _options(settings: KafkaSettings) -> dict[str, Any]:
+    if settings.bootstrap is None:
+        raise AshiatoError(
+            "no broker is set: add --set kafka.bootstrap=HOST:PORT (`ashiato kafka` starts one)"
+        )
+    return {
+        "bootstrap_servers": settings.bootstrap.split(","),
+        "client_id": "ashiato",
+        "request_timeout_ms": _REQUEST_TIMEOUT_MS,
+    }

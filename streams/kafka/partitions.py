@@ -1,0 +1,124 @@
+"""The `pages` partitions that a worker owns, each folded into its own SQLite file."""
+
+import fcntl
+import logging
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from aiokafka import TopicPartition
+
+from storage.database import StorageError
+from storage.days import DayStore, Position
+from streams.kafka.broker import Broker, Span
+from streams.records.log import decode_entry
+from streams.stages.window import Window
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def claim_folder(parent: Path) -> Iterator[Path]:
+    """The first numbered folder that no running worker holds."""
+    for number in count():
+        folder = parent / str(number)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (folder / "lock").open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                continue
+            yield folder
+            return
+
+
+class Partition:
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.next_offset = window.next_offset
+        self.has_gap = True
+        """Whether the log may hold records that the agent will not bring."""
+
+    def fold(self, value: bytes | None, offset: int, timestamp_ms: float) -> None:
+        if offset < self.next_offset:
+            return
+        if entry := decode_entry(value or b""):
+            self.window.fold(entry, Position(offset, timestamp_ms / 1000))
+        else:
+            log.warning("Passed over offset %d of pages, which no worker wrote", offset)
+        self.next_offset = offset + 1
+
+
+class Partitions:
+    """The files are only a cache: what one lacks is read from the log again."""
+
+    def __init__(self, broker: Broker, folder: Path) -> None:
+        self._broker = broker
+        self._folder = folder
+        self.owned: dict[TopicPartition, Partition] = {}
+
+    async def own(self, assigned: Iterable[TopicPartition]) -> None:
+        """Open these, and delete the files of all others."""
+        paths = {tp: self._folder / f"{tp.topic}-{tp.partition}.db" for tp in assigned}
+        for tp in self.owned.keys() - paths.keys():
+            self.owned.pop(tp).window.store.close()
+        for path in set(self._folder.glob("*.db")) - set(paths.values()):
+            _delete(path)
+        for tp, path in paths.items():
+            if tp not in self.owned:
+                self.owned[tp] = Partition(Window(await self._open(tp, path)))
+            self.owned[tp].has_gap = True
+
+    def offer(
+        self, tp: TopicPartition, value: bytes | None, offset: int, timestamp_ms: int
+    ) -> None:
+        """Fold a record if it is the next one. Otherwise `catch_up` will come to it."""
+        if partition := self.owned.get(tp):
+            if offset <= partition.next_offset:
+                partition.fold(value, offset, timestamp_ms)
+            else:
+                partition.has_gap = True
+
+    async def catch_up(self, *, gaps_only: bool = False) -> None:
+        """Fold the log up to its present end."""
+        chosen = {tp: each for tp, each in self.owned.items() if each.has_gap or not gaps_only}
+        for partition in chosen.values():
+            partition.has_gap = False
+        ends = await self._broker.end_offsets(chosen)
+        spans = {
+            tp: Span(chosen[tp].next_offset, end)
+            for tp, end in ends.items()
+            if chosen[tp].next_offset < end
+        }
+        if not spans:
+            return
+        async with self._broker.read(spans) as records:
+            async for record in records:
+                partition = chosen[TopicPartition(record.topic, record.partition)]
+                partition.fold(record.value, record.offset, record.timestamp)
+        for tp in spans:
+            chosen[tp].next_offset = max(chosen[tp].next_offset, ends[tp])
+
+    async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
+        with suppress(StorageError):
+            store = DayStore(path)
+            if store.position is None or await self._is_in_log(tp, store.position):
+                return store
+            store.close()
+        log.info("Rebuilding %s from the log", path.name)
+        _delete(path)
+        return DayStore(path)
+
+    async def _is_in_log(self, tp: TopicPartition, position: Position) -> bool:
+        """False if the cache comes from another broker, or from a topic that was made anew."""
+        end = (await self._broker.end_offsets([tp]))[tp]
+        span = Span(position.offset, min(position.offset + 1, end))
+        async with self._broker.read({tp: span}) as records:
+            record = await anext(records, None)
+        return record is not None and record.timestamp / 1000 == position.time
+
+
+def _delete(database: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        database.with_name(database.name + suffix).unlink(missing_ok=True)

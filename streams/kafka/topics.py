@@ -1,0 +1,93 @@
+"""Creates the topics, with the settings that the stream depends on."""
+
+import asyncio
+from contextlib import suppress
+
+from aiokafka.admin import NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+
+from streams.errors import AshiatoError
+from streams.kafka.broker import MAX_RECORD_BYTES, Broker, Topic
+from streams.records.event import MAX_EVENT_BYTES
+from streams.settings import Settings
+
+_DAY_MS = 86_400_000
+_SET_ON_THE_TOPIC = 1  # Kafka's ConfigSource.DYNAMIC_TOPIC_CONFIG
+
+
+def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
+    kept = {
+        "cleanup.policy": "delete",
+        "retention.ms": str(settings.retention_days * _DAY_MS),
+        # Kafka expires and compacts only segments that it has finished.
+        "segment.ms": str(_DAY_MS),
+        # A producer's clock must not decide when a record arrived or when it expires.
+        "message.timestamp.type": "LogAppendTime",
+    }
+    results = kept | {
+        "cleanup.policy": "compact,delete",
+        "max.message.bytes": str(MAX_RECORD_BYTES),
+    }
+    events = {
+        "retention.ms": str(settings.raw_retention_days * _DAY_MS),
+        # Room above the limit, so that an oversized event is named in `failed`.
+        "max.message.bytes": str(2 * MAX_EVENT_BYTES),
+    }
+    return {
+        "browse": kept | events,
+        "pages": kept,
+        "profiles": results,
+        "recommendations": results,
+        "failed": kept,
+    }
+
+
+async def create_topics(broker: Broker, settings: Settings) -> None:
+    """Create those that are missing, and wait until all can be used."""
+    configs = topic_configs(settings)
+    existing = await broker.admin.list_topics()
+    missing = [
+        NewTopic(
+            broker.name(topic),
+            1 if topic == "failed" else settings.kafka.partitions,
+            settings.kafka.replicas or -1,
+            replica_assignments=None if settings.kafka.replicas else {},
+            topic_configs=config,
+        )
+        for topic, config in configs.items()
+        if broker.name(topic) not in existing
+    ]
+    if missing:
+        for name, code, message in (await broker.admin.create_topics(missing)).topic_errors:
+            if code not in (0, TopicAlreadyExistsError.errno):
+                raise AshiatoError(f"cannot create the topic {name}: {_cause(code, message)}")
+    async with asyncio.timeout(30):
+        while not all([await _is_ready(broker, topic) for topic in configs]):
+            await asyncio.sleep(0.1)
+
+
+async def configure_topics(broker: Broker, settings: Settings) -> None:
+    """Put right a topic that a producer made by writing to it, or whose retention has changed."""
+    for topic, wanted in topic_configs(settings).items():
+        resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic))
+        (response,) = await broker.admin.describe_configs([resource])
+        entries = response.resources[0][4]
+        own = {name: value for name, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
+        if own | wanted == own:
+            continue
+        resource.configs = own | wanted  # What this request leaves out is reset.
+        (response,) = await broker.admin.alter_configs([resource])
+        code, message, _, name = response.resources[0]
+        if code:
+            raise AshiatoError(f"cannot configure the topic {name}: {_cause(code, message)}")
+
+
+async def _is_ready(broker: Broker, topic: Topic) -> bool:
+    with suppress(UnknownTopicOrPartitionError):
+        return bool(await broker.end_offsets(await broker.partitions(topic)))
+    return False
+
+
+def _cause(code: int, message: str | None) -> str:
+    return message or str(for_code(code).__name__)

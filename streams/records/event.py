@@ -1,0 +1,138 @@
+"""The public input: one person looked at one page."""
+
+import json
+import re
+from datetime import datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
+
+from streams.digest import digest
+from streams.errors import RejectedError
+from streams.records.times import parse_timestamp
+
+MAX_EVENT_BYTES = 16 * 2**20
+MAX_PAGE_BYTES = 10 * 2**20
+_MAX_SECONDS_AHEAD = 86400
+# An earlier time is a zero, or a date such as 20260401 that was written as a number.
+_FIRST_YEAR = 1990
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ID_RULE = "should be 1 to 200 characters, none of them a control character"
+
+
+def _digits(value: object) -> object:
+    is_whole = type(value) is int or (type(value) is float and value.is_integer() and value < 2**53)
+    return str(int(value)) if is_whole else value  # type: ignore[call-overload]
+
+
+Id = Annotated[
+    str,
+    Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,200}$"),
+    BeforeValidator(_digits, json_schema_input_type=str | int),
+]
+
+
+class Event(BaseModel):
+    """A page view. Its content is `html`, else `text`, else `body_base64`, else only `title`."""
+
+    model_config = ConfigDict(frozen=True)
+
+    user_id: Id = Field(description="An opaque panel id. A number is read as its digits.")
+    timestamp: Annotated[datetime, WithJsonSchema({"type": ["string", "number"]})] = Field(
+        description="RFC 3339, or epoch seconds or milliseconds. Without an offset: day.timezone."
+    )
+    url: str
+    event_id: Id | None = Field(None, description="By default a hash of user, time and URL.")
+    title: str = ""
+    referrer: str = ""
+    html: str = ""
+    text: str = ""
+    body_base64: str = Field("", description="The response body as the server sent it.")
+    content_type: str = ""
+    content_encoding: str = ""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_producers_write_it(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Null is absent. Half an emoji, as left by cutting a string in JavaScript, is U+FFFD."""
+        return {
+            name: _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+            for name, value in given.items()
+            if name in cls.model_fields and value is not None and (name, value) != ("event_id", "")
+        }
+
+    @field_validator("timestamp", mode="before")
+    @classmethod
+    def _in_the_zone_of_days(cls, value: object, info: ValidationInfo) -> datetime:
+        assert isinstance(info.context, ZoneInfo)
+        return parse_timestamp(value, info.context)
+
+    @property
+    def id(self) -> str:
+        return self.event_id or digest(self.user_id, self.timestamp.timestamp(), self.url)
+
+    @property
+    def digest(self) -> str:
+        """A hash of all that the event says, however its JSON was laid out."""
+        return digest(self.model_dump(exclude={"timestamp"}, exclude_defaults=True))
+
+
+def parse_event(raw: bytes, timezone: ZoneInfo, arrival: float) -> Event:
+    """Raises RejectedError, with a cause that quotes nothing of the event."""
+    if len(raw) > MAX_EVENT_BYTES:
+        raise RejectedError("too_large", f"the event is over {MAX_EVENT_BYTES >> 20} MiB")
+    try:
+        event = Event.model_validate(_json_object(raw), context=timezone)
+    except ValidationError as errors:
+        raise _rejection(errors) from None
+    if event.timestamp.year < _FIRST_YEAR:
+        raise RejectedError("bad_time", f"timestamp is before {_FIRST_YEAR}")
+    if event.timestamp.timestamp() > arrival + _MAX_SECONDS_AHEAD:
+        raise RejectedError("bad_time", "timestamp is more than a day in the future")
+    check_page_size((event.html or event.text).encode())
+    return event
+
+
+def check_page_size(content: bytes) -> None:
+    if len(content) > MAX_PAGE_BYTES:
+        raise RejectedError("too_large", f"the page is over {MAX_PAGE_BYTES >> 20} MiB")
+
+
+def _json_object(raw: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(raw.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise RejectedError("not_json", "the event is not UTF-8") from None
+    except json.JSONDecodeError as error:
+        problem = error.msg.removesuffix(" at").lower()
+        raise RejectedError("not_json", f"{problem} at character {error.pos + 1}") from None
+    except (RecursionError, ValueError):
+        raise RejectedError("not_json", "a value is too long or too deeply nested") from None
+    if not isinstance(value, dict):
+        raise RejectedError("not_json", "an event is one JSON object, in braces")
+    return value
+
+
+def _rejection(errors: ValidationError) -> RejectedError:
+    problems = errors.errors()
+    if missing := [str(problem["loc"][0]) for problem in problems if problem["type"] == "missing"]:
+        return RejectedError("missing_field", f"the event has no {', '.join(missing)}")
+    field = problems[0]["loc"][0]
+    if field == "timestamp":
+        return RejectedError(
+            "bad_time",
+            "timestamp should be like 2026-04-01T21:03:10+09:00, or epoch seconds or milliseconds",
+        )
+    rule = "should be a string" if problems[0]["type"] == "string_type" else _ID_RULE
+    return RejectedError("bad_field", f"{field} {rule}")

@@ -1,0 +1,74 @@
+"""What the internal `pages` topic holds: pages, and marks on the days that they make up."""
+
+from datetime import date, datetime
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from clustering.text.terms import Term
+from streams.errors import AshiatoError
+from streams.records.record import Record
+
+
+class Page(Record):
+    """An event reduced to terms. The same event under the same settings gives the same page."""
+
+    event_id: str
+    timestamp: datetime
+    url: str
+    title: str
+    text_digest: str
+    terms: list[Term]
+
+
+class _Entry(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+
+
+class Visit(_Entry):
+    kind: Literal["visit"] = "visit"
+    user_id: str
+    day: date
+    event_digest: str
+    arrival: float
+    page: Page
+
+
+class Closed(_Entry):
+    """The day was published as it stood at offset `through`."""
+
+    kind: Literal["closed"] = "closed"
+    user_id: str
+    day: date
+    through: int
+    first_arrival: float
+    settings_version: str
+    catalog_version: str | None
+
+
+class CloseRequest(_Entry):
+    """Publish the open days now: one user's, or everyone's."""
+
+    kind: Literal["close_request"] = "close_request"
+    user_id: str | None
+
+
+class RequestsServed(_Entry):
+    """The close requests up to offset `through` have been carried out."""
+
+    kind: Literal["requests_served"] = "requests_served"
+    through: int
+
+
+Entry = Visit | Closed | CloseRequest | RequestsServed
+_ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
+def decode_entry(raw: bytes) -> Entry | None:
+    """None for a stray record that is no entry. One from a later release is an error."""
+    try:
+        return _ENTRY.validate_json(raw)
+    except ValidationError:
+        if raw.startswith(b'{"schema":') and b'"kind":' in raw[:32]:
+            raise AshiatoError("a newer ashiato has written to the pages topic: upgrade") from None
+        return None

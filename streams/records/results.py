@@ -1,0 +1,102 @@
+"""The public output."""
+
+from datetime import date, datetime
+from typing import Literal, NamedTuple
+
+from pydantic import Field
+
+from streams.errors import Reason
+from streams.records.record import Record
+
+Role = Literal["core", "attached", "single"]
+
+
+class Keyword(Record):
+    term: str
+    weight: float = Field(description="1 for the first keyword.")
+
+
+class ClusterPage(Record):
+    event_id: str
+    timestamp: datetime
+    url: str = Field(description="Without credentials, query and fragment.")
+    title: str
+    role: Role = Field(description="Placed in phase 1, in phase 2, or a cluster of its own.")
+
+
+class Cluster(Record):
+    label: str
+    weight: float = Field(description="The cluster's share of the day's distinct pages.")
+    sensitive: bool = False
+    keywords: list[Keyword]
+    phrases: list[str] = Field(default_factory=list)
+    pages: list[ClusterPage]
+
+
+class Skipped(Record):
+    event_id: str
+    reason: Literal["no_text"]
+
+
+class _DayRecord(Record):
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+    user_id: str
+    day: date
+    revision: int = Field(description="The number of events that the day holds.")
+    settings_version: str = Field(description="A hash of the release and settings behind this.")
+
+    @property
+    def key(self) -> bytes:
+        return f"{self.user_id}/{self.day}".encode()
+
+
+class Profile(_DayRecord):
+    """A user's day as clusters of pages, heaviest first."""
+
+    clusters: list[Cluster]
+    skipped: list[Skipped]
+    dropped: int = Field(description="The number of events past the day's limit.")
+
+
+class Interest(Record):
+    label: str
+    weight: float = Field(description="The cluster's weight; half of it for a single page.")
+    keywords: list[Keyword]
+
+
+class RecommendedItem(Record):
+    id: str
+    title: str
+    url: str
+    score: float = Field(description="The interest's weight times the strength of the match.")
+    interest: str = Field(description="The label of the interest that matched best.")
+    matched: list[str] = Field(description="That interest's keywords that matched.")
+    start: datetime | None
+    end: datetime | None = Field(description="The first moment at which the item is not live.")
+
+
+class Recommendation(_DayRecord):
+    """A user's day for ad delivery. It holds no browsed URL or title."""
+
+    expires_at: datetime
+    catalog_version: str | None
+    interests: list[Interest]
+    items: list[RecommendedItem]
+
+
+class Failure(Record):
+    """An event that was rejected, by its place in the log."""
+
+    reason: Reason
+    detail: str
+    topic: str
+    partition: int
+    offset: int
+
+    def __str__(self) -> str:
+        return f"{self.topic}:{self.partition}@{self.offset}: {self.reason}: {self.detail}"
+
+
+class DayResult(NamedTuple):
+    profile: Profile
+    recommendation: Recommendation

@@ -1,0 +1,166 @@
+"""Every setting, with its type and default, and the places that settings come from."""
+
+import os
+import tomllib
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal
+from zoneinfo import ZoneInfo
+
+from platformdirs import user_data_path
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from streams.errors import AshiatoError
+
+_ENV_PREFIX = "ASHIATO_"
+_PATHS = ("data_dir", "catalog", "text.ng_words")
+_SERVER = r"(\[[0-9a-fA-F:]+\]|[\w.-]+):\d{1,5}"
+
+Linkage = Literal["single", "complete", "average"]
+Similarity = Annotated[float, Field(ge=0, le=1)]
+Days = Annotated[int, Field(ge=1, le=3650)]
+Seconds = Annotated[float, Field(ge=0, le=30 * 86400)]
+UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class KafkaSettings(_Section):
+    bootstrap: str | None = Field(
+        default=None,
+        pattern=f"^{_SERVER}(,{_SERVER})*$",
+        description="HOST:PORT, or several with commas",
+    )
+    prefix: str = Field(
+        default="ashiato.",
+        pattern=r"^[A-Za-z0-9._-]{0,200}$",
+        description="letters, digits and . _ -",
+    )
+    partitions: int = Field(default=12, ge=1)
+    replicas: int | None = Field(default=None, ge=1)
+
+
+class DaySettings(_Section):
+    timezone: ZoneInfo = Field(
+        default=ZoneInfo("Asia/Tokyo"), description="a name like Europe/Paris"
+    )
+    grace_seconds: Seconds = 1800
+    settle_seconds: Seconds = 60
+
+
+class TextSettings(_Section):
+    japanese: Literal["janome"] = "janome"
+    ng_words: UserPath | None = None
+    main_text: bool = True
+    drop_ng_words: bool = True
+    compounds: bool = True
+    compound_parts: bool = True
+
+
+class ClusteringSettings(_Section):
+    weighting: Literal["rarity", "tfidf"] = "rarity"
+    threshold: Similarity = 0.08
+    linkage: Linkage = "average"
+    attach_linkage: Linkage = "average"
+    attach_floor: Similarity = 0.06
+
+
+class RecommendationSettings(_Section):
+    ttl_days: Days = 7
+
+
+class Settings(_Section):
+    data_dir: UserPath = Field(default_factory=lambda: user_data_path("ashiato"))
+    catalog: UserPath | None = None
+    retention_days: Days = 28
+    raw_retention_days: Days = 7
+    processes: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
+    kafka: KafkaSettings = KafkaSettings()
+    day: DaySettings = DaySettings()
+    text: TextSettings = TextSettings()
+    clustering: ClusteringSettings = ClusteringSettings()
+    recommendations: RecommendationSettings = RecommendationSettings()
+
+
+def setting_fields() -> dict[str, Any]:
+    """Each setting's dotted key, with its pydantic field."""
+    fields = {}
+    for name, field in Settings.model_fields.items():
+        if isinstance(field.default, _Section):
+            inner = type(field.default).model_fields
+            fields.update({f"{name}.{key}": inner[key] for key in inner})
+        else:
+            fields[name] = field
+    return fields
+
+
+def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -> Settings:
+    """`KEY=VALUE` assignments win over the environment, and that over the TOML file.
+
+    An empty value gives the default back.
+    """
+    given = {**_from_file(config), **_from_environment(), **_from_assignments(assignments)}
+    fields = setting_fields()
+    nested: dict[str, Any] = {}
+    for key, value in given.items():
+        if key not in fields:
+            close = get_close_matches(key, fields, n=1, cutoff=0.5)
+            advice = f"did you mean {close[0]}?" if close else "see docs/settings.md"
+            raise AshiatoError(f"there is no setting {key}: {advice}")
+        if value != "" or key == "kafka.prefix":
+            section, _, name = key.rpartition(".")
+            (nested.setdefault(section, {}) if section else nested)[name] = value
+    try:
+        return Settings.model_validate(nested)
+    except ValidationError as errors:
+        error = errors.errors()[0]
+        key = ".".join(map(str, error["loc"]))
+        expected = fields[key].description
+        problem = f"it should be {expected}" if expected else error["msg"].replace("Input", "it")
+        raise AshiatoError(f"{key} cannot be {error['input']!r}: {problem}") from None
+
+
+def _from_file(path: Path | None) -> dict[str, Any]:
+    if path is None:
+        return {}
+    try:
+        values = dict(_flatten(tomllib.loads(path.read_text(encoding="utf-8-sig"))))
+    except OSError as error:
+        raise AshiatoError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise AshiatoError(f"{path} is not TOML in UTF-8: {error}") from None
+    for key in _PATHS:
+        if (value := values.get(key)) and isinstance(value, str):
+            values[key] = path.parent / Path(value).expanduser()
+    return values
+
+
+def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _flatten(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _from_environment() -> dict[str, str]:
+    values = {
+        name.removeprefix(_ENV_PREFIX).lower().replace("__", "."): value
+        for name, value in os.environ.items()
+        if name.startswith(_ENV_PREFIX)
+    }
+    # Others use the prefix too: Kubernetes sets ASHIATO_PORT for a service of that name.
+    return {key: values[key] for key in values if "." in key or key in Settings.model_fields}
+
+
+def _from_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise AshiatoError(f"--set takes KEY=VALUE, not {assignment!r}")
+        values[key.strip()] = value.strip()
+    return values

@@ -1,0 +1,1 @@
+"""The steps of the job. `run` chains them, and the agents wrap the same ones."""
