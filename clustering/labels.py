@@ -10,9 +10,8 @@ from typing import NamedTuple
 from clustering.text.terms import Form, Term, commonest
 
 MAX_KEYWORDS = 10
-# What a term's score is multiplied by when it would make a poorer name.
-_AS_VERB = 0.3
-_ONE_CHARACTER = 0.6
+# Past this rarity a word is no better a name for being more obscure.
+_RARE_ENOUGH = 3.8
 
 Page = Sequence[Term]
 
@@ -64,16 +63,25 @@ def _usages(pages: Sequence[Page], spread: Counter[str]) -> dict[str, _Usage]:
         length = hypot(*(term.salience for term in page))
         for term in page:
             usage = usages[term.key]
-            usage.score += term.salience / length * (_AS_VERB if term.form == Form.VERB else 1)
+            usage.score += term.salience / length * _fitness(term)
             usage.times += term.times
             usage.pages += 1
             usage.form = max(usage.form, term.form)
             usage.spellings[term.spelling] += 0 if term.form == Form.VERB else term.times
     for key, usage in usages.items():
         usage.score *= sqrt(usage.pages / spread[key])
-        if len(next(iter(usage.spellings))) == 1:
-            usage.score *= _ONE_CHARACTER
     return usages
+
+
+def _fitness(term: Term) -> float:
+    """How much better or worse than its weight a term is as a name for the page."""
+    return (
+        min(1, _RARE_ENOUGH / term.rarity)
+        * (1.5 if term.in_headline else 1)
+        * (1.25 if term.size > 1 and term.times > 1 else 1)
+        * (0.6 if len(term.spelling) == 1 else 1)
+        * (0.3 if term.form == Form.VERB else 1)
+    )
 
 
 def _keywords(usages: dict[str, _Usage]) -> list[Keyword]:

@@ -73,7 +73,7 @@ class DayStore:
         (count,) = self._execute(f"select count(*) from pages where {_DAY}", key).fetchone()
         return pages, count - len(pages)
 
-    def keys(self) -> list[DayKey]:
+    def day_keys(self) -> list[DayKey]:
         rows = self._execute("select distinct user_id, day from pages order by user_id, day")
         return [DayKey(*row) for row in rows]
 

@@ -58,11 +58,11 @@ class Run:
             else:
                 if selected:
                     self._window.add(selected)
-        return len(self._window.store.keys())
+        return len(self._window.store.day_keys())
 
     def results(self) -> Iterator[DayResult]:
         """In order of user and day."""
-        days = map(self._window.day, self._window.store.keys())
+        days = map(self._window.day, self._window.store.day_keys())
         jobs = (self._pool.submit(DAY_CPU_SECONDS, profile_day, day) for day in days)
         return (job.result() for job in self._pool.ahead(jobs))
 

@@ -8,6 +8,8 @@ import regex
 MAX_TEXT_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 
+# NFKC would turn ①箱根 into 1箱根, which reads as one box.
+_LIST_NUMBER = regex.compile("[①-⑳]")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
 _BLANK = regex.compile(r"(?:[^\S\n]|[^\P{Cc}\n]|[\p{Cs}\ufffd])+")
 _ADDRESS = regex.compile(
@@ -23,7 +25,8 @@ _SENTENCE = regex.compile(
 
 def clean(text: str) -> str:
     """The start of `text` in NFKC, without control characters other than newlines."""
-    text = unicodedata.normalize("NFKC", text.lstrip()[:MAX_TEXT_CHARS])[:MAX_TEXT_CHARS]
+    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[:MAX_TEXT_CHARS])
+    text = unicodedata.normalize("NFKC", text)[:MAX_TEXT_CHARS]
     text = _INVISIBLE.sub("", text).replace("〜", "~").replace("’", "'")
     return _BLANK.sub(" ", text).strip()
 

@@ -38,6 +38,7 @@ class Term(NamedTuple):
     times: int
     rarity: float
     form: Form
+    in_headline: bool = False
 
     @property
     def size(self) -> int:
@@ -68,8 +69,18 @@ class Analyser:
         self._compounds = compounds
         self._compound_parts = compound_parts
 
-    def terms(self, text: str) -> list[Term]:
-        """The most salient terms of `text`, in the order of their keys."""
+    def terms(self, text: str, headline: str = "") -> list[Term]:
+        """The most salient terms of a page, in the order of their keys."""
+        leading = self._terms(headline)
+        if headline not in text:
+            text = f"{headline}\n{text}"
+        terms = self._terms(text)
+        marked = [term._replace(in_headline=key in leading) for key, term in terms.items()]
+        # Long pages give up their chance neighbours before their words.
+        marked.sort(key=lambda term: (term.times == 1 and term.size > 1, -term.salience, term.key))
+        return sorted(marked[:MAX_TERMS])
+
+    def _terms(self, text: str) -> dict[str, Term]:
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         rarities: dict[str, float] = {}
         forms: defaultdict[str, Form] = defaultdict(lambda: Form.VERB)
@@ -83,13 +94,10 @@ class Analyser:
                 rarity = sum(word.rarity for word in words) / len(words)
                 rarities[key] = min(rarity, rarities.get(key, rarity))
                 forms[key] = max(forms[key], _form(words, run))
-        terms = [
-            Term(key, commonest(seen), seen.total(), round(rarities[key], 2), forms[key])
+        return {
+            key: Term(key, commonest(seen), seen.total(), round(rarities[key], 2), forms[key])
             for key, seen in spellings.items()
-        ]
-        # Long pages give up their chance neighbours before their words.
-        terms.sort(key=lambda term: (term.times == 1 and term.size > 1, -term.salience, term.key))
-        return sorted(terms[:MAX_TERMS])
+        }
 
     def word_keys(self, text: str) -> frozenset[str]:
         """The keys of all words in `text` that can be part of a term."""

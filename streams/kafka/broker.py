@@ -1,5 +1,6 @@
 """The connection to Kafka that commands and workers share."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
@@ -62,8 +63,7 @@ class Broker:
         self, spans: Mapping[TopicPartition, Span]
     ) -> AsyncIterator[AsyncIterator[ConsumerRecord]]:
         """The records that the log still has in `spans`, read outside any consumer group."""
-        consumer = AIOKafkaConsumer(**_options(self.settings), auto_offset_reset="earliest")
-        async with consumer:
+        async with _consumer(self.settings) as consumer:
             yield self._records(consumer, spans)
 
     async def _records(
@@ -96,10 +96,9 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
             stack.push_async_callback(admin.close)
             await admin.start()
             producer = AIOKafkaProducer(**options, acks="all", max_request_size=MAX_RECORD_BYTES)
-            offsets = AIOKafkaConsumer(**options)
-            for client in (producer, offsets):
-                stack.push_async_callback(client.stop)
-                await client.start()
+            stack.push_async_callback(producer.stop)
+            await producer.start()
+            offsets = await stack.enter_async_context(_consumer(settings))
             yield Broker(settings, admin, producer, offsets)
     except (KafkaConnectionError, TimeoutError) as error:
         raise BrokerError(
@@ -108,6 +107,17 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
         ) from error
     except KafkaError as error:
         raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
+
+
+@asynccontextmanager
+async def _consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsumer]:
+    consumer = AIOKafkaConsumer(**_options(settings), auto_offset_reset="earliest")
+    try:
+        await consumer.start()
+        yield consumer
+    finally:
+        await asyncio.sleep(0)  # `stop` raises CancelledError if its tasks have not begun to run.
+        await consumer.stop()
 
 
 def _options(settings: KafkaSettings) -> dict[str, Any]:

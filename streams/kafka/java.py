@@ -58,3 +58,10 @@ def _jars() -> Path:
         with suppress(OSError):  # Another process was quicker.
             Path(work, "jars").rename(jars)
     return jars
+
+
+if __name__ == "__main__":
+    try:
+        kafka_command()
+    except AshiatoError as error:
+        raise SystemExit(f"ashiato: {error}") from None

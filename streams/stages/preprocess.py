@@ -37,7 +37,7 @@ def visit(recipe: Recipe, event: Event, arrival: float) -> Visit:
         url=_bare_url(event.url),
         title=title,
         text_digest=digest((text or heading).split()),
-        terms=recipe.analyser.terms(text if heading in text else f"{heading}\n{text}"),
+        terms=recipe.analyser.terms(text, heading),
     )
     return Visit(
         user_id=event.user_id,

@@ -1,0 +1,41 @@
+import pytest
+
+from clustering.labels import describe
+from clustering.matching import ItemText, Matcher
+from clustering.text.terms import Analyser
+
+
+def matches(page, *items):
+    analyser = Analyser()
+    (interest,) = describe([[analyser.terms(page)]])
+    return Matcher(items, analyser).match(interest.keywords)
+
+
+@pytest.mark.parametrize(
+    ("page", "item", "matched"),
+    [
+        ("アイスクリームを食べる", ItemText("夏の品", keywords=["ｱｲｽｸﾘｰﾑ"]), ["アイスクリーム"]),
+        ("the running shoe", ItemText("Running shoes on sale"), ["running shoe"]),
+        ("箱根温泉へ行く", ItemText("宿", keywords=["温泉"]), ["箱根温泉"]),
+    ],
+)
+def test_words_match_in_any_spelling(page, item, matched):
+    assert [match.keywords for match in matches(page, item)] == [matched]
+
+
+@pytest.mark.parametrize(
+    ("page", "item"),
+    [
+        ("東京都に住む", ItemText("京都の旅", keywords=["京都"])),
+        ("the ballet shoes", ItemText("Sale", keywords=["running shoes"])),
+        ("the volcano", ItemText("Hot sauce", "Like a volcano in a bottle.")),
+        ("温泉と日帰り", ItemText("宿", keywords=["温泉"], negative_keywords=["日帰り"])),
+    ],
+)
+def test_letters_half_a_keyword_a_passing_word_and_a_veto_do_not_match(page, item):
+    assert matches(page, item) == []
+
+
+def test_more_shared_keywords_match_more_strongly():
+    one, two = matches("温泉と箱根", ItemText("温泉"), ItemText("箱根の温泉"))
+    assert 0 < one.strength < two.strength <= 1

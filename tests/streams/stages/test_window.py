@@ -1,0 +1,121 @@
+"""Timelines: entries go into the log, and these days are due."""
+
+from datetime import datetime
+
+import pytest
+
+from storage.days import DayKey, DayStore, Position
+from streams.records.log import Closed, CloseRequest, Page, RequestsServed, Visit
+from streams.settings import DaySettings
+from streams.stages.window import MAX_DAY_EVENTS, Window
+
+DAY = "2026-04-01"
+
+
+def clock(text):
+    return datetime.fromisoformat(f"2026-04-{text}+09:00").timestamp()
+
+
+def page(event_id="e1", user="u1", at="01 12:00", digest="d", title=""):
+    content = Page(
+        event_id=event_id, timestamp=clock(at), url="", title=title, text_digest="", terms=[]
+    )
+    return Visit(user_id=user, day=DAY, event_digest=digest, arrival=clock(at), page=content)
+
+
+def closed(through, user="u1"):
+    return Closed(
+        user_id=user,
+        day=DAY,
+        through=through,
+        first_arrival=0,
+        settings_version="",
+        catalog_version=None,
+    )
+
+
+def folded(log):
+    window = Window(DayStore())
+    for offset, (at, entry) in enumerate(log):
+        window.fold(entry, Position(offset, clock(at)))
+    return window
+
+
+NOON = ("01 12:00", page())
+TIMELINES = {
+    "within grace": ([NOON], "02 00:29:59", []),
+    "grace is over": ([NOON], "02 00:30", ["u1"]),
+    "still settling": ([NOON, ("02 00:29:30", page("e2"))], "02 00:30:29", []),
+    "settled": ([NOON, ("02 00:29:30", page("e2"))], "02 00:30:30", ["u1"]),
+    "closed": ([NOON, ("02 00:30", closed(0))], "03 00:00", []),
+    "a late page reopens": (
+        [NOON, ("02 00:30", closed(0)), ("09 08:00", page("e2"))],
+        "09 08:01",
+        ["u1"],
+    ),
+    "a repeat does not": ([NOON, ("02 00:30", closed(0)), ("02 08:00", page())], "03 00:00", []),
+    "a page lands during the job": (
+        [NOON, ("02 00:30", page("e2")), ("02 00:30", closed(0))],
+        "03 00:00",
+        ["u1"],
+    ),
+    "a stale worker publishes last": (
+        [NOON, ("01 13:00", page("e2")), ("02 00:30", closed(1)), ("02 00:31", closed(0))],
+        "03 00:00",
+        ["u1"],
+    ),
+    "a close request": (
+        [NOON, ("01 12:00", page(user="u2")), ("01 12:00", CloseRequest(user_id=None))],
+        "01 12:00",
+        ["u1", "u2"],
+    ),
+    "a close request for one user": (
+        [NOON, ("01 12:00", page(user="u2")), ("01 12:00", CloseRequest(user_id="u2"))],
+        "01 12:00",
+        ["u2"],
+    ),
+    "a served request is spent": (
+        [
+            NOON,
+            ("01 12:00", CloseRequest(user_id=None)),
+            ("01 12:00", closed(1)),
+            ("01 12:00", RequestsServed(through=1)),
+            ("01 13:00", page("e2")),
+        ],
+        "01 14:00",
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("log", "now", "due"), TIMELINES.values(), ids=TIMELINES)
+def test_due_days(log, now, due):
+    assert [key.user_id for key in folded(log).due(clock(now), DaySettings())] == due
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_one_id_the_earliest_counts_and_then_the_smallest_hash(order):
+    rivals = [
+        page(at="01 13:00", digest="a", title="later"),
+        page(digest="b", title="winner"),
+        page(digest="c", title="larger"),
+    ]
+    (kept,) = folded(("01 14:00", each) for each in rivals[::order]).day(DayKey("u1", DAY)).pages
+    assert Page.model_validate_json(kept).title == "winner"
+
+
+def test_a_day_keeps_its_first_events_and_counts_the_rest():
+    late = [("01 23:00", page("a-late", at="01 23:00"))] * 2
+    early = [("01 23:00", page(f"e{n}")) for n in range(MAX_DAY_EVENTS)]
+    day = folded(late + early).day(DayKey("u1", DAY))
+    assert (len(day.pages), day.dropped) == (MAX_DAY_EVENTS, 1)
+    assert not any(b"a-late" in kept for kept in day.pages)
+
+
+def test_a_reopened_cache_skips_what_it_has_read(tmp_path):
+    store = DayStore(tmp_path / "days.db")
+    Window(store).fold(page(), Position(7, 0))
+    store.close()
+    window = Window(DayStore(tmp_path / "days.db"))
+    window.fold(page("again"), Position(7, 0))
+    assert (window.next_offset, len(window.day(DayKey("u1", DAY)).pages)) == (8, 1)

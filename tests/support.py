@@ -1,0 +1,89 @@
+"""Builders and drivers that tests share."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from storage.days import DayStore
+from streams.recipe import Recipe
+from streams.settings import load_settings
+from streams.stages.preprocess import preprocess
+from streams.stages.profile import profile_day
+from streams.stages.window import Window
+
+ROOT = Path(__file__).parents[1]
+ASHIATO = [sys.executable, "-m", "streams"]
+
+ICE = [
+    "新感覚のアイスクリームが登場した。バニラと牛乳のアイスクリームは口どけが軽い。",
+    "牧場の牛乳でアイスクリームを作る。バニラを加えると香りが立つ。",
+    "駅前の店でアイスクリームを食べた。バニラと抹茶のフレーバーがある。",
+]
+SHOES = [
+    "These running shoes have a soft midsole. Running shoes wear out after a marathon season.",
+    "Trail running shoes need grip, and a firm midsole protects the heel. Buy running shoes late.",
+]
+VOLCANO = "Basalt lava from the volcano cooled into hexagonal columns."
+
+
+def event(text="", *, user="u1", at="2026-04-01T12:00:00+09:00", **fields):
+    return {"user_id": user, "timestamp": at, "url": "https://a.example/", "text": text} | fields
+
+
+def day_of(*texts, user="u1", day="2026-04-01"):
+    """One event a minute, with the ids e0, e1 and so on."""
+    return [
+        event(text, user=user, at=f"{day}T12:{n:02}:00+09:00", event_id=f"e{n}")
+        for n, text in enumerate(texts)
+    ]
+
+
+def encode(value):
+    return value if isinstance(value, bytes) else json.dumps(value).encode()
+
+
+def write_events(path, events):
+    path.write_bytes(b"".join(encode(each) + b"\n" for each in events))
+    return path
+
+
+def recipe(*assignments, config=None):
+    return Recipe.load(load_settings(config, assignments))
+
+
+def results(events, using=None):
+    """The stages chained in this process, which is quicker than a pool for a few pages."""
+    using = using or recipe()
+    window = Window(DayStore())
+    for each in events:
+        window.add(preprocess(using, encode(each), time.time()))
+    return [profile_day(using, window.day(key)) for key in window.store.day_keys()]
+
+
+def profile(events, using=None):
+    (result,) = results(events, using)
+    return result.profile
+
+
+def ashiato(*arguments, status=0, **options):
+    done = subprocess.run(
+        [*ASHIATO, *map(str, arguments)], capture_output=True, timeout=180, **options
+    )
+    done.stderr = done.stderr.decode()
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def json_lines(output):
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def eventually(look, seconds=90):
+    """The first true value of `look()`. The deadline only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.25)
+    return found
