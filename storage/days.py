@@ -9,14 +9,17 @@ from storage.database import open_database
 from storage.migrations import DAYS
 
 _DAY = "user_id = ? and day = ?"
-_REQUESTED = """exists (
+_REQUESTED = """exists (select 1 from close_requests where user_id is null) or exists (
     select 1 from close_requests as request
-    where request.user_id is null or request.user_id = days.user_id)"""
+    where request.user_id = days.user_id and ifnull(request.day = days.day, true))"""
 
 
 class DayKey(NamedTuple):
     user_id: str
     day: str
+
+    def __str__(self) -> str:
+        return f"{self.user_id}/{self.day}"
 
 
 class Position(NamedTuple):
@@ -29,6 +32,7 @@ class Position(NamedTuple):
 class DayState(NamedTuple):
     first_arrival: float
     changed_offset: int
+    changed_at: float
 
 
 class DayStore:
@@ -79,7 +83,7 @@ class DayStore:
 
     def state(self, key: DayKey) -> DayState | None:
         row = self._execute(
-            f"select first_arrival, changed_offset from days where {_DAY}", key
+            f"select first_arrival, changed_offset, changed_at from days where {_DAY}", key
         ).fetchone()
         return DayState(*row) if row else None
 
@@ -106,8 +110,8 @@ class DayStore:
         )
         return [DayKey(*row) for row in rows]
 
-    def add_close_request(self, offset: int, user_id: str | None) -> None:
-        self._execute("insert into close_requests values (?, ?)", [offset, user_id])
+    def add_close_request(self, offset: int, user_id: str | None, day: str | None = None) -> None:
+        self._execute("insert into close_requests values (?, ?, ?)", [offset, user_id, day])
 
     def last_close_request(self) -> int | None:
         offset: int | None = self._execute("select max(offset) from close_requests").fetchone()[0]
@@ -116,7 +120,23 @@ class DayStore:
     def drop_close_requests(self, through: int) -> None:
         self._execute("delete from close_requests where offset <= ?", [through])
 
-    def drop_closed_days(self, *, unchanged_since: float) -> None:
+    def count_days(self) -> tuple[int, int]:
+        """All days, and the open ones."""
+        counts = "select (select count(*) from days), (select count(*) from days where is_open = 1)"
+        days, open_days = self._execute(counts).fetchone()
+        return days, open_days
+
+    def stage(self, key: DayKey, replay_id: str, time: float, entry: bytes) -> None:
+        self._execute("insert into staged values (?, ?, ?, ?, ?)", [*key, replay_id, time, entry])
+
+    def unstage(self, key: DayKey, replay_id: str) -> Iterator[bytes]:
+        """Take out what a replay has staged for a day."""
+        staged, values = f"from staged where {_DAY} and replay_id = ?", [*key, replay_id]
+        yield from (entry for (entry,) in self._execute(f"select entry {staged}", values))
+        self._execute(f"delete {staged}", values)
+
+    def expire(self, *, unchanged_since: float) -> None:
+        """Drop old closed days, and what a replay staged and never finished."""
         old = "from days where changed_at <= ? and not is_open"
         with self._database.atomic():
             self._execute(
@@ -124,6 +144,7 @@ class DayStore:
                 [unchanged_since],
             )
             self._execute(f"delete {old}", [unchanged_since])
+            self._execute("delete from staged where staged_at <= ?", [unchanged_since])
 
     def close(self) -> None:
         self._database.close()

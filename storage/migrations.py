@@ -4,6 +4,7 @@ from sqlite_utils import Database, Migrations
 
 RESULTS = Migrations("ashiato.results")
 DAYS = Migrations("ashiato.days")
+REPLAY = Migrations("ashiato.replay")
 
 
 @RESULTS(name="001_profiles_and_recommendations")
@@ -48,5 +49,21 @@ def _days_001(database: Database) -> None:
     )
     database.table("days").create_index(["is_open", "day"])
     database.table("days").create_index(["changed_at"])
-    database.table("close_requests").create({"offset": int, "user_id": str}, pk="offset")
+    # No user is every user, and no day is every day.
+    database.table("close_requests").create(
+        {"offset": int, "user_id": str, "day": str}, pk="offset"
+    )
+    database.table("close_requests").create_index(["user_id"])
+    database.table("staged").create(
+        {"user_id": str, "day": str, "replay_id": str, "staged_at": float, "entry": bytes}
+    )
+    database.table("staged").create_index(["user_id", "day"])
+    database.table("staged").create_index(["staged_at"])
     database.table("position").create({"id": int, "offset": int, "time": float}, pk="id")
+
+
+@REPLAY(name="001_events")
+def _replay_001(database: Database) -> None:
+    database.table("events").create(
+        {"user_id": str, "day": str, "event": str, "entry": bytes}, pk=("user_id", "day", "event")
+    )

@@ -11,6 +11,7 @@ Reason = Literal[
     "too_large",
     "bad_body",
     "unreadable_page",
+    "expired_unread",
 ]
 
 

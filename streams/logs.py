@@ -1,11 +1,42 @@
-"""Logging, to standard error."""
+"""Logging, to standard error: plain lines for people, JSON Lines for log collectors."""
 
+import json
 import logging
+import sys
+from datetime import UTC, datetime
 
 
-def start_logging(level: int = logging.INFO) -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
+def fields(**values: object) -> dict[str, object]:
+    """The `extra` of a log call. Values never hold page content or URLs."""
+    return {"fields": values}
+
+
+def start_logging(level: int = logging.INFO, *, structured: bool = False) -> None:
+    """With `structured`, anything but a terminal gets JSON."""
+    handler = logging.StreamHandler()
+    as_json = structured and not sys.stderr.isatty()
+    handler.setFormatter(_Json() if as_json else _Plain("%(asctime)s %(message)s", "%H:%M:%S"))
+    logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("streams").setLevel(level)
     # These log every retry, and may quote records. What they cannot get past, they raise.
-    for library in ("aiokafka", "asyncio", "faust", "mode"):
+    for library in ("aiohttp", "aiokafka", "asyncio", "faust", "mode"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
+
+
+class _Plain(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
+        pairs = (f"{name}={value}" for name, value in getattr(record, "fields", {}).items())
+        return "  ".join([super().formatMessage(record), *pairs])
+
+
+class _Json(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **getattr(record, "fields", {}),
+        }
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line, default=str)

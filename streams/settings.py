@@ -6,15 +6,23 @@ from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+)
 
 from streams.errors import AshiatoError
 
 _ENV_PREFIX = "ASHIATO_"
-_PATHS = ("data_dir", "catalog", "text.ng_words")
+_PATHS = ("data_dir", "catalog", "text.ng_words", "kafka.tls_ca", "kafka.tls_cert", "kafka.tls_key")
 _SERVER = r"(\[[0-9a-fA-F:]+\]|[\w.-]+):\d{1,5}"
 
 Linkage = Literal["single", "complete", "average"]
@@ -22,6 +30,12 @@ Similarity = Annotated[float, Field(ge=0, le=1)]
 Days = Annotated[int, Field(ge=1, le=3650)]
 Seconds = Annotated[float, Field(ge=0, le=30 * 86400)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+def _zone_name(given: object) -> object:
+    """In any letter case. Only names that mean the same on every machine are taken."""
+    names = {name.lower(): name for name in available_timezones() - {"localtime"}}
+    return names.get(str(given).lower())
 
 
 class _Section(BaseModel):
@@ -41,10 +55,17 @@ class KafkaSettings(_Section):
     )
     partitions: int = Field(default=12, ge=1)
     replicas: int | None = Field(default=None, ge=1)
+    tls: bool = False
+    tls_ca: UserPath | None = None
+    tls_cert: UserPath | None = None
+    tls_key: UserPath | None = None
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_username: str | None = None
+    sasl_password: SecretStr | None = None
 
 
 class DaySettings(_Section):
-    timezone: ZoneInfo = Field(
+    timezone: Annotated[ZoneInfo, BeforeValidator(_zone_name)] = Field(
         default=ZoneInfo("Asia/Tokyo"), description="a name like Europe/Paris"
     )
     grace_seconds: Seconds = 1800
@@ -72,6 +93,11 @@ class RecommendationSettings(_Section):
     ttl_days: Days = 7
 
 
+class MetricsSettings(_Section):
+    host: str = "127.0.0.1"
+    port: int = Field(default=9464, ge=0, le=65535)
+
+
 class Settings(_Section):
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("ashiato"))
     catalog: UserPath | None = None
@@ -83,6 +109,7 @@ class Settings(_Section):
     text: TextSettings = TextSettings()
     clustering: ClusteringSettings = ClusteringSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
+    metrics: MetricsSettings = MetricsSettings()
 
 
 def setting_fields() -> dict[str, Any]:
@@ -120,7 +147,8 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
         key = ".".join(map(str, error["loc"]))
         expected = fields[key].description
         problem = f"it should be {expected}" if expected else error["msg"].replace("Input", "it")
-        raise AshiatoError(f"{key} cannot be {error['input']!r}: {problem}") from None
+        shown = "that" if "password" in key else repr(given[key])
+        raise AshiatoError(f"{key} cannot be {shown}: {problem}") from None
 
 
 def _from_file(path: Path | None) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def profile(events, using=None):
 
 def ashiato(*arguments, status=0, **options):
     done = subprocess.run(
-        [*ASHIATO, *map(str, arguments)], capture_output=True, timeout=180, **options
+        [*ASHIATO, *map(str, arguments)], capture_output=True, timeout=900, **options
     )
     done.stderr = done.stderr.decode()
     assert done.returncode == status, done.stderr

@@ -2,12 +2,13 @@
 
 import signal
 import sys
+from io import TextIOWrapper
 from typing import NoReturn
 
 import click
 
 from storage.database import StorageError
-from streams.cli import batch, service, topics
+from streams.cli import batch, operations, service, topics
 from streams.errors import AshiatoError
 from streams.logs import start_logging
 
@@ -30,12 +31,14 @@ def cli() -> None:
 
 for _command in (batch.demo, batch.run, service.kafka, service.worker):
     cli.add_command(_command)
-for _command in (topics.send, topics.tail, topics.close):
+for _command in (topics.send, topics.tail, topics.close, operations.status, operations.replay):
     cli.add_command(_command)
 
 
 def main() -> NoReturn:
     start_logging()
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # For terminals that lack Japanese or █
     # Unwind as on Ctrl-C, so that child processes are stopped.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -3,17 +3,16 @@
 import sys
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
-from datetime import date
 from pathlib import Path
 
 import click
 
 from storage.results import ResultStore
-from streams.cli.options import day, files_argument, json_option, with_settings
+from streams.cli.options import files_argument, json_option, with_selection, with_settings
 from streams.cli.terminal import Rejections, note, progress_bar
-from streams.errors import AshiatoError
 from streams.ingest.files import EventFiles
 from streams.records.results import DayResult
+from streams.selection import Selection
 from streams.settings import Settings
 
 _emit_option = click.option(
@@ -31,9 +30,7 @@ _emit_option = click.option(
 @click.option(
     "--db", type=click.Path(path_type=Path), metavar="FILE", help="Store the results in SQLite."
 )
-@click.option("--user", metavar="ID", help="Only this user.")
-@click.option("--from", "first_day", type=day, metavar="DAY", help="Only this day and later.")
-@click.option("--to", "last_day", type=day, metavar="DAY", help="Only this day and earlier.")
+@with_selection
 @with_settings
 def run(
     settings: Settings,
@@ -41,9 +38,7 @@ def run(
     as_json: bool,
     emit: str,
     db: Path | None,
-    user: str | None,
-    first_day: date | None,
-    last_day: date | None,
+    selection: Selection,
 ) -> int:
     """Find each user's daily interests in files of events, without a broker.
 
@@ -57,19 +52,16 @@ def run(
     from streams.cli.report import report
     from streams.pool import Pool
     from streams.recipe import Recipe
-    from streams.run import Run, Selection
+    from streams.run import Run
 
-    if first_day and last_day and first_day > last_day:
-        raise AshiatoError(f"--from {first_day} is after --to {last_day}: swap them")
     recipe, events, rejections = Recipe.load(settings), EventFiles(files), Rejections()
     with (
         closing(ResultStore(db)) if db else nullcontext() as store,
         Pool(recipe) as pool,
-        closing(Run(pool)) as job,
+        closing(Run(pool, rejections)) as job,
     ):
         with progress_bar("Reading pages", events.size) as advance:
-            selection = Selection(user, first_day, last_day)
-            days = job.read(events.lines(advance, rejections), selection, rejections)
+            days = job.read(events.lines(advance, rejections), selection)
         # On a terminal, the results show the progress themselves.
         with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
 
@@ -102,7 +94,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     from streams.demo.through_kafka import through_kafka
     from streams.pool import Pool
     from streams.recipe import Recipe
-    from streams.run import Run, Selection
+    from streams.run import Run
 
     recipe = Recipe.load(settings.model_copy(update={"catalog": settings.catalog or CATALOG}))
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
@@ -114,9 +106,9 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
             with (
                 progress_bar("Reading pages", None),
                 Pool(recipe) as pool,
-                closing(Run(pool)) as job,
+                closing(Run(pool, rejections)) as job,
             ):
-                job.read(lines, Selection(), rejections)
+                job.read(lines, Selection())
                 results = list(job.results())
         store.clear()
         summary = report(results, store, as_json=as_json, emit=emit)

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from streams.records.times import parse_year_first
+from streams.selection import Selection
 from streams.settings import load_settings
 
 json_option = click.option(
@@ -37,7 +38,20 @@ def with_settings(command: Callable[..., int]) -> Callable[..., int]:
     return configured
 
 
-def day(text: str) -> date:
+def with_selection(command: Callable[..., int]) -> Callable[..., int]:
+    """Add `--user`, `--from` and `--to`, and pass them to the command as `selection`."""
+
+    @click.option("--user", metavar="ID", help="Only this user.")
+    @click.option("--from", "first", type=_day, metavar="DAY", help="Only this day and later.")
+    @click.option("--to", "last", type=_day, metavar="DAY", help="Only this day and earlier.")
+    @wraps(command)
+    def selected(user: str | None, first: date | None, last: date | None, **options: Any) -> int:
+        return command(selection=Selection(user, first, last), **options)
+
+    return selected
+
+
+def _day(text: str) -> date:
     """The type of an option that names a day."""
     try:
         if not isinstance(parsed := parse_year_first(text), datetime):

@@ -18,7 +18,7 @@ from streams.kafka.topics import create_topics
 from streams.kafka.worker import worker_process
 from streams.recipe import Recipe
 from streams.records.results import DayResult, Profile, Recommendation
-from streams.settings import KafkaSettings, Settings
+from streams.settings import KafkaSettings, MetricsSettings, Settings
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,11 @@ log = logging.getLogger(__name__)
 def through_kafka(recipe: Recipe, lines: Iterable[Line], reject: Reject) -> list[DayResult]:
     log.info("Starting Apache Kafka")
     with TemporaryDirectory() as folder, local_broker(Path(folder, "kafka")) as kafka:
-        own = {"data_dir": Path(folder), "kafka": KafkaSettings(bootstrap=kafka.bootstrap)}
+        own = {
+            "data_dir": Path(folder),
+            "kafka": KafkaSettings(bootstrap=kafka.bootstrap),
+            "metrics": MetricsSettings(port=0),
+        }
         settings = recipe.settings.model_copy(update=own)
         log.info("Starting a worker on %s", kafka.bootstrap)
         with worker_process(replace(recipe, settings=settings), logging.WARNING):

@@ -13,81 +13,77 @@ from typing import Any, TypeAlias
 
 import faust
 from aiokafka import TopicPartition
-from faust.types import TP, EventT, Message
+from faust.types import EventT
 
-from streams.errors import AshiatoError, RejectedError
+from streams.errors import AshiatoError
 from streams.kafka.broker import Broker, Topic
+from streams.kafka.census import CensusTaker
 from streams.kafka.closer import Closer
+from streams.kafka.intake import Intake
 from streams.kafka.partitions import Partitions
+from streams.kafka.progress import CLIENT_PREFIX, lag
+from streams.kafka.security import security_options
+from streams.logs import fields
+from streams.metrics import Metrics
 from streams.pool import Pool
 from streams.recipe import Recipe
-from streams.records.results import Failure
-from streams.stages.preprocess import PAGE_CPU_SECONDS, blaming_the_page, preprocess
 
 log = logging.getLogger(__name__)
 
 Event: TypeAlias = "EventT[Any]"
 
+_MONITOR_SECONDS = 2
+_MARK_SECONDS = 5
+
 
 class Agents:
-    def __init__(self, recipe: Recipe, broker: Broker, pool: Pool, folder: Path) -> None:
+    def __init__(
+        self, recipe: Recipe, broker: Broker, pool: Pool, folder: Path, metrics: Metrics
+    ) -> None:
         if vars(faust.streams)["_CStreamIterator"] is None:
             raise AshiatoError(
                 "Faust lacks its C extension, and would lose events in a rebalance: "
                 "unset NO_CYTHON, or install faust-streaming from a wheel"
             )
         self._broker = broker
-        self._pool = pool
+        self._metrics = metrics
+        self._intake = Intake(broker, pool, metrics)
         self._partitions = Partitions(broker, folder)
-        self._closer = Closer(recipe, broker, pool, self._partitions)
-        self._closing: asyncio.Task[None] | None = None
+        self._census = CensusTaker(broker, recipe.settings, self._partitions)
+        self._closer = Closer(recipe, broker, pool, self._partitions, self._census, metrics)
+        self._owning: asyncio.Task[None] | None = None
         self._in_flight: asyncio.Queue[tuple[Event, asyncio.Task[None]]]
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-        self._app = _app(broker, folder)
+        self._app = _app(broker, folder, recipe.settings_version)
         self._add_agent("browse", "preprocess", self._preprocess)
         self._add_agent("pages", "window", self._window)
-        self._app.on_partitions_assigned.connect(self._on_assigned)  # type: ignore[arg-type]
+        self._app.on_rebalance_complete.connect(self._on_rebalanced)  # type: ignore[arg-type]
 
     async def run(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set, then drain. On any failure, raise it without draining."""
+        await self._census.enrol()
         watched = [
             asyncio.create_task(self._guard(self._acknowledge())),
             asyncio.create_task(self._guard(self._run_app())),
         ]
         stopping: asyncio.Future[Any] = asyncio.create_task(stop.wait())
         await asyncio.wait([stopping, self._failure], return_when=asyncio.FIRST_COMPLETED)
+        # Even after a failure: a day that was published needs its mark, in case it was stale.
+        await asyncio.wait([asyncio.create_task(self._stop_owning())], timeout=_MARK_SECONDS)
         if self._failure.done():
             self._failure.result()
-        await self._stop_closing()
         await self._app.stop()
         for task in watched:
             task.cancel()
 
     async def _preprocess(self, event: Event) -> None:
-        await self._in_flight.put((event, asyncio.create_task(self._forward(event.message))))
-
-    async def _forward(self, message: Message) -> None:
-        """Keyed by user from here on, so a producer may use any key or partitioner."""
-        job = self._pool.submit(
-            PAGE_CPU_SECONDS, preprocess, message.value or b"", message.timestamp
-        )
-        try:
-            with blaming_the_page():
-                visit = await asyncio.wrap_future(job)
-        except RejectedError as rejection:
-            failure = Failure(
-                reason=rejection.reason,
-                detail=rejection.detail,
-                topic=message.topic,
-                partition=message.partition,
-                offset=message.offset,
-            )
-            await self._broker.publish("failed", failure.encode())
-            log.warning("Rejected %s", failure)
-        else:
-            await self._broker.publish("pages", visit.encode(), visit.user_id.encode())
+        message = event.message
+        tp, offset = TopicPartition(*message.tp), message.offset
+        await self._intake.report(await self._intake.expiry.reading(tp, offset))
+        forwarding = self._intake.forward(tp, offset, message.value or b"", message.timestamp)
+        await self._in_flight.put((event, asyncio.create_task(forwarding)))
 
     async def _acknowledge(self) -> None:
         while True:
@@ -101,21 +97,41 @@ class Agents:
         self._partitions.offer(tp, message.value, message.offset, round(message.timestamp * 1000))
         event.ack()
 
-    async def _on_assigned(self, app: object, assigned: set[TP], **_: object) -> None:
-        await self._stop_closing()
-        pages = [TopicPartition(*tp) for tp in assigned if tp.topic == self._broker.name("pages")]
-        self._closing = asyncio.create_task(self._guard(self._own(sorted(pages))))
+    async def _on_rebalanced(self, app: object, **_: object) -> None:
+        """Faust waits for this before it lets records flow again."""
+        await self._guard(self._take_over())
+
+    async def _take_over(self) -> None:
+        await self._stop_owning()
+        assigned = sorted(TopicPartition(*tp) for tp in self._app.consumer.assignment())
+        browse = [tp for tp in assigned if tp.topic == self._broker.name("browse")]
+        await self._intake.expiry.assign(browse)
+        self._metrics.rebalances.inc()
+        pages = [tp for tp in assigned if tp not in browse]
+        self._owning = asyncio.create_task(self._guard(self._own(pages)))
 
     async def _own(self, pages: list[TopicPartition]) -> None:
         await self._partitions.own(pages)
-        log.info("Ready, with %d partitions of %s", len(pages), self._broker.name("pages"))
-        await self._closer.run()
+        log.info("Ready", extra=fields(partitions=[tp.partition for tp in pages]))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._guard(self._closer.run()))
+            tasks.create_task(self._guard(self._monitor()))
 
-    async def _stop_closing(self) -> None:
-        if self._closing:
-            self._closing.cancel()
-            await asyncio.wait([self._closing])
+    async def _stop_owning(self) -> None:
+        if self._owning:
+            self._owning.cancel()
+            await asyncio.wait([self._owning])
         await self._closer.finish()
+
+    async def _monitor(self) -> None:
+        while True:
+            self._metrics.open_days.set(await self._census.take())
+            self._metrics.lag.labels("preprocess").set(await lag(self._broker, "browse"))
+            self._metrics.lag.labels("window").set(await lag(self._broker, "pages"))
+            await self._intake.report(await self._intake.expiry.lost_on_empty_partitions())
+            await self._census.check_partitions()
+            self._metrics.beat()
+            await asyncio.sleep(_MONITOR_SECONDS)
 
     async def _run_app(self) -> None:
         await self._app.start()
@@ -143,11 +159,13 @@ class Agents:
         self._app.agent(source, name=name, concurrency=1)(agent)
 
 
-def _app(broker: Broker, folder: Path) -> faust.App:
+def _app(broker: Broker, folder: Path, settings_version: str) -> faust.App:
     assert broker.settings.bootstrap is not None
     return faust.App(
         broker.group,
         broker=[f"kafka://{server}" for server in broker.settings.bootstrap.split(",")],
+        broker_credentials=_credentials(security_options(broker.settings)),
+        broker_client_id=CLIENT_PREFIX + settings_version,
         datadir=folder,
         web_enabled=False,  # It would listen on every interface, without a login.
         topic_allow_declare=False,
@@ -163,3 +181,14 @@ def _app(broker: Broker, folder: Path) -> faust.App:
         stream_buffer_maxsize=64,
         broker_max_poll_records=16,
     )
+
+
+def _credentials(options: dict[str, Any]) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    if "sasl_mechanism" in options:
+        return faust.SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            mechanism=options["sasl_mechanism"],
+            ssl_context=options["ssl_context"],
+        )
+    return faust.SSLCredentials(options["ssl_context"]) if options["ssl_context"] else None

@@ -1,16 +1,19 @@
 """The connection to Kafka that commands and workers share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient
 from aiokafka.errors import KafkaConnectionError, KafkaError, for_code
+from aiokafka.partitioner import DefaultPartitioner
+from aiokafka.structs import RecordMetadata
 
 from streams.errors import AshiatoError, BrokerError
+from streams.kafka.security import security_options
 from streams.settings import KafkaSettings
 
 Topic = Literal["browse", "pages", "profiles", "recommendations", "failed"]
@@ -31,6 +34,7 @@ class Broker:
     admin: AIOKafkaAdminClient
     producer: AIOKafkaProducer
     _offsets: AIOKafkaConsumer
+    _counts: dict[Topic, int] = field(default_factory=dict)
 
     @property
     def group(self) -> str:
@@ -51,12 +55,38 @@ class Broker:
         partitions = list(partitions)
         return dict(await self._offsets.end_offsets(partitions)) if partitions else {}
 
+    async def start_offsets(
+        self, partitions: Iterable[TopicPartition]
+    ) -> dict[TopicPartition, int]:
+        partitions = list(partitions)
+        return dict(await self._offsets.beginning_offsets(partitions)) if partitions else {}
+
+    async def whole(self, topic: Topic) -> dict[TopicPartition, Span]:
+        """The topic up to its present end."""
+        ends = await self.end_offsets(await self.partitions(topic))
+        return {tp: Span(0, end) for tp, end in ends.items()}
+
+    async def partition_count(self, topic: Topic) -> int:
+        """As first seen: partitions that are added later never move a key under this client."""
+        if topic not in self._counts:
+            self._counts[topic] = len(await self.partitions(topic))
+        return self._counts[topic]
+
+    async def queue(
+        self, topic: Topic, value: bytes, key: bytes | None = None, partition: int | None = None
+    ) -> Awaitable[RecordMetadata]:
+        """Records of one partition are written in the order in which they were queued."""
+        if key is not None and partition is None:
+            partition = DefaultPartitioner()(key, range(await self.partition_count(topic)), [])
+        written: Awaitable[RecordMetadata]
+        written = await self.producer.send(self.name(topic), value, key, partition)
+        return written
+
     async def publish(
         self, topic: Topic, value: bytes, key: bytes | None = None, partition: int | None = None
-    ) -> int:
-        """Return the record's offset once the broker has it."""
-        written = await self.producer.send_and_wait(self.name(topic), value, key, partition)
-        return int(written.offset)
+    ) -> RecordMetadata:
+        """Return once the broker has the record."""
+        return await (await self.queue(topic, value, key, partition))
 
     @asynccontextmanager
     async def read(
@@ -103,7 +133,7 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
     except (KafkaConnectionError, TimeoutError) as error:
         raise BrokerError(
             f"no Kafka broker answers at {settings.bootstrap}: "
-            "start one (`ashiato kafka`) or change kafka.bootstrap"
+            "start one (`ashiato kafka`), or check kafka.bootstrap and the TLS and SASL settings"
         ) from error
     except KafkaError as error:
         raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
@@ -129,4 +159,5 @@ def _options(settings: KafkaSettings) -> dict[str, Any]:
         "bootstrap_servers": settings.bootstrap.split(","),
         "client_id": "ashiato",
         "request_timeout_ms": _REQUEST_TIMEOUT_MS,
+        **security_options(settings),
     }

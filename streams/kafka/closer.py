@@ -8,27 +8,41 @@ from aiokafka import TopicPartition
 
 from storage.days import DayKey
 from streams.kafka.broker import Broker
+from streams.kafka.census import CensusTaker
 from streams.kafka.partitions import Partitions
 from streams.kafka.progress import wait_until_preprocessed
+from streams.logs import fields
+from streams.metrics import Metrics
 from streams.pool import Pool
 from streams.recipe import Recipe
 from streams.records.log import Closed, RequestsServed
 from streams.records.results import DayResult
 from streams.stages.profile import DAY_CPU_SECONDS, profile_day
-from streams.stages.window import Window
+from streams.stages.window import Window, due_at
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.5
+_RETRY_SECONDS = 600
 
 
 class Closer:
-    def __init__(self, recipe: Recipe, broker: Broker, pool: Pool, partitions: Partitions) -> None:
+    def __init__(
+        self,
+        recipe: Recipe,
+        broker: Broker,
+        pool: Pool,
+        partitions: Partitions,
+        census: CensusTaker,
+        metrics: Metrics,
+    ) -> None:
         self._settings = recipe.settings
         self._broker = broker
         self._pool = pool
         self._partitions = partitions
-        self._slots = asyncio.Semaphore(pool.capacity)
+        self._census = census
+        self._metrics = metrics
+        self._retry_at: dict[DayKey, float] = {}
         self._publishing: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -45,7 +59,7 @@ class Closer:
             # The log has forgotten these days too.
             expired = now - self._settings.retention_days * 86400
             for window in windows.values():
-                window.store.drop_closed_days(unchanged_since=expired)
+                window.store.expire(unchanged_since=expired)
             await asyncio.sleep(_TICK_SECONDS)
 
     async def finish(self) -> None:
@@ -54,29 +68,47 @@ class Closer:
 
     def _has_work(self, window: Window, now: float) -> bool:
         requested = window.store.last_close_request() is not None
-        return requested or bool(window.due(now, self._settings.day))
+        return requested or bool(self._due(window, now))
+
+    def _due(self, window: Window, now: float) -> list[DayKey]:
+        due = window.due(now, self._settings.day)
+        return [key for key in due if self._retry_at.get(key, now) <= now]
 
     async def _close_due_days(self, windows: dict[TopicPartition, Window], now: float) -> None:
         requests = {tp: window.store.last_close_request() for tp, window in windows.items()}
-        due = [(tp, key) for tp in windows for key in windows[tp].due(now, self._settings.day)]
+        due = [(tp, key) for tp in windows for key in self._due(windows[tp], now)]
+        slots = asyncio.Semaphore(self._pool.capacity)
         async with asyncio.TaskGroup() as jobs:
             for tp, key in due:
-                await self._slots.acquire()
-                job = jobs.create_task(self._close(tp, windows[tp], key))
-                job.add_done_callback(lambda _: self._slots.release())
+                await slots.acquire()
+                job = jobs.create_task(self._close(tp, windows[tp], key, now))
+                job.add_done_callback(lambda _: slots.release())
+        if due:
+            log.info("Closed days", extra=fields(days=len(due)))
+        # So that `status` is right as soon as `close` returns.
+        await self._partitions.catch_up()
+        self._metrics.open_days.set(await self._census.take())
         for tp, through in requests.items():
             if through is not None:
                 served = RequestsServed(through=through).encode()
                 await self._broker.publish("pages", served, partition=tp.partition)
-        if due:
-            log.info("Days published: %d", len(due))
 
-    async def _close(self, tp: TopicPartition, window: Window, key: DayKey) -> None:
+    async def _close(self, tp: TopicPartition, window: Window, key: DayKey, now: float) -> None:
         # 1. Read the day and the offset that it stands at, with no await between them.
         day, state, through = window.day(key), window.store.state(key), window.next_offset - 1
         assert state is not None
         # 2. Cluster it. Pages that land meanwhile lie beyond `through`.
-        result = await asyncio.wrap_future(self._pool.submit(DAY_CPU_SECONDS, profile_day, day))
+        try:
+            result = await asyncio.wrap_future(self._pool.submit(DAY_CPU_SECONDS, profile_day, day))
+        except Exception:
+            # The day stays open, and must not keep all others from closing.
+            log.exception(
+                "Clustering a day failed", extra=fields(partition=tp.partition, day=key.day)
+            )
+            self._metrics.day_failures.inc()
+            self._retry_at[key] = time.time() + _RETRY_SECONDS
+            return
+        self._retry_at.pop(key, None)
         mark = Closed(
             user_id=key.user_id,
             day=result.profile.day,
@@ -90,6 +122,8 @@ class Closer:
         self._publishing.add(publishing)
         publishing.add_done_callback(self._publishing.discard)
         await asyncio.shield(publishing)
+        closed_at = min(now, due_at(key, state, self._settings.day))
+        self._metrics.close_to_publish.observe(time.time() - closed_at)
 
     async def _publish(self, tp: TopicPartition, result: DayResult, mark: Closed) -> None:
         """After a crash before the mark, the day is still open and is published again."""

@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -26,13 +26,18 @@ class LocalBroker(NamedTuple):
 
 
 @contextmanager
-def local_broker(folder: Path, port: int = 0) -> Iterator[LocalBroker]:
+def local_broker(
+    folder: Path, port: int = 0, properties: Mapping[str, object] | None = None
+) -> Iterator[LocalBroker]:
     """Run Kafka, with its data in `folder`, for the length of the block. Port 0 is any free one."""
     java = kafka_command()
     port, controller_port = _free_ports(port)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     config, log = folder / "server.properties", folder / "kafka.log"
-    config.write_text(_properties(folder / "data", port, controller_port), encoding="ascii")
+    settings = {**_properties(folder / "data", port, controller_port), **(properties or {})}
+    # A properties file escapes characters as JSON does.
+    lines = [f"{key}={json.dumps(str(value))[1:-1]}\n" for key, value in settings.items()]
+    config.write_text("".join(lines), encoding="ascii")
     with log.open("wb") as output:
         if not (folder / "data" / "meta.properties").exists():
             cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
@@ -62,16 +67,15 @@ def _free_ports(wanted: int) -> tuple[int, int]:
         ) from None
 
 
-def _properties(data: Path, port: int, controller_port: int) -> str:
-    properties = {
+def _properties(data: Path, port: int, controller_port: int) -> dict[str, object]:
+    return {
         "process.roles": "broker,controller",
         "node.id": 1,
         "controller.quorum.voters": f"1@{_HOST}:{controller_port}",
         "controller.listener.names": "CONTROLLER",
         "listeners": f"PLAINTEXT://{_HOST}:{port},CONTROLLER://{_HOST}:{controller_port}",
         "advertised.listeners": f"PLAINTEXT://{_HOST}:{port}",
-        # A properties file escapes characters as JSON does.
-        "log.dirs": json.dumps(str(data.absolute()))[1:-1],
+        "log.dirs": data.absolute(),
         "auto.create.topics.enable": "false",
         "group.initial.rebalance.delay.ms": 0,
         "offsets.topic.num.partitions": 1,
@@ -80,7 +84,6 @@ def _properties(data: Path, port: int, controller_port: int) -> str:
         "transaction.state.log.replication.factor": 1,
         "transaction.state.log.min.isr": 1,
     }
-    return "".join(f"{key}={value}\n" for key, value in properties.items())
 
 
 def _wait_until_started(process: subprocess.Popen[bytes], log: Path) -> None:

@@ -12,6 +12,7 @@ from aiokafka import TopicPartition
 from storage.database import StorageError
 from storage.days import DayStore, Position
 from streams.kafka.broker import Broker, Span
+from streams.logs import fields
 from streams.records.log import decode_entry
 from streams.stages.window import Window
 
@@ -37,8 +38,12 @@ class Partition:
     def __init__(self, window: Window) -> None:
         self.window = window
         self.next_offset = window.next_offset
-        self.has_gap = True
-        """Whether the log may hold records that the agent will not bring."""
+        self.needed_offset = 0
+        """The agent will not bring the records below this, so `catch_up` has to."""
+
+    @property
+    def is_behind(self) -> bool:
+        return self.next_offset < self.needed_offset
 
     def fold(self, value: bytes | None, offset: int, timestamp_ms: float) -> None:
         if offset < self.next_offset:
@@ -46,7 +51,7 @@ class Partition:
         if entry := decode_entry(value or b""):
             self.window.fold(entry, Position(offset, timestamp_ms / 1000))
         else:
-            log.warning("Passed over offset %d of pages, which no worker wrote", offset)
+            log.warning("Passed over a stray record on pages", extra=fields(offset=offset))
         self.next_offset = offset + 1
 
 
@@ -68,7 +73,8 @@ class Partitions:
         for tp, path in paths.items():
             if tp not in self.owned:
                 self.owned[tp] = Partition(Window(await self._open(tp, path)))
-            self.owned[tp].has_gap = True
+        for tp, end in (await self._broker.end_offsets(paths)).items():
+            self.owned[tp].needed_offset = max(self.owned[tp].needed_offset, end)
 
     def offer(
         self, tp: TopicPartition, value: bytes | None, offset: int, timestamp_ms: int
@@ -78,27 +84,24 @@ class Partitions:
             if offset <= partition.next_offset:
                 partition.fold(value, offset, timestamp_ms)
             else:
-                partition.has_gap = True
+                partition.needed_offset = offset + 1
 
     async def catch_up(self, *, gaps_only: bool = False) -> None:
         """Fold the log up to its present end."""
-        chosen = {tp: each for tp, each in self.owned.items() if each.has_gap or not gaps_only}
-        for partition in chosen.values():
-            partition.has_gap = False
+        chosen = {tp: each for tp, each in self.owned.items() if each.is_behind or not gaps_only}
         ends = await self._broker.end_offsets(chosen)
         spans = {
             tp: Span(chosen[tp].next_offset, end)
             for tp, end in ends.items()
             if chosen[tp].next_offset < end
         }
-        if not spans:
-            return
-        async with self._broker.read(spans) as records:
-            async for record in records:
-                partition = chosen[TopicPartition(record.topic, record.partition)]
-                partition.fold(record.value, record.offset, record.timestamp)
-        for tp in spans:
-            chosen[tp].next_offset = max(chosen[tp].next_offset, ends[tp])
+        if spans:
+            async with self._broker.read(spans) as records:
+                async for record in records:
+                    partition = chosen[TopicPartition(record.topic, record.partition)]
+                    partition.fold(record.value, record.offset, record.timestamp)
+        for tp, end in ends.items():
+            chosen[tp].next_offset = max(chosen[tp].next_offset, end)
 
     async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
         with suppress(StorageError):
@@ -106,7 +109,7 @@ class Partitions:
             if store.position is None or await self._is_in_log(tp, store.position):
                 return store
             store.close()
-        log.info("Rebuilding %s from the log", path.name)
+        log.info("Rebuilding from the log", extra=fields(file=path.name))
         _delete(path)
         return DayStore(path)
 

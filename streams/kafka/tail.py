@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from typing import NamedTuple
 
-from streams.errors import AshiatoError
 from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.topics import require_topic
 
 
 class Message(NamedTuple):
@@ -15,12 +15,8 @@ class Message(NamedTuple):
 
 async def tail(broker: Broker, topic: Topic, *, follow: bool = False) -> AsyncIterator[Message]:
     """Up to the present end, or with `follow` for ever. Records of one key come in order."""
-    if broker.name(topic) not in await broker.admin.list_topics():
-        raise AshiatoError(
-            f"there is no topic {broker.name(topic)}: start `ashiato worker`, or check kafka.prefix"
-        )
-    ends = await broker.end_offsets(await broker.partitions(topic))
-    spans = {tp: Span(0, None if follow else end) for tp, end in ends.items()}
-    async with broker.read(spans) as records:
+    await require_topic(broker, topic)
+    spans = await broker.whole(topic)
+    async with broker.read(dict.fromkeys(spans, Span(0)) if follow else spans) as records:
         async for record in records:
             yield Message(record.key, record.value)

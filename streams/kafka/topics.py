@@ -67,6 +67,13 @@ async def create_topics(broker: Broker, settings: Settings) -> None:
             await asyncio.sleep(0.1)
 
 
+async def require_topic(broker: Broker, topic: Topic) -> None:
+    if broker.name(topic) not in await broker.admin.list_topics():
+        raise AshiatoError(
+            f"there is no topic {broker.name(topic)}: start `ashiato worker`, or check kafka.prefix"
+        )
+
+
 async def configure_topics(broker: Broker, settings: Settings) -> None:
     """Put right a topic that a producer made by writing to it, or whose retention has changed."""
     for topic, wanted in topic_configs(settings).items():
@@ -85,7 +92,7 @@ async def configure_topics(broker: Broker, settings: Settings) -> None:
 
 async def _is_ready(broker: Broker, topic: Topic) -> bool:
     with suppress(UnknownTopicOrPartitionError):
-        return bool(await broker.end_offsets(await broker.partitions(topic)))
+        return bool(await broker.whole(topic))
     return False
 
 

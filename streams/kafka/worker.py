@@ -8,34 +8,38 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from multiprocessing.process import BaseProcess
-from typing import NoReturn
+
+from aiokafka.errors import KafkaError
 
 from storage.database import StorageError
 from streams.errors import AshiatoError, BrokerError
 from streams.kafka.broker import connect
 from streams.kafka.partitions import claim_folder
 from streams.kafka.topics import configure_topics, create_topics
-from streams.logs import start_logging
+from streams.logs import fields, start_logging
 from streams.pool import Pool
 from streams.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 8
-_RESTART_SECONDS = 2
+_RESTART_SECONDS = 1
+_ATTEMPTS_PER_WARNING = 60
 _CANNOT_WORK = 2
 
 
 def supervise(recipe: Recipe) -> int:
     """Keep a worker running until interrupted. Returns an exit status if a restart cannot help."""
     asyncio.run(_check_broker(recipe))
+    start_logging(structured=True)
     while True:
         with worker_process(recipe) as process:
             process.join()
-        if process.exitcode in (0, _CANNOT_WORK):
-            return process.exitcode
-        log.warning("The agents stopped; starting them again in %d s", _RESTART_SECONDS)
+        if process.exitcode == _CANNOT_WORK:
+            return _CANNOT_WORK
+        log.warning("Restarting the agents", extra=fields(exit_status=process.exitcode))
         time.sleep(_RESTART_SECONDS)
 
 
@@ -59,34 +63,58 @@ async def _check_broker(recipe: Recipe) -> None:
         pass
 
 
-def _main(recipe: Recipe, log_level: int) -> NoReturn:
+def _main(recipe: Recipe, log_level: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    start_logging(log_level)
-    status = 1
-    try:
-        # Not asyncio.run: after a failure it would wait for Faust's tasks to clean up.
-        asyncio.new_event_loop().run_until_complete(_work(recipe))
-        status = 0
-    except BrokerError as error:
-        log.warning("%s", error)
-    except (AshiatoError, StorageError) as error:
-        log.error("%s", error)
-        status = _CANNOT_WORK
-    except Exception:
-        log.exception("The agents failed")
-    os._exit(status)  # Faust's consumer thread would keep the process alive.
+    start_logging(log_level, structured=True)
+    with _ending_the_process():
+        asyncio.run(_work(recipe))
 
 
 async def _work(recipe: Recipe) -> None:
     from streams.kafka.agents import Agents
+    from streams.metrics import Metrics, serve_metrics
 
-    settings, stop = recipe.settings, asyncio.Event()
+    settings, metrics, stop = recipe.settings, Metrics(), asyncio.Event()
     loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
     assert parent is not None
     loop.add_reader(parent.sentinel, os._exit, 1)  # Never outlive a supervisor that was killed.
-    with claim_folder(settings.data_dir / "workers") as folder, Pool(recipe) as pool:
+    async with serve_metrics(metrics, settings.metrics) as address:
+        log.info(
+            "Starting", extra=fields(metrics=address, settings_version=recipe.settings_version)
+        )
+        await _wait_for_broker(recipe)
         async with connect(settings.kafka) as broker:
             await create_topics(broker, settings)
             await configure_topics(broker, settings)
             loop.add_signal_handler(signal.SIGTERM, stop.set)
-            await Agents(recipe, broker, pool, folder).run(stop)
+            workers = settings.data_dir / "workers" / broker.group
+            with _ending_the_process(), claim_folder(workers) as folder, Pool(recipe) as pool:
+                await Agents(recipe, broker, pool, folder, metrics).run(stop)
+
+
+async def _wait_for_broker(recipe: Recipe) -> None:
+    for attempt in count():
+        try:
+            await _check_broker(recipe)
+            break
+        except BrokerError as error:
+            if attempt % _ATTEMPTS_PER_WARNING == 0:
+                log.warning("Waiting for the broker", extra=fields(cause=error))
+            await asyncio.sleep(1)
+
+
+@contextmanager
+def _ending_the_process() -> Iterator[None]:
+    """At once, since Faust's thread and clients without a broker never finish cleaning up."""
+    status = 1
+    try:
+        yield
+        status = 0
+    except* (BrokerError, KafkaError, TimeoutError) as errors:
+        log.warning("Lost the broker", extra=fields(cause=repr(errors.exceptions[0])))
+    except* (AshiatoError, StorageError) as errors:
+        log.error("%s", errors.exceptions[0])
+        status = _CANNOT_WORK
+    except* Exception:
+        log.exception("The agents failed")
+    os._exit(status)

@@ -115,7 +115,7 @@ def _json_object(raw: bytes) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise RejectedError("not_json", "the event is not UTF-8") from None
     except json.JSONDecodeError as error:
-        problem = error.msg.removesuffix(" at").lower()
+        problem = error.msg.removesuffix(" at").replace("Extra data", "a second value").lower()
         raise RejectedError("not_json", f"{problem} at character {error.pos + 1}") from None
     except (RecursionError, ValueError):
         raise RejectedError("not_json", "a value is too long or too deeply nested") from None

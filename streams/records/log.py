@@ -32,6 +32,28 @@ class Visit(_Entry):
     event_digest: str
     arrival: float
     page: Page
+    replay_id: str | None = None
+    """If set, the page waits for that replay's `Recompute` mark."""
+
+
+class Recompute(_Entry):
+    """Put all of a replay's pages into the day at once."""
+
+    kind: Literal["recompute"] = "recompute"
+    user_id: str
+    day: date
+    replay_id: str
+    publish_now: bool
+
+
+class Census(_Entry):
+    """What a partition holds, and the layout that assigned pages to it and to their days."""
+
+    kind: Literal["census"] = "census"
+    days: int
+    open_days: int
+    timezone: str
+    partitions: dict[str, int]
 
 
 class Closed(_Entry):
@@ -54,13 +76,13 @@ class CloseRequest(_Entry):
 
 
 class RequestsServed(_Entry):
-    """The close requests up to offset `through` have been carried out."""
+    """The requests to close or recompute up to offset `through` have been carried out."""
 
     kind: Literal["requests_served"] = "requests_served"
     through: int
 
 
-Entry = Visit | Closed | CloseRequest | RequestsServed
+Entry = Visit | Closed | CloseRequest | Recompute | RequestsServed | Census
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
 
 

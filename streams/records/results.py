@@ -85,13 +85,14 @@ class Recommendation(_DayRecord):
 
 
 class Failure(Record):
-    """An event that was rejected, by its place in the log."""
+    """An event that was rejected or lost, by its place in the log."""
 
     reason: Reason
     detail: str
     topic: str
     partition: int
     offset: int
+    count: int = Field(default=1, description="Of records from `offset` on; more than 1 on expiry.")
 
     def __str__(self) -> str:
         return f"{self.topic}:{self.partition}@{self.offset}: {self.reason}: {self.detail}"

@@ -1,4 +1,7 @@
-"""JSON Schemas of the public records. `python -m streams.records.schemas docs/schemas` writes them."""
+"""JSON Schemas of the public records.
+
+`python -m streams.records.schemas docs/schemas` writes them.
+"""
 
 import json
 import sys

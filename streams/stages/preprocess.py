@@ -13,6 +13,7 @@ from streams.errors import JobKilledError, RejectedError
 from streams.recipe import Recipe
 from streams.records.event import MAX_PAGE_BYTES, Event, check_page_size, parse_event
 from streams.records.log import Page, Visit
+from streams.selection import Selection
 
 PAGE_CPU_SECONDS = 20
 # These bound the size of a profile, which has to fit in one Kafka record.
@@ -23,10 +24,20 @@ _CREDENTIALS = re.compile(r"^([^/]*//)?[^/]*@")
 
 def preprocess(recipe: Recipe, raw: bytes, arrival: float) -> Visit:
     """Raises RejectedError."""
-    return visit(recipe, parse_event(raw, recipe.settings.day.timezone, arrival), arrival)
+    return _visit(recipe, parse_event(raw, recipe.settings.day.timezone, arrival), arrival)
 
 
-def visit(recipe: Recipe, event: Event, arrival: float) -> Visit:
+def preprocess_selected(
+    recipe: Recipe, raw: bytes, arrival: float, selection: Selection
+) -> Visit | None:
+    """As `preprocess`, but an event outside `selection` is not analysed."""
+    event = parse_event(raw, recipe.settings.day.timezone, arrival)
+    if not selection.includes(event.user_id, event.timestamp.date()):
+        return None
+    return _visit(recipe, event, arrival)
+
+
+def _visit(recipe: Recipe, event: Event, arrival: float) -> Visit:
     main_text = recipe.settings.text.main_text
     content = _content(event, main_text)
     title = one_line(event.title or content.title)[:_MAX_TITLE_CHARS]

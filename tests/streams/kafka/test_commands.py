@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from streams.errors import AshiatoError
-from streams.kafka import close
+from streams.kafka import close, requests
 from tests.support import ASHIATO, ICE, ashiato, day_of, encode, json_lines, write_events
 
 
@@ -50,7 +50,7 @@ def test_tail_follows_what_send_reads_from_an_open_pipe(stream):
 
 
 def test_close_says_when_no_worker_runs(stream, monkeypatch):
-    monkeypatch.setattr(close, "NO_WORKER_SECONDS", 0)
+    monkeypatch.setattr(requests, "NO_WORKER_SECONDS", 0)
     with pytest.raises(AshiatoError, match="no worker is running"):
         stream.use(lambda broker: close.close_days(broker, None))
     assert stream.messages("pages") == []

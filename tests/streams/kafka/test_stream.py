@@ -12,7 +12,7 @@ from streams.demo.sample import CATALOG, sample_lines
 from streams.kafka.broker import connect
 from streams.records.event import MAX_EVENT_BYTES
 from streams.stages.window import MAX_DAY_EVENTS
-from tests.support import ICE, SHOES, day_of, encode, event, eventually, json_lines, write_events
+from tests.support import ICE, SHOES, day_of, encode, event, json_lines, write_events
 
 AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
 
@@ -111,8 +111,7 @@ def test_a_worker_without_its_disk_rebuilds_from_the_log(stream):
     first = stream.start_worker()
     stream.produce(events[:3])
     stream.command("close")
-    first.terminate()
-    assert first.wait() == 0
+    stream.stop(first)
     shutil.rmtree(stream.settings.data_dir)
 
     stream.produce(events[3:])
@@ -126,8 +125,7 @@ def test_a_cache_of_an_earlier_topic_of_the_same_name_is_not_believed(stream):
     first = stream.start_worker()
     stream.produce(day_of(*ICE))
     stream.settles_on(day_of(*ICE))
-    first.terminate()
-    first.wait()
+    stream.stop(first)
 
     async def delete(broker):
         names = [
@@ -162,7 +160,7 @@ async def test_a_worker_puts_right_a_topic_that_a_producer_made(stream):
     async with connect(stream.settings.kafka) as broker:
         await broker.admin.create_topics([NewTopic(broker.name("browse"), 1, 1)])
         worker = stream.start_worker()
-        await asyncio.to_thread(eventually, lambda: "Ready" in worker.log.read_text())
+        await asyncio.to_thread(stream.ready, worker)
         large = encode(event("a" * 2**21))
         written = await broker.producer.send_and_wait(broker.name("browse"), large, timestamp_ms=1)
     assert written.timestamp > 1  # The broker's clock, not the producer's

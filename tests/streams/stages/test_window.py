@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from storage.days import DayKey, DayStore, Position
-from streams.records.log import Closed, CloseRequest, Page, RequestsServed, Visit
+from streams.records.log import Closed, CloseRequest, Page, Recompute, RequestsServed, Visit
 from streams.settings import DaySettings
 from streams.stages.window import MAX_DAY_EVENTS, Window
 
@@ -110,6 +110,20 @@ def test_a_day_keeps_its_first_events_and_counts_the_rest():
     day = folded(late + early).day(DayKey("u1", DAY))
     assert (len(day.pages), day.dropped) == (MAX_DAY_EVENTS, 1)
     assert not any(b"a-late" in kept for kept in day.pages)
+
+
+def test_a_replay_changes_its_day_only_with_its_last_mark():
+    def staged(event_id, replay_id):
+        return page(event_id, title=replay_id).model_copy(update={"replay_id": replay_id})
+
+    def titles(*entries):
+        window = folded(("01 13:00", each) for each in [page("e1"), page("e2"), *entries])
+        return [Page.model_validate_json(p).title for p in window.day(DayKey("u1", DAY)).pages]
+
+    done = Recompute(user_id="u1", day=DAY, replay_id="new", publish_now=True)
+    killed, whole = [staged("e1", "killed")], [staged("e1", "new"), staged("e2", "new")]
+    assert titles(*killed, *whole) == ["", ""]
+    assert titles(*whole, *killed, done) == ["new", "new"]
 
 
 def test_a_reopened_cache_skips_what_it_has_read(tmp_path):

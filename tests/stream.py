@@ -1,12 +1,15 @@
 """Drives real workers and commands against one set of topics."""
 
 import asyncio
+import json
 import os
 import signal
 import subprocess
 from contextlib import suppress
+from urllib.request import urlopen
 
 from streams.kafka.broker import connect
+from streams.kafka.status import read_status
 from streams.kafka.tail import tail
 from streams.kafka.topics import create_topics
 from streams.settings import load_settings
@@ -20,6 +23,7 @@ class Stream:
             f"kafka.bootstrap={bootstrap}",
             f"kafka.prefix={prefix}",
             "kafka.partitions=3",
+            "metrics.port=0",
         ]
         self.workers = []
 
@@ -29,7 +33,6 @@ class Stream:
     def __exit__(self, *_):
         for worker in self.workers:
             self.kill(worker)
-            print(worker.log.read_text())
 
     def set(self, *assignments):
         self.assignments += assignments
@@ -44,14 +47,41 @@ class Stream:
     def command(self, *arguments, **options):
         return ashiato(*arguments, *self.options(), **options)
 
-    def start_worker(self, *assignments):
+    def start_worker(self, *assignments, env=None):
         log = self.folder / f"worker-{len(self.workers)}.log"
         with log.open("wb") as output:
             command = [*ASHIATO, "worker", *self.options(*assignments)]
-            worker = subprocess.Popen(command, stderr=output, start_new_session=True)
+            worker = subprocess.Popen(command, stderr=output, start_new_session=True, env=env)
         worker.log = log
         self.workers.append(worker)
         return worker
+
+    def logged(self, worker, message):
+        lines = worker.log.read_text().splitlines(keepends=True)
+        entries = [
+            json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")
+        ]
+        return [entry for entry in entries if entry["message"] == message]
+
+    def ready(self, worker):
+        eventually(lambda: self.logged(worker, "Ready"))
+        return worker
+
+    def get(self, worker, path):
+        with urlopen(self.logged(worker, "Starting")[-1]["metrics"] + path, timeout=30) as response:
+            return response.read().decode()
+
+    def metrics(self, worker):
+        lines = self.get(worker, "/metrics").splitlines()
+        pairs = (line.rsplit(" ", 1) for line in lines if not line.startswith("#"))
+        return {name: float(value) for name, value in pairs}
+
+    def status(self):
+        return self.use(lambda broker: read_status(broker, self.settings.day.timezone))
+
+    def stop(self, worker):
+        worker.terminate()
+        assert worker.wait() == 0
 
     def kill(self, worker):
         if worker.poll() is None:

@@ -1,0 +1,45 @@
+"""A replay's scratch space: the events that days hold, and their new pages."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from storage.database import open_database
+from storage.days import DayKey
+from storage.migrations import REPLAY
+
+
+class ReplayDay(NamedTuple):
+    key: DayKey
+    events: int
+    missing: int
+    """The number of its events that were not found again."""
+
+
+class ReplayStore:
+    def __init__(self) -> None:
+        self._database = open_database(None, REPLAY)
+
+    def expect(self, key: DayKey, event: str) -> None:
+        self._database.execute("insert or ignore into events values (?, ?, ?, null)", [*key, event])
+
+    def found(self, key: DayKey, event: str, entry: bytes) -> None:
+        """Of repeats the first stays, and with it the event's first arrival."""
+        self._database.execute(
+            """insert into events values (?, ?, ?, ?)
+            on conflict (user_id, day, event)
+            do update set entry = ifnull(entry, excluded.entry)""",
+            [*key, event, entry],
+        )
+
+    def days(self) -> list[ReplayDay]:
+        rows = self._database.execute(
+            "select user_id, day, count(*), sum(entry is null) from events group by user_id, day"
+        )
+        return [ReplayDay(DayKey(user_id, day), *counts) for user_id, day, *counts in rows]
+
+    def entries(self, key: DayKey) -> Iterator[bytes]:
+        rows = self._database.execute("select entry from events where user_id = ? and day = ?", key)
+        return (entry for (entry,) in rows)
+
+    def close(self) -> None:
+        self._database.close()

@@ -1,0 +1,86 @@
+"""`status` and `replay`: the commands that look after a running stream."""
+
+import asyncio
+from collections import Counter
+
+import click
+
+from streams.cli.options import json_option, with_selection, with_settings
+from streams.cli.terminal import counted, note, progress_bar
+from streams.selection import Selection
+from streams.settings import Settings
+
+
+@click.command(short_help="Show how the stream is doing.")
+@json_option
+@with_settings
+def status(settings: Settings, as_json: bool) -> int:
+    """Show the workers, each stage's lag, the last arrival, open days and failed events."""
+    from streams.kafka.broker import connect
+    from streams.kafka.status import Status, read_status
+
+    async def read() -> Status:
+        async with connect(settings.kafka) as broker:
+            return await read_status(broker, settings.day.timezone)
+
+    found = asyncio.run(read())
+    if as_json:
+        click.echo(found.encode())
+        return 0
+    workers = [
+        f"{count} with settings {version}" for version, count in Counter(found.workers).items()
+    ]
+    failed = [f"{count:,} {reason}" for reason, count in found.failed.items()]
+    rows = {
+        "Workers": ", ".join(workers) or "none: start `ashiato worker`",
+        "Lag": ", ".join(f"{count:,} in {stage}" for stage, count in found.lag.items()),
+        "Last event": f"{found.last_arrival:%Y-%m-%d %H:%M:%S %Z}"
+        if found.last_arrival
+        else "none",
+        "Open days": f"{found.open_days:,}",
+        "Failed": ", ".join(failed) + " (`ashiato tail failed` names them)" if failed else "none",
+    }
+    for name, value in rows.items():
+        click.echo(f"{name:12}{value}")
+    return 0
+
+
+@click.command(short_help="Recompute days under the current settings.")
+@with_selection
+@click.option("--dry-run", is_flag=True, help="Say what would be replayed, and change nothing.")
+@with_settings
+def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
+    """Recompute whole days from their raw events, and wait for the new results.
+
+    Restart the workers with the new settings first, and give the same ones here. Live traffic
+    goes on meanwhile. A day whose raw events have expired is named and left as it is. Running
+    it again, also after a kill, is safe.
+    """
+    from streams.kafka.broker import connect
+    from streams.kafka.progress import worker_versions
+    from streams.kafka.replay import Outcome, Replay, settings_mismatch
+    from streams.kafka.topics import require_topic
+    from streams.pool import Pool
+    from streams.recipe import Recipe
+
+    recipe = Recipe.load(settings)
+
+    async def work(pool: Pool) -> Outcome:
+        async with connect(settings.kafka) as broker:
+            await require_topic(broker, "pages")
+            job = Replay(recipe, broker, pool, selection, progress_bar)
+            if not dry_run:
+                return await job.run()
+            if mismatch := settings_mismatch(recipe, await worker_versions(broker)):
+                note(f"Note: {mismatch}.")
+            return await job.dry_run()
+
+    with Pool(recipe) as pool:
+        replayed, expired, unpublished = asyncio.run(work(pool))
+    for day in expired:
+        note(f"{day.key}: left as it is: {day.missing} of its {day.events} raw events have expired")
+    for key in unpublished:
+        note(f"{key}: not published under these settings: see the workers' logs")
+    size = f"{counted(len(replayed), 'day')} ({counted(sum(d.events for d in replayed), 'event')})"
+    note(f"{size} would be replayed." if dry_run else f"{size} replayed.")
+    return 1 if expired or unpublished else 0

@@ -1,0 +1,40 @@
+"""TLS and SASL, for every Kafka client."""
+
+import ssl
+from functools import cache
+from typing import Any
+
+from streams.errors import AshiatoError
+from streams.settings import KafkaSettings
+
+
+def security_options(settings: KafkaSettings) -> dict[str, Any]:
+    """As aiokafka's clients take them."""
+    context = tls_context(settings)
+    if settings.sasl_username is None and settings.sasl_password is None:
+        return {"security_protocol": "SSL" if context else "PLAINTEXT", "ssl_context": context}
+    if settings.sasl_username is None or settings.sasl_password is None:
+        raise AshiatoError("set both kafka.sasl_username and kafka.sasl_password, or neither")
+    return {
+        "security_protocol": "SASL_SSL" if context else "SASL_PLAINTEXT",
+        "ssl_context": context,
+        "sasl_mechanism": settings.sasl_mechanism,
+        "sasl_plain_username": settings.sasl_username,
+        "sasl_plain_password": settings.sasl_password.get_secret_value(),
+    }
+
+
+@cache
+def tls_context(settings: KafkaSettings) -> ssl.SSLContext | None:
+    """Naming any TLS file turns TLS on. The broker's certificate and name are always checked."""
+    if not (settings.tls or settings.tls_ca or settings.tls_cert or settings.tls_key):
+        return None
+    try:
+        context = ssl.create_default_context(cafile=settings.tls_ca)
+        if settings.tls_cert or settings.tls_key:
+            context.load_cert_chain(settings.tls_cert or "", settings.tls_key)
+    except OSError as error:
+        raise AshiatoError(
+            f"cannot load kafka.tls_ca, kafka.tls_cert and kafka.tls_key as PEM: {error.strerror}"
+        ) from None
+    return context

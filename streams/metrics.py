@@ -1,0 +1,89 @@
+"""A worker's figures, and the server for its /metrics and /healthz."""
+
+import errno
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import get_args
+
+from aiohttp import web
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.aiohttp import make_aiohttp_handler
+
+from streams.errors import AshiatoError, Reason
+from streams.settings import MetricsSettings
+
+_SILENT_SECONDS = 15
+_PORTS_TRIED = 100
+
+
+class Metrics:
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.lag = Gauge(
+            "ashiato_lag",
+            "Records that all workers have yet to read.",
+            ["stage"],
+            registry=registry,
+        )
+        self.events = Counter(
+            "ashiato_events", "Events, by what became of them.", ["outcome"], registry=registry
+        )
+        for outcome in ("accepted", *get_args(Reason)):
+            self.events.labels(outcome)
+        self.open_days = Gauge("ashiato_open_days", "Days not yet published.", registry=registry)
+        self.day_failures = Counter(
+            "ashiato_day_failures", "Times that clustering a day failed.", registry=registry
+        )
+        self.close_to_publish = Histogram(
+            "ashiato_close_to_publish_seconds",
+            "From the moment that a day was due until the broker had its results.",
+            buckets=(1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 14400),
+            registry=registry,
+        )
+        self.rebalances = Counter(
+            "ashiato_rebalances", "Times that partitions were assigned.", registry=registry
+        )
+        self._last_beat: float | None = None
+
+    def beat(self) -> None:
+        """The worker is in its group, and the broker has just answered."""
+        self._last_beat = time.monotonic()
+
+    @property
+    def is_healthy(self) -> bool:
+        return self._last_beat is not None and time.monotonic() - self._last_beat < _SILENT_SECONDS
+
+
+@asynccontextmanager
+async def serve_metrics(metrics: Metrics, settings: MetricsSettings) -> AsyncIterator[str]:
+    """Listen on the first free port from the set one on, and yield the address."""
+
+    async def health(_: web.Request) -> web.Response:
+        if metrics.is_healthy:
+            return web.json_response({"status": "ok"})
+        return web.json_response({"status": "waiting for the broker"}, status=503)
+
+    app = web.Application()
+    app.router.add_get("/healthz", health)
+    app.router.add_get("/metrics", make_aiohttp_handler(metrics.registry))
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    try:
+        await _listen(runner, settings)
+        yield f"http://{settings.host}:{runner.addresses[0][1]}"
+    finally:
+        await runner.cleanup()
+
+
+async def _listen(runner: web.AppRunner, settings: MetricsSettings) -> None:
+    for port in range(settings.port, min(settings.port + _PORTS_TRIED, 65536)):
+        try:
+            return await web.TCPSite(runner, settings.host, port).start()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                break
+    raise AshiatoError(
+        f"cannot listen on {settings.host}:{settings.port}: change metrics.host or metrics.port"
+    )

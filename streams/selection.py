@@ -1,0 +1,21 @@
+"""The users and days that a command was asked to work on."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from streams.errors import AshiatoError
+
+
+@dataclass(frozen=True)
+class Selection:
+    user_id: str | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.first_day and self.last_day and self.first_day > self.last_day:
+            raise AshiatoError(f"--from {self.first_day} is after --to {self.last_day}: swap them")
+
+    def includes(self, user_id: str, day: date) -> bool:
+        in_range = (self.first_day or date.min) <= day <= (self.last_day or date.max)
+        return in_range and self.user_id in (None, user_id)

@@ -1,0 +1,201 @@
+"""The fault harness: real workers and a real broker, steady traffic, and seeded faults.
+
+It passes if every key ends with the line that `run` prints. The tests run its short form, and
+
+    python -m tests.faults --events 20000 --faults 30
+
+the long one.
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from streams.demo.sample import CATALOG
+from streams.errors import BrokerError
+from streams.kafka.local_broker import local_broker
+from streams.records.event import MAX_EVENT_BYTES
+from tests.stream import Stream
+from tests.support import ASHIATO, encode, event, eventually
+from tests.traffic import TOPICS, browse
+
+EVENTS_PER_SECOND = 40
+EVENTS_PER_USER = 25
+
+
+class Traffic:
+    """Users come and go, so a day that a fault has damaged is seldom mended by a later page."""
+
+    def __init__(self, stream, seed):
+        self.stream, self.rng = stream, random.Random(seed)
+        self.sent = []
+        self.stop_after = float("inf")
+
+    def run(self):
+        while len(self.sent) < self.stop_after:
+            batch = [self._next(len(self.sent) + n) for n in range(EVENTS_PER_SECOND // 4)]
+            while not self._acknowledged(batch):  # As a proxy would, it sends them again.
+                time.sleep(1)
+            self.sent += batch
+            time.sleep(0.2)
+
+    def _acknowledged(self, batch):
+        with suppress(BrokerError):
+            return self.stream.produce(batch)
+        return self.stop_after == 0
+
+    def _next(self, number):
+        rng, chance = self.rng, self.rng.random()
+        if self.sent and chance < 0.03:
+            return rng.choice(self.sent)  # Repeated
+        if self.sent and chance < 0.04:
+            return rng.choice(self.sent) | {"text": "a rival with the same id"}
+        newest = number // EVENTS_PER_USER
+        user = (
+            rng.randint(0, newest) if chance < 0.06 else newest + rng.randrange(4)
+        )  # Late, or not
+        return browse(rng, f"u{user}", number)
+
+
+class Harness:
+    def __init__(self, folder, seed):
+        self.folder, self.rng = folder, random.Random(seed)
+        self.broker_life = ExitStack()
+        self.broker = self.broker_life.enter_context(local_broker(folder / "kafka"))
+        self.stream = Stream(self.broker.bootstrap, "faults.", folder)
+        self.stream.set(f"catalog={CATALOG}", "day.settle_seconds=1", "kafka.partitions=6")
+        self.traffic = Traffic(self.stream, seed)
+        self.running, self.homes, self.bad_records = [], count(), []
+
+    def start(self, home=None):
+        home = home or self.folder / f"home-{next(self.homes)}"
+        worker = self.stream.start_worker(f"data_dir={home}", "processes=1")
+        worker.home = home
+        self.running.append(worker)
+        return self.stream.ready(worker)
+
+    def take_one(self):
+        return self.running.pop(self.rng.randrange(len(self.running)))
+
+    def kill_worker(self):
+        self.stream.kill(worker := self.take_one())
+        self.start(worker.home)
+
+    def kill_worker_and_its_disk(self):
+        self.stream.kill(worker := self.take_one())
+        shutil.rmtree(worker.home)
+        self.start(worker.home)
+
+    def join_and_leave(self):
+        self.start()
+        time.sleep(self.rng.uniform(0, 5))
+        self.stream.stop(self.take_one())
+
+    def pause_worker(self):
+        other, paused = self.start(), self.running[0]
+        time.sleep(self.rng.uniform(2, 5))
+        os.killpg(paused.pid, signal.SIGSTOP)
+        eventually(lambda: len(self.stream.logged(other, "Ready")[-1]["partitions"]) == 6)
+        time.sleep(self.rng.uniform(2, 15))
+        os.killpg(paused.pid, signal.SIGCONT)
+        eventually(lambda: len(self.stream.logged(other, "Ready")[-1]["partitions"]) < 6)
+        self.stream.stop(self.take_one())
+
+    def kill_broker(self):
+        self.broker.process.kill()
+        self.broker_life.close()
+        time.sleep(self.rng.uniform(0, 10))
+        port = int(self.broker.bootstrap.rpartition(":")[2])
+        self.broker = self.broker_life.enter_context(local_broker(self.folder / "kafka", port))
+
+    def bad_input(self):
+        oversized = encode(event("a" * MAX_EVENT_BYTES))
+        self.bad_records += self.stream.produce([self.rng.randbytes(50), b"", b"{}", oversized])
+
+    def replay(self):
+        """Under another NG list and threshold. The first attempt is killed at some point."""
+        words = self.folder / f"ng-{self.rng.random()}.txt"
+        words.write_text("\n".join(self.rng.choice(topic) for topic in TOPICS), encoding="utf-8")
+        threshold = round(self.rng.uniform(0.2, 0.6), 2)
+        self.stream.set(f"text.ng_words={words}", f"clustering.threshold={threshold}")
+        self.stream.stop(worker := self.take_one())
+        self.start(worker.home)
+        version = self.stream.logged(self.running[0], "Starting")[0]["settings_version"]
+        eventually(lambda: self.stream.status().workers == [version])
+        command = [*ASHIATO, "replay", *self.stream.options()]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as attempt:
+            time.sleep(self.rng.uniform(1, 4) + len(self.traffic.sent) / 500 * self.rng.random())
+            attempt.kill()
+        self.stream.command("replay")
+
+    def run(self, events, faults):
+        kinds = [
+            self.kill_worker,
+            self.kill_worker_and_its_disk,
+            self.join_and_leave,
+            self.pause_worker,
+            self.kill_broker,
+            self.bad_input,
+        ]
+        # A replay mends every day, so it comes early, where it hides few faults.
+        plan = [kinds[n % len(kinds)] for n in range(faults - 1)]
+        self.rng.shuffle(plan)
+        plan.insert(len(plan) // 5, self.replay)
+        with self.broker_life, self.stream, ThreadPoolExecutor(1) as thread:
+            traffic = thread.submit(self.traffic.run)
+            try:
+                self.start()
+                for fault in plan:
+                    time.sleep(self.rng.uniform(1, 5))
+                    print(f"{len(self.traffic.sent):7} events sent: {fault.__name__}", flush=True)
+                    fault()
+                self.traffic.stop_after = events
+                traffic.result()
+            finally:
+                self.traffic.stop_after = 0
+            days = self.check()
+        tally = dict(Counter(fault.__name__ for fault in plan))
+        print(f"{days} days equal `run`, after {len(self.traffic.sent)} events and {tally}")
+        return days
+
+    def check(self):
+        stream = self.stream
+        expected = {t: stream.run(self.traffic.sent, t) for t in ("profiles", "recommendations")}
+
+        def quiet():
+            status = stream.status()
+            return not any(status.lag.values()) and not status.open_days
+
+        def wrong():
+            return {t: len(set(expected[t]) ^ set(stream.last(t))) for t in expected}
+
+        with suppress(AssertionError):
+            eventually(lambda: quiet() and not any(wrong().values()), seconds=120)
+        assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
+        failures = [json.loads(value) for _, value in stream.messages("failed")]
+        named = {(failure["partition"], failure["offset"]) for failure in failures}
+        assert named == {(record.partition, record.offset) for record in self.bad_records}
+        return len(expected["profiles"])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=20_000, help="at least this many")
+    parser.add_argument("--faults", type=int, default=30)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--keep", type=Path, help="a folder in which to leave the logs")
+    arguments = parser.parse_args()
+    with TemporaryDirectory() as temporary:
+        harness = Harness(arguments.keep or Path(temporary), arguments.seed)
+        harness.run(arguments.events, arguments.faults)

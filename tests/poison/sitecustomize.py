@@ -1,0 +1,24 @@
+"""With this folder on PYTHONPATH, certain words break the analyser, as a bug in it would."""
+
+import ctypes
+import signal
+
+from clustering.text.terms import Analyser
+
+_terms = Analyser.terms
+
+
+def terms(self, text, *rest):
+    if "crashword" in text:
+        ctypes.string_at(0)
+    if "raiseword" in text:
+        raise IndexError(text)
+    if "hangword" in text:
+        assert signal.getitimer(signal.ITIMER_PROF)[0] > 0
+        signal.setitimer(signal.ITIMER_PROF, 0.1)  # The limit is there; do not wait for all of it.
+        while True:
+            pass
+    return _terms(self, text, *rest)
+
+
+Analyser.terms = terms

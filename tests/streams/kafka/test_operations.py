@@ -1,0 +1,125 @@
+import json
+import os
+import time
+
+from aiokafka.admin import NewPartitions, RecordsToDelete
+
+from tests.support import ICE, ROOT, SHOES, day_of, event, eventually, write_events
+
+AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
+
+
+def expire_browse(stream):
+    async def delete(broker):
+        ends = await broker.end_offsets(await broker.partitions("browse"))
+        await broker.admin.delete_records({tp: RecordsToDelete(end) for tp, end in ends.items()})
+
+    stream.use(delete)
+
+
+def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
+    stream.set(*AT_ONCE)
+    env = os.environ | {"PYTHONPATH": str(ROOT / "tests" / "poison")}
+    events = day_of(ICE[0], "crashword", ICE[1], "hangword", "raiseword", ICE[2])
+    good = [each for each in events if "word" not in each["text"]]
+    causes = ["crashed its process twice", "raised IndexError", "took over 20 s of CPU time"]
+    stream.produce(events)
+    stream.start_worker(env=env)
+
+    done = stream.command(
+        "run", write_events(tmp_path / "e.jsonl", events), "--json", env=env, status=1
+    )
+    assert sorted(line.split("reading the page ")[1] for line in done.stderr.splitlines()) == causes
+    assert done.stdout.splitlines() == stream.run(good)
+
+    eventually(lambda: stream.last("profiles") == done.stdout.splitlines())
+    details = sorted(json.loads(value)["detail"] for _, value in stream.messages("failed"))
+    assert details == [f"reading the page {cause}" for cause in causes]
+
+
+def test_status_and_metrics_tell_the_same_story(stream):
+    stream.produce([b"expires"] * 3)
+    expire_browse(stream)
+    stream.produce([event(SHOES[0], at=time.time()), b"oops"])
+    before = json.loads(stream.command("status", "--json").stdout)
+    assert (before["workers"], before["lag"]["preprocess"], before["failed"]) == ([], 2, {})
+    assert before["last_arrival"].endswith("+09:00")
+
+    worker = stream.ready(stream.start_worker())
+    failed = {"expired_unread": 3, "not_json": 1}
+    eventually(lambda: (status := stream.status()).open_days == 1 and status.failed == failed)
+    eventually(lambda: stream.metrics(worker)["ashiato_open_days"] == 1)
+    assert (
+        "Open days   1\nFailed      3 expired_unread, 1 not_json"
+        in stream.command("status").stdout.decode()
+    )
+
+    stream.command("close")
+    assert stream.status().open_days == 0
+    metrics = stream.metrics(worker)
+    for outcome, count in (failed | {"accepted": 1}).items():
+        assert metrics[f'ashiato_events_total{{outcome="{outcome}"}}'] == count
+    assert metrics["ashiato_close_to_publish_seconds_count"] == 1
+    eventually(lambda: stream.metrics(worker)['ashiato_lag{stage="preprocess"}'] == 0)
+    assert json.loads(stream.get(worker, "/healthz")) == {"status": "ok"}
+    assert stream.logged(worker, "Starting")[0]["metrics"].startswith("http://127.0.0.1:")
+
+
+def test_two_workers_share_partitions_but_no_cache_and_one_takes_over_on_a_silent_topic(stream):
+    first, second = [stream.start_worker(*more) for more in ([], ["day.settle_seconds=0"])]
+    stream.stop(stream.ready(second))
+    events = [each for user in "abcdef" for each in day_of(*SHOES, user=user)]
+    stream.produce(events)
+    eventually(lambda: stream.status().open_days == 6)
+
+    second = stream.ready(stream.start_worker("day.settle_seconds=0"))
+    folder = stream.settings.data_dir / "workers"
+    eventually(lambda: sorted(len(list(f.glob("*.db"))) for f in folder.glob("*/*")) == [1, 2])
+    stream.stop(first)
+    stream.settles_on(events)
+
+
+def test_a_worker_refuses_a_change_that_would_split_a_day(stream):
+    stream.produce(day_of(*SHOES))
+    worker = stream.start_worker()
+    eventually(lambda: stream.status().open_days == 1)
+
+    def refusal(*assignments):
+        other = stream.start_worker(*assignments)
+        assert other.wait() == 2
+        return other.log.read_text()
+
+    assert "the topics hold days of Asia/Tokyo" in refusal("day.timezone=UTC")
+    assert "kafka.partitions is 5, but the topics have 3" in refusal("kafka.partitions=5")
+    stream.use(
+        lambda broker: broker.admin.create_partitions({broker.name("pages"): NewPartitions(4)})
+    )
+    assert worker.wait() == 2
+    assert "pages has grown from 3 to 4" in refusal("kafka.partitions=4")
+
+
+def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
+    stream.set(*AT_ONCE)
+    partly_expired, chosen, other = (day_of(*ICE, day=f"2026-04-0{n}") for n in (1, 2, 3))
+    worker = stream.start_worker()
+    stream.produce(partly_expired[:1])
+    stream.command("close")
+    expire_browse(stream)
+    stream.produce(partly_expired[1:] + chosen + other)
+    stream.settles_on(partly_expired + chosen + other)
+    old = stream.last("profiles")
+
+    (ng_words := tmp_path / "ng.txt").write_text("アイスクリーム", encoding="utf-8")
+    stream.set(f"text.ng_words={ng_words}", "clustering.threshold=0.5")
+    assert "workers still run other settings" in stream.command("replay", status=2).stderr
+    stream.stop(worker)
+    stream.start_worker()
+    dry = stream.command("replay", "--dry-run", "--from", "2026-04-02")
+    assert (dry.stderr, stream.last("profiles")) == ("2 days (6 events) would be replayed.\n", old)
+
+    for _ in range(2):
+        assert stream.command("replay", "--to", "2026-04-02", status=1).stderr.splitlines() == [
+            "u1/2026-04-01: left as it is: 1 of its 3 raw events have expired",
+            "1 day (3 events) replayed.",
+        ]
+        assert stream.last("profiles") == [old[0], *stream.run(chosen), old[2]] != old
