@@ -25,6 +25,7 @@ from tempfile import TemporaryDirectory
 from streams.demo.sample import CATALOG
 from streams.errors import BrokerError
 from streams.kafka.local_broker import local_broker
+from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
 from tests.stream import Stream
 from tests.support import ASHIATO, encode, event, eventually
@@ -196,6 +197,7 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the logs")
     arguments = parser.parse_args()
+    start_logging()
     with TemporaryDirectory() as temporary:
         harness = Harness(arguments.keep or Path(temporary), arguments.seed)
         harness.run(arguments.events, arguments.faults)

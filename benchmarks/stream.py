@@ -1,0 +1,124 @@
+"""How the stream behaves at scale, on a real broker: python -m benchmarks.stream [NAME ...]"""
+
+import json
+import random
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zoneinfo import ZoneInfo
+
+import psutil
+
+from streams.demo.sample import CATALOG, sample_lines
+from streams.kafka.local_broker import local_broker
+from tests.stream import Stream
+from tests.support import eventually
+from tests.traffic import browse
+
+HOUR = 3600
+
+
+def produce(stream, users, pages_each, group="u"):
+    rng = random.Random(0)
+    events = [
+        browse(rng, f"{group}{n % users}", n) | {"timestamp": "2026-04-01T12:00:00"}
+        for n in range(users * pages_each)
+    ]
+    for start in range(0, len(events), 10_000):
+        stream.produce(events[start : start + 10_000])
+
+
+def drain(stream):
+    def is_drained():
+        time.sleep(1)
+        return not any(stream.status().lag.values())
+
+    eventually(is_drained, HOUR)
+
+
+def family(worker):
+    parent = psutil.Process(worker.pid)
+    return [parent, *parent.children(recursive=True)]
+
+
+def midnight(stream):
+    """10,000 users' days fall due at the same moment."""
+    produce(stream, users=10_000, pages_each=5)
+    workers = [stream.start_worker(f"day.settle_seconds={HOUR}", "processes=1") for _ in range(2)]
+    drain(stream)
+
+    def rebalances():
+        return sum(len(stream.logged(worker, "Ready")) for worker in workers)
+
+    before, start = rebalances(), time.monotonic()
+    stream.command("close")
+    seconds = time.monotonic() - start
+    days, during = len(stream.messages("profiles")), rebalances() - before
+    print(f"midnight: {days} days published in {seconds:.0f} s, {during} rebalances")
+    assert (days, during) == (10_000, 0)
+
+
+def backlog(stream):
+    """A worker starts on a whole day of shuffled events, with nothing to make it wait."""
+    produce(stream, users=400, pages_each=50)
+    stream.start_worker("day.settle_seconds=0", "day.grace_seconds=0")
+    drain(stream)
+    stream.command("close")
+    revisions = [json.loads(value)["revision"] for _, value in stream.messages("profiles")]
+    print(f"backlog: 400 days gave {len(revisions)} profiles, {revisions.count(50)} of them whole")
+    assert revisions == [50] * 400
+
+
+def memory(stream):
+    """The worker's processes with 10,000 buffered pages, and with 100,000."""
+    worker, sizes = stream.start_worker(f"day.settle_seconds={HOUR}"), []
+    for group, users in (("first", 200), ("more", 1800)):
+        produce(stream, users, pages_each=50, group=group)
+        drain(stream)
+        sizes.append(sum(process.memory_info().rss for process in family(worker)) / 2**20)
+    print(f"memory: {sizes[0]:.0f} MiB, then {sizes[1]:.0f} MiB: {sizes[1] / sizes[0]:.2f} times")
+    assert sizes[1] / sizes[0] <= 1.5
+
+
+def cost(stream):
+    """CPU and bytes for each page, on pages of 2,000 characters made from the demo's."""
+    rng = random.Random(0)
+    sample = [json.loads(line.raw) for line in sample_lines(ZoneInfo("Asia/Tokyo"))]
+    bodies = [e["html"].split("<article>")[1].split("</article>")[0] for e in sample]
+    japanese = [body for body in bodies if not body.isascii() and "。" in body]
+    events = [
+        sample[0]
+        | {
+            "user_id": f"u{n // 50}",
+            "event_id": f"e{n}",
+            "html": f"<article>{''.join(rng.sample(japanese, 8))}</article>",
+        }
+        for n in range(1100)
+    ]
+    worker = stream.start_worker(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}")
+
+    def cpu_after(batch):
+        stream.produce(batch)
+        stream.command("close")
+        return sum(sum(process.cpu_times()[:2]) for process in family(worker))
+
+    warm = cpu_after(events[:100])
+    seconds = (cpu_after(events[100:]) - warm) / 1000
+    sizes = {
+        topic: sum(len(value) for _, value in stream.messages(topic))
+        for topic in ("pages", "profiles", "recommendations")
+    }
+    stream.stop(worker)
+    sizes["cache"] = sum(path.stat().st_size for path in stream.folder.glob("data/**/*.db*"))
+    each = {name: size // len(events) for name, size in sizes.items()}
+    print(f"cost: {seconds * 1000:.1f} ms of worker CPU a page; bytes a page: {each}")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as root, local_broker(Path(root, "kafka")) as broker:
+        for name in sys.argv[1:] or ["midnight", "backlog", "memory", "cost"]:
+            (folder := Path(root, name)).mkdir()
+            with Stream(broker.bootstrap, f"{name}.", folder) as stream:
+                stream.set("kafka.partitions=12", f"data_dir={folder / 'data'}")
+                globals()[name](stream)
