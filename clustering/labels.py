@@ -1,124 +1,159 @@
-"""The words that describe a cluster: its keywords, and the label among them."""
+"""The words that describe a cluster: its keywords, the label among them, and phrases."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
-from math import hypot, sqrt
 from typing import NamedTuple
 
-from clustering.text.terms import Form, Term, commonest
+import numpy as np
+
+from clustering.keyword import Keyword
+from clustering.term_table import TermTable
+from clustering.text.compounds import FORM, INFLECTED, SENSITIVE, Form
+from clustering.text.reading import SEPARATOR, Phrase
+from clustering.text.terms import best_spelling, spelling_rank
 
 MAX_KEYWORDS = 10
+MAX_PHRASES = 3
+_CANDIDATES = 60
 # Past this rarity a word is no better a name for being more obscure.
-_RARE_ENOUGH = 3.8
-
-Page = Sequence[Term]
-
-
-class Keyword(NamedTuple):
-    key: str
-    spelling: str
-    weight: float
-    """1 for the cluster's first keyword."""
+_RARE_ENOUGH = 380
 
 
 class Description(NamedTuple):
     label: str
     keywords: list[Keyword]
+    phrases: list[str]
 
 
-@dataclass(slots=True)
-class _Usage:
-    """One term over all pages of a cluster."""
+class _Usages:
+    """Each term over all pages of each cluster, as arrays in order of cluster and term.
 
-    score: float = 0
-    times: int = 0
-    pages: int = 0
-    form: Form = Form.VERB
-    spellings: Counter[str] = field(default_factory=Counter)
+    A term scores by weighing much, on many of the pages, and little elsewhere in the day.
+    """
 
-    @property
-    def is_name(self) -> bool:
-        return self.form >= Form.NAME or (self.form == Form.NEIGHBOURS and self.times > 1)
+    def __init__(self, table: TermTable, clusters: Sequence[Sequence[int]]) -> None:
+        cluster_of = np.full(len(table), len(clusters))
+        for number, pages in enumerate(clusters):
+            cluster_of[pages] = number
+        codes = cluster_of[table.page] * len(table.keys) + table.column
+        self._table, self._rows = table, np.argsort(codes, kind="stable")
+        starts = np.flatnonzero(np.diff(codes[self._rows], prepend=-1))
+        first_rows = self._rows[starts]
+
+        def gather(fold: np.ufunc, values: np.ndarray) -> np.ndarray:
+            return np.asarray(fold.reduceat(values[self._rows], starts))
+
+        self._edges = np.append(starts, len(codes))
+        self.column, self.pages = table.column[first_rows], np.diff(self._edges)
+        self.times, self.form = gather(np.add, table.times), gather(np.maximum, table.traits & FORM)
+        lengths = np.sqrt(table.sum_by_page(table.salience**2))
+        score = gather(np.add, table.salience / lengths[table.page] * _fitness(table))
+        score *= np.sqrt(self.pages / table.spread[first_rows])
+        score *= np.where(gather(np.minimum, table.traits & INFLECTED), 0.6, 1)
+        self.score = score.round(9)
+        self._is_allowed = gather(np.maximum, table.traits & SENSITIVE) == 0
+        self._is_name = (self.form >= Form.NAME) | (self.form == Form.NEIGHBOURS) & (self.times > 1)
+        self._bounds = np.searchsorted(cluster_of[table.page[first_rows]], range(len(clusters) + 1))
+        self._spellings = cache(lambda page: table.readings[page].spellings.split(SEPARATOR))
+
+    def names(self, cluster: int, *, sensitive_too: bool) -> dict[str, int]:
+        """The cluster's terms that could be keywords, best first, with their places here."""
+        own = np.arange(self._bounds[cluster], self._bounds[cluster + 1])
+        own = own[self._is_allowed[own] | sensitive_too]
+        if self._is_name[own].any():
+            own = own[self._is_name[own]]
+        own = own[np.argsort(-self.score[own], kind="stable")]
+        keys = map(self._table.keys.__getitem__, self.column[own].tolist())
+        return dict(zip(keys, own.tolist(), strict=True))
+
+    def spelling(self, place: int) -> str:
+        table = self._table
+        votes: dict[tuple[int, str], int] = {}
+        for row in self._rows[self._edges[place] : self._edges[place + 1]].tolist():
+            spelling = self._spellings(table.page.item(row))[table.position.item(row)]
+            ballot = spelling_rank(table.traits.item(row)), spelling
+            votes[ballot] = votes.get(ballot, 0) + table.times.item(row)
+        return best_spelling(votes)[1]
 
 
-def describe(clusters: Sequence[Sequence[Page]]) -> list[Description]:
-    """Describe a day's clusters. Labels differ, and earlier clusters choose first."""
-    spread = Counter(term.key for pages in clusters for page in pages for term in page)
+def describe(
+    table: TermTable, clusters: Sequence[Sequence[int]], sensitive: Sequence[bool] = ()
+) -> list[Description]:
+    """Describe clusters of a table's pages. Labels differ, and earlier clusters choose first.
+
+    Sensitive words describe only the clusters that are marked `sensitive`. Those choose last, so
+    that they leave no mark on the others. A cluster without a usable word gets an empty label.
+    """
+    usages = _Usages(table, clusters)
     taken: set[str] = set()
-    descriptions = []
-    for pages in clusters:
-        keywords = _keywords(_usages(pages, spread))
-        label = _label([keyword.spelling for keyword in keywords], taken)
+    marks = sensitive or [False] * len(clusters)
+    descriptions = {}
+    for number in sorted(range(len(clusters)), key=marks.__getitem__):
+        keywords = _keywords(usages.names(number, sensitive_too=marks[number]), usages)
+        label = _label([keyword.spelling for keyword in keywords], taken) if keywords else ""
         taken.add(label.casefold())
-        descriptions.append(Description(label, keywords))
-    return descriptions
+        phrases = _phrases(table, clusters[number], keywords)
+        descriptions[number] = Description(label, keywords, phrases)
+    return [descriptions[number] for number in range(len(clusters))]
 
 
-def _usages(pages: Sequence[Page], spread: Counter[str]) -> dict[str, _Usage]:
-    """A term scores by weighing much, on many of the pages, and little elsewhere in the day."""
-    usages: defaultdict[str, _Usage] = defaultdict(_Usage)
-    for page in pages:
-        length = hypot(*(term.salience for term in page))
-        for term in page:
-            usage = usages[term.key]
-            usage.score += term.salience / length * _fitness(term)
-            usage.times += term.times
-            usage.pages += 1
-            usage.form = max(usage.form, term.form)
-            usage.spellings[term.spelling] += 0 if term.form == Form.VERB else term.times
-    for key, usage in usages.items():
-        usage.score *= sqrt(usage.pages / spread[key])
-    return usages
-
-
-def _fitness(term: Term) -> float:
-    """How much better or worse than its weight a term is as a name for the page."""
-    return (
-        min(1, _RARE_ENOUGH / term.rarity)
-        * (1.5 if term.in_headline else 1)
-        * (1.25 if term.size > 1 and term.times > 1 else 1)
-        * (0.6 if len(term.spelling) == 1 else 1)
-        * (0.3 if term.form == Form.VERB else 1)
+def _fitness(table: TermTable) -> np.ndarray:
+    """How much better or worse than its weight each term is as a name for its page."""
+    is_one_letter = (np.fromiter(map(len, table.keys), np.int32) == 1)[table.column]
+    return np.asarray(
+        np.minimum(1, _RARE_ENOUGH / table.rarity)
+        * np.where(table.in_headline, 1.5, 1)
+        * np.where(~table.is_word & (table.times > 1), 1.25, 1)
+        * np.where(is_one_letter, 0.6, 1)
+        * np.where(table.traits & FORM == Form.VERB, 0.3, 1)
     )
 
 
-def _keywords(usages: dict[str, _Usage]) -> list[Keyword]:
-    ranked = sorted(usages, key=lambda key: (-round(usages[key].score, 9), -len(key), key))
-    names = [key for key in ranked if usages[key].is_name] or ranked
-    compounds = [key for key in names if " " in key]
+def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
+    compounds = [f" {key} " for key in names if " " in key]
+    top = usages.score.item(next(iter(names.values()))) if names else 0
     keywords: list[Keyword] = []
-    for key in names:
-        name = _full_name(key, compounds, usages)
-        if any(_within(name, other.key) or _within(other.key, name) for other in keywords):
+    used: set[str] = set()
+    for key, place in list(names.items())[:_CANDIDATES]:
+        if not used.isdisjoint(key.split()):
             continue
-        weight = round(usages[key].score / usages[names[0]].score, 3)
-        keywords.append(Keyword(name, commonest(usages[name].spellings), weight))
+        padded = f" {key} "
+        longer = [other[1:-1] for other in compounds if padded in other and other != padded]
+        name = _full_name(key, longer, names, usages) if longer else key
+        if not used.isdisjoint(name.split()):
+            continue
+        spelling = usages.spelling(names[name])
+        if not any(_is_part(spelling, other.spelling) for other in keywords):
+            used.update(name.split())
+            weight = max(round(usages.score.item(place) / top, 3), 0.001)
+            keywords.append(Keyword(name, spelling, weight))
         if len(keywords) == MAX_KEYWORDS:
             break
     return keywords
 
 
-def _full_name(key: str, compounds: list[str], usages: dict[str, _Usage]) -> str:
+def _is_part(one: str, other: str) -> bool:
+    """アイス and アイスクリーム repeat each other, though the dictionary has both as one word."""
+    return (one in other or other in one) and not (one.isascii() or other.isascii())
+
+
+def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usages) -> str:
     """機械学習 for 機械, if the pages mostly use the word so, and 芥川龍之介 for 芥川."""
-    longer = [other for other in compounds if other != key and _within(key, other)]
-    word = usages[key]
-    if word.form == Form.PERSON:
+    times, pages, form = usages.times.item, usages.pages.item, usages.form.item
+    word = names[key]
+    if form(word) == Form.PERSON:
         # People are named in full once and in short after that, so only full names compete.
-        people = {name: usages[name].times for name in longer if usages[name].form == Form.PERSON}
+        people = {name: times(names[name]) for name in longer if form(names[name]) == Form.PERSON}
         if people:
             return next((name for name in people if people[name] * 2 > sum(people.values())), key)
     usual = (
         name
         for name in longer
-        if usages[name].times * 2 > word.times and usages[name].pages * 2 > word.pages
+        if times(names[name]) * 2 > times(word) and pages(names[name]) * 2 > pages(word)
     )
     return max(usual, key=len, default=key)
-
-
-def _within(key: str, other: str) -> bool:
-    return f" {key} " in f" {other} "
 
 
 def _label(spellings: list[str], taken: set[str]) -> str:
@@ -127,3 +162,26 @@ def _label(spellings: list[str], taken: set[str]) -> str:
             return spelling
     numbered = (f"{spellings[0]} ({number})" for number in count(2))
     return next(label for label in numbered if label.casefold() not in taken)
+
+
+def _phrases(table: TermTable, pages: Sequence[int], keywords: list[Keyword]) -> list[str]:
+    """Those that hold the best keywords, and that several pages have."""
+
+    def candidates() -> Iterator[Phrase]:
+        for page in pages:
+            left_out = table.left_out[page]
+            yield from (p for p in table.readings[page].phrases if p.sentence not in left_out)
+
+    padded = [(f" {keyword.key} ", keyword.weight) for keyword in keywords]
+    scores: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for text, keys, _ in candidates():
+        spaced = f" {keys} "
+        scores[text, keys] += sum([weight for key, weight in padded if key in spaced])
+    chosen: dict[str, set[str]] = {}
+    for (text, keys), score in sorted(scores.items(), key=lambda each: -each[1]):
+        words = set(keys.split())
+        if len(chosen) == MAX_PHRASES or not score:
+            break
+        if all(len(words & other) < min(len(words), len(other)) * 0.7 for other in chosen.values()):
+            chosen[text] = words
+    return list(chosen)

@@ -1,31 +1,63 @@
-"""How much each term says about each page of a day."""
+"""How much each term says about each page."""
 
-from collections import Counter
-from collections.abc import Sequence
-from math import log, sqrt
-from typing import Literal
+import re
+from collections import defaultdict
+from itertools import count
 
-from scipy.sparse import csr_array
-from sklearn.feature_extraction import DictVectorizer
+import numpy as np
+from scipy.sparse import csr_array, diags_array, hstack
 
-from clustering.text.terms import Term
-
-Weighting = Literal["rarity", "tfidf"]
+from clustering.term_table import TermTable
 
 _UNSHARED = 0.5
+_STEM_LETTERS = 5
+# The pieces of its words count this much for a page of up to so many words, and less beyond.
+_PIECES, _SHORT_PAGE_WORDS = 0.8, 25
+_HAN = re.compile("[\u3400-\u9fff]")
 
 
-def weigh(pages: Sequence[Sequence[Term]], weighting: Weighting = "rarity") -> csr_array:
-    """A row for each page and a column for each term."""
-    spread = Counter(term.key for page in pages for term in page)
+def tfidf_weights(table: TermTable) -> csr_array:
+    """As in the patent. A row for each page and a column for each term."""
+    return table.matrix(table.times * idf(table))
 
-    def weight(term: Term) -> float:
-        idf = 1 + log((1 + len(pages)) / (1 + spread[term.key]))
-        if weighting == "tfidf":
-            return term.times * idf
-        if term.size > 2:
-            return 0  # Its words and their pairs already speak for a long compound.
-        return term.salience * sqrt(idf) * (_UNSHARED if spread[term.key] == 1 else 1)
 
-    rows = ({term.key: weight(term) for term in page} for page in pages)
-    return csr_array(DictVectorizer().fit_transform(rows))
+def idf(table: TermTable) -> np.ndarray:
+    return np.asarray(1 + np.log((1 + len(table)) / (1 + table.spread)))
+
+
+def rarity_weights(table: TermTable) -> csr_array:
+    """By how often, how early and how rare in the language. There is no idf, which within one
+    day would punish the very word that the day is about.
+    """
+    return table.matrix(
+        (1 + 1.25 * np.log(table.times))
+        * (1 + 0.5 * np.exp(-table.position / 10))
+        * (table.rarity / 100) ** 1.5
+        * np.where(table.spread == 1, _UNSHARED, 1)
+        # Its words and their pairs already speak for a longer compound.
+        * (table.sizes[table.column] <= 2)
+    )
+
+
+def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
+    """Add columns for the pieces of words. Short texts share these when they share no word."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    pieces = [() if " " in key else _pieces(key) for key in table.keys]
+    sizes = np.array(list(map(len, pieces)))
+    columns = [numbers[piece] for own in pieces for piece in own]
+    of_terms = csr_array(
+        (np.repeat(sizes, sizes) ** -0.75, columns, np.append(0, sizes.cumsum())),
+        shape=(len(pieces), len(numbers) + 1),
+    )
+    words = np.maximum(table.sum_by_page(table.is_word), _SHORT_PAGE_WORDS)
+    shortness = diags_array(_PIECES * _SHORT_PAGE_WORDS / words)
+    return csr_array(hstack([weights, csr_array(shortness @ weights @ of_terms)]))
+
+
+def _pieces(word: str) -> list[str]:
+    """Chinese characters, pairs of Korean syllables, or the start: "geolo" of geologist."""
+    if characters := _HAN.findall(word):
+        return characters
+    if "가" <= word[0] <= "힣":
+        return [word[start : start + 2] for start in range(len(word) - 1)]
+    return [word[:_STEM_LETTERS]] if len(word) >= _STEM_LETTERS else []

@@ -23,8 +23,25 @@ def open_database(path: Path | None, migrations: Migrations) -> Database:
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if any(migration.name not in known for migration in migrations.applied(database)):
             raise StorageError(f"{path} was written by a newer ashiato: upgrade to open it")
+        # A power cut may lose the last transactions, each whole. The topics still have them.
+        database.enable_wal()
+        database.execute("pragma synchronous = normal")
+        database.execute(f"pragma secure_delete = {path is not None}")
         migrations.apply(database)
     except (OSError, sqlite3.Error) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise StorageError(f"cannot use {path} as a database: {cause}") from error
     return database
+
+
+def scrub(database: Database) -> None:
+    """Write the file anew. Even with `secure_delete`, moved rows leave copies in it."""
+    database.vacuum()
+    (is_busy, *_) = database.execute("pragma wal_checkpoint(truncate)").fetchone()
+    if is_busy:
+        raise StorageError("another program is reading the database: close it, and try again")
+
+
+def delete_database(path: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)

@@ -1,11 +1,11 @@
 """Users' days and their pages. For a worker, this is a cache of one partition of the log."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from storage.database import open_database
+from storage.database import StorageError, open_database, scrub
 from storage.migrations import DAYS
 
 _DAY = "user_id = ? and day = ?"
@@ -29,31 +29,46 @@ class Position(NamedTuple):
     time: float
 
 
+class StoredPage(NamedTuple):
+    user_id: str
+    day: str
+    event_id: str
+    time: float
+    digest: str
+    page: bytes
+
+
 class DayState(NamedTuple):
     first_arrival: float
     changed_offset: int
     changed_at: float
+    is_open: bool
 
 
 class DayStore:
     def __init__(self, path: Path | None = None) -> None:
         self._database = open_database(path, DAYS)
-        self._execute = self._database.execute
-        # A power cut may lose the last transactions, each whole. The log still has them.
-        self._database.enable_wal()
-        self._execute("pragma synchronous = normal")
+        self._execute = self._database.conn.execute
         row = self._execute("select offset, time from position").fetchone()
         self.position = Position(*row) if row else None
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._database.atomic()
 
     @contextmanager
     def advancing_to(self, position: Position) -> Iterator[None]:
         """One transaction for a record's changes and for the fact that it has been read."""
-        with self._database.atomic():
+        with self.transaction():
             yield
             self._execute("replace into position values (1, ?, ?)", position)
         self.position = position
 
-    def put_page(self, key: DayKey, event_id: str, time: float, digest: str, page: bytes) -> bool:
+    def close(self) -> None:
+        self._database.close()
+
+    # Pages
+
+    def put_page(self, page: StoredPage) -> bool:
         """Store a page, and say whether that changed the day.
 
         Of events with one id the earliest counts, then the one with the smallest digest.
@@ -64,51 +79,96 @@ class DayStore:
             on conflict (user_id, day, event_id) do update
             set time = excluded.time, digest = excluded.digest, page = excluded.page
             where (excluded.time, excluded.digest) <= (time, digest) and excluded.page != page""",
-            [*key, event_id, time, digest, page],
+            page,
         )
         return cursor.rowcount > 0
 
     def pages(self, key: DayKey, limit: int) -> tuple[list[bytes], int]:
         """The day's first pages by time and id, and the number of those past `limit`."""
-        rows = self._execute(
-            f"select page from pages where {_DAY} order by time, event_id limit ?", [*key, limit]
-        )
-        pages = [page for (page,) in rows]
-        (count,) = self._execute(f"select count(*) from pages where {_DAY}", key).fetchone()
-        return pages, count - len(pages)
+        rows = self._execute(f"select rowid from pages where {_DAY} order by time, event_id", key)
+        ids = rows.fetchall()  # Sorting the pages themselves would copy them all.
+        read = "select page from pages where rowid = ?"
+        pages = [self._execute(read, row).fetchone()[0] for row in ids[:limit]]
+        return pages, len(ids) - len(pages)
 
     def day_keys(self) -> list[DayKey]:
-        rows = self._execute("select distinct user_id, day from pages order by user_id, day")
-        return [DayKey(*row) for row in rows]
+        return self._keys("select distinct user_id, day from pages order by user_id, day")
+
+    def stage(self, key: DayKey, replay_id: str, arrival: float, entry: bytes) -> None:
+        values = [*key, replay_id, arrival, entry]
+        self._execute("insert into staged values (?, ?, ?, ?, ?)", values)
+
+    def unstage(self, key: DayKey, replay_id: str) -> Iterator[bytes]:
+        """Take out what a replay has staged for a day."""
+        staged, values = f"from staged where {_DAY} and replay_id = ?", [*key, replay_id]
+        yield from (entry for (entry,) in self._execute(f"select entry {staged}", values))
+        self._execute(f"delete {staged}", values)
+
+    # Days
 
     def state(self, key: DayKey) -> DayState | None:
         row = self._execute(
-            f"select first_arrival, changed_offset, changed_at from days where {_DAY}", key
+            f"select first_arrival, changed_offset, changed_at, is_open from days where {_DAY}", key
         ).fetchone()
         return DayState(*row) if row else None
 
     def open_day(self, key: DayKey, change: Position, arrival: float) -> None:
         self._execute(
-            """insert into days values (?, ?, 1, ?, ?, ?)
+            """insert into days (user_id, day, is_open, first_arrival, changed_offset, changed_at)
+            values (?, ?, 1, ?, ?, ?)
             on conflict (user_id, day) do update
             set is_open = 1, first_arrival = min(first_arrival, excluded.first_arrival),
                 changed_offset = excluded.changed_offset, changed_at = excluded.changed_at""",
             [*key, arrival, *change],
         )
 
-    def close_day(self, key: DayKey) -> None:
-        self._execute(f"update days set is_open = 0 where {_DAY}", key)
+    def close_day(self, key: DayKey, first_arrival: float, catalog_version: str) -> None:
+        """The mark's `first_arrival` is earlier than ours if the log has lost the first pages."""
+        self._execute(
+            f"""update days set is_open = 0, is_urgent = 0, catalog_version = ?,
+            first_arrival = min(first_arrival, ?) where {_DAY}""",
+            [catalog_version, first_arrival, *key],
+        )
 
-    def due_days(self, *, before_day: str, unchanged_since: float) -> list[DayKey]:
-        """The open days that are over and settled, and those that someone asked to close."""
+    def due_days(
+        self, *, before_day: str, unchanged_since: float, expired_since: float
+    ) -> list[DayKey]:
+        """Emptied and expired days, then open days that are over and settled, or asked for."""
         due = "day < ? and changed_at <= ?"
         if self.last_close_request() is not None:
             due = f"({due} or {_REQUESTED})"
-        rows = self._execute(
-            f"select user_id, day from days where is_open = 1 and {due} order by day, user_id",
-            [before_day, unchanged_since],
+        select = "select user_id, day from days where"
+        keys = self._keys(f"{select} is_urgent = 1")
+        keys += self._keys(f"{select} first_arrival <= ?", expired_since)
+        keys += self._keys(
+            f"{select} is_open = 1 and {due} order by day", before_day, unchanged_since
         )
-        return [DayKey(*row) for row in rows]
+        return list(dict.fromkeys(keys))
+
+    def days_of_other_catalogs(self, version: str, first_day: str, limit: int) -> list[DayKey]:
+        return self._keys(
+            """select user_id, day from days where is_open = 0 and day >= ? and catalog_version != ?
+            order by day desc limit ?""",
+            *(first_day, version, limit),
+        )
+
+    def count_days(self) -> tuple[int, int]:
+        """All days, and the open ones."""
+        counts = "select (select count(*) from days), (select count(*) from days where is_open = 1)"
+        days, open_days = self._execute(counts).fetchone()
+        return days, open_days
+
+    def keep_interests(self, key: DayKey, source: str, interests: bytes) -> None:
+        """Not in the log, and only to save work. `source` names what they were made from."""
+        with self.transaction():
+            self._execute("replace into interests values (?, ?, ?, ?)", [*key, source, interests])
+
+    def interests(self, key: DayKey, source: str) -> bytes | None:
+        query = f"select interests from interests where {_DAY} and source = ?"
+        row = self._execute(query, [*key, source]).fetchone()
+        return row[0] if row else None
+
+    # Requests
 
     def add_close_request(self, offset: int, user_id: str | None, day: str | None = None) -> None:
         self._execute("insert into close_requests values (?, ?, ?)", [offset, user_id, day])
@@ -120,31 +180,52 @@ class DayStore:
     def drop_close_requests(self, through: int) -> None:
         self._execute("delete from close_requests where offset <= ?", [through])
 
-    def count_days(self) -> tuple[int, int]:
-        """All days, and the open ones."""
-        counts = "select (select count(*) from days), (select count(*) from days where is_open = 1)"
-        days, open_days = self._execute(counts).fetchone()
-        return days, open_days
+    # Erasure
 
-    def stage(self, key: DayKey, replay_id: str, time: float, entry: bytes) -> None:
-        self._execute("insert into staged values (?, ?, ?, ?, ?)", [*key, replay_id, time, entry])
+    def user_ids(self) -> list[str]:
+        rows = self._execute("select user_id from days union select user_id from staged")
+        return [user_id for (user_id,) in rows]
 
-    def unstage(self, key: DayKey, replay_id: str) -> Iterator[bytes]:
-        """Take out what a replay has staged for a day."""
-        staged, values = f"from staged where {_DAY} and replay_id = ?", [*key, replay_id]
-        yield from (entry for (entry,) in self._execute(f"select entry {staged}", values))
-        self._execute(f"delete {staged}", values)
+    def forget(self, user_hash: str, until: float) -> None:
+        self._execute("replace into forgotten values (?, ?, 0)", [user_hash, until])
 
-    def expire(self, *, unchanged_since: float) -> None:
-        """Drop old closed days, and what a replay staged and never finished."""
-        old = "from days where changed_at <= ? and not is_open"
-        with self._database.atomic():
-            self._execute(
-                f"delete from pages where (user_id, day) in (select user_id, day {old})",
-                [unchanged_since],
-            )
-            self._execute(f"delete {old}", [unchanged_since])
-            self._execute("delete from staged where staged_at <= ?", [unchanged_since])
+    def forgotten_until(self, user_hash: str) -> float:
+        """The last arrival of the user's that is not wanted."""
+        query = "select until from forgotten where user_hash = ?"
+        row = self._execute(query, [user_hash]).fetchone()
+        return row[0] if row else float("-inf")
 
-    def close(self) -> None:
-        self._database.close()
+    def empty_user(self, user_id: str, change: Position) -> None:
+        for table in ("staged", "close_requests"):
+            self._execute(f"delete from {table} where user_id = ?", [user_id])
+        for key in self._keys("select user_id, day from days where user_id = ?", user_id):
+            self.empty_day(key, change)
+
+    def empty_day(self, key: DayKey, change: Position) -> None:
+        """The day stays, without pages, until its tombstones are out."""
+        self.drop_day(key)
+        self.open_day(key, change, change.time)
+        self._execute(f"update days set is_urgent = 1 where {_DAY}", key)
+
+    def drop_day(self, key: DayKey) -> None:
+        for table in ("pages", "days", "interests"):
+            self._execute(f"delete from {table} where {_DAY}", key)
+
+    def tidy(self, *, expired_since: float) -> None:
+        """Drop what has expired outside any day. Once a forgotten user is gone, leave no trace."""
+        with self.transaction():
+            self._execute("delete from staged where arrival <= ?", [expired_since])
+            self._execute("delete from forgotten where is_scrubbed and until <= ?", [expired_since])
+        is_needed = self._execute("select 1 from forgotten where is_scrubbed = 0").fetchone()
+        if is_needed and not self._keys("select user_id, day from days where is_urgent = 1"):
+            with suppress(StorageError):  # While someone reads the file; the next call tries again.
+                scrub(self._database)
+                self._execute("update forgotten set is_scrubbed = 1 where is_scrubbed = 0")
+                self._database.conn.commit()
+
+    def flush(self) -> None:
+        """Empty the write-ahead log, which may still hold rows that have expired."""
+        self._execute("pragma wal_checkpoint(truncate)")
+
+    def _keys(self, query: str, *values: object) -> list[DayKey]:
+        return [DayKey(*row) for row in self._execute(query, values)]

@@ -44,26 +44,37 @@ def _days_001(database: Database) -> None:
             "first_arrival": float,
             "changed_offset": int,
             "changed_at": float,
+            "is_urgent": bool,
+            "catalog_version": str,
         },
         pk=("user_id", "day"),
+        defaults={"is_urgent": 0, "catalog_version": ""},
     )
-    database.table("days").create_index(["is_open", "day"])
-    database.table("days").create_index(["changed_at"])
+    for columns in (["is_open", "day", "catalog_version"], ["is_urgent"], ["first_arrival"]):
+        database.table("days").create_index(columns)
+    database.table("interests").create(
+        {"user_id": str, "day": str, "source": str, "interests": bytes}, pk=("user_id", "day")
+    )
+    database.table("forgotten").create(
+        {"user_hash": str, "until": float, "is_scrubbed": bool}, pk="user_hash"
+    )
+    database.table("forgotten").create_index(["is_scrubbed", "until"])
     # No user is every user, and no day is every day.
     database.table("close_requests").create(
         {"offset": int, "user_id": str, "day": str}, pk="offset"
     )
     database.table("close_requests").create_index(["user_id"])
     database.table("staged").create(
-        {"user_id": str, "day": str, "replay_id": str, "staged_at": float, "entry": bytes}
+        {"user_id": str, "day": str, "replay_id": str, "arrival": float, "entry": bytes}
     )
     database.table("staged").create_index(["user_id", "day"])
-    database.table("staged").create_index(["staged_at"])
+    database.table("staged").create_index(["arrival"])
     database.table("position").create({"id": int, "offset": int, "time": float}, pk="id")
 
 
 @REPLAY(name="001_events")
 def _replay_001(database: Database) -> None:
     database.table("events").create(
-        {"user_id": str, "day": str, "event": str, "entry": bytes}, pk=("user_id", "day", "event")
+        {"user_id": str, "day": str, "event": str, "arrival": float, "entry": bytes},
+        pk=("user_id", "day", "event"),
     )

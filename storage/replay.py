@@ -19,16 +19,25 @@ class ReplayStore:
     def __init__(self) -> None:
         self._database = open_database(None, REPLAY)
 
-    def expect(self, key: DayKey, event: str) -> None:
-        self._database.execute("insert or ignore into events values (?, ?, ?, null)", [*key, event])
+    def expect(self, key: DayKey, event: str, arrival: float) -> None:
+        self._database.execute(
+            """insert into events values (?, ?, ?, ?, null) on conflict (user_id, day, event)
+            do update set arrival = max(arrival, excluded.arrival)""",
+            [*key, event, arrival],
+        )
 
-    def found(self, key: DayKey, event: str, entry: bytes) -> None:
+    def drop(self, key: DayKey, arrived_until: float) -> None:
+        self._database.execute(
+            "delete from events where user_id = ? and day = ? and arrival <= ?",
+            [*key, arrived_until],
+        )
+
+    def found(self, key: DayKey, event: str, arrival: float, entry: bytes) -> None:
         """Of repeats the first stays, and with it the event's first arrival."""
         self._database.execute(
-            """insert into events values (?, ?, ?, ?)
-            on conflict (user_id, day, event)
+            """insert into events values (?, ?, ?, ?, ?) on conflict (user_id, day, event)
             do update set entry = ifnull(entry, excluded.entry)""",
-            [*key, event, entry],
+            [*key, event, arrival, entry],
         )
 
     def days(self) -> list[ReplayDay]:

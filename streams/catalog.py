@@ -62,7 +62,7 @@ class Item(BaseModel):
 
 
 def read_catalog(path: Path, timezone: ZoneInfo) -> list[Item]:
-    """The items in the order of their ids. One bad row refuses the file, by row and column."""
+    """One bad row refuses the file, by row and column."""
     items: dict[str, Item] = {}
     for row, cells in _rows(path):
         try:
@@ -76,7 +76,7 @@ def read_catalog(path: Path, timezone: ZoneInfo) -> list[Item]:
         if item.id in items:
             raise AshiatoError(f"{path}, row {row}, column id: an earlier row has {item.id!r} too")
         items[item.id] = item
-    return [items[item_id] for item_id in sorted(items)]
+    return list(items.values())
 
 
 def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:

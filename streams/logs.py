@@ -2,8 +2,14 @@
 
 import json
 import logging
+import sqlite3
 import sys
+import traceback
+from collections.abc import Iterator
 from datetime import UTC, datetime
+from typing import Any
+
+from streams.errors import JobKilledError
 
 
 def fields(**values: object) -> dict[str, object]:
@@ -23,13 +29,28 @@ def start_logging(level: int = logging.INFO, *, structured: bool = False) -> Non
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 
-class _Plain(logging.Formatter):
+class _Discreet(logging.Formatter):
+    def formatException(self, ei: Any) -> str:  # noqa: N802
+        return "\n".join(_trace(ei[1]))
+
+
+def _trace(error: BaseException) -> Iterator[str]:
+    """Where it failed, and no message: that might quote a page. The pool's notes are its frames."""
+    yield from getattr(error, "__notes__", ())
+    yield "".join(traceback.format_tb(error.__traceback__))
+    is_safe = isinstance(error, OSError | JobKilledError | sqlite3.OperationalError)
+    yield f"{type(error).__name__}: {error}" if is_safe else type(error).__name__
+    for inner in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+        yield from _trace(inner)
+
+
+class _Plain(_Discreet):
     def formatMessage(self, record: logging.LogRecord) -> str:  # noqa: N802
         pairs = (f"{name}={value}" for name, value in getattr(record, "fields", {}).items())
         return "  ".join([super().formatMessage(record), *pairs])
 
 
-class _Json(logging.Formatter):
+class _Json(_Discreet):
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),

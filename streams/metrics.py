@@ -30,7 +30,7 @@ class Metrics:
         self.events = Counter(
             "ashiato_events", "Events, by what became of them.", ["outcome"], registry=registry
         )
-        for outcome in ("accepted", *get_args(Reason)):
+        for outcome in ("accepted", "blocked", *get_args(Reason)):
             self.events.labels(outcome)
         self.open_days = Gauge("ashiato_open_days", "Days not yet published.", registry=registry)
         self.day_failures = Counter(
@@ -44,6 +44,9 @@ class Metrics:
         )
         self.rebalances = Counter(
             "ashiato_rebalances", "Times that partitions were assigned.", registry=registry
+        )
+        self.catalog_broken = Gauge(
+            "ashiato_catalog_broken", "1 while the catalog's file is refused.", registry=registry
         )
         self._last_beat: float | None = None
 

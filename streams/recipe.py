@@ -1,17 +1,21 @@
 """All that shapes results: the settings, and the files that they name, read once."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from clustering.matching import ItemText, Matcher
-from clustering.text.terms import Analyser
 from streams.catalog import Item, read_catalog
 from streams.digest import digest
 from streams.settings import Settings
 from streams.user_files import read_text
+
+if TYPE_CHECKING:
+    from clustering.matching import Matcher
+    from clustering.privacy.hosts import PrivateHosts
+    from clustering.text.terms import Analyser
+    from streams.records.log import Page
 
 
 @dataclass(frozen=True)
@@ -20,16 +24,25 @@ class Recipe:
 
     settings: Settings
     ng_words: list[str]
+    sensitive_words: list[str]
     items: list[Item]
+    """The highest bid first, which is how ties are broken."""
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
-        ng_words, catalog = settings.text.ng_words, settings.catalog
+        ng_words, sensitive = settings.text.ng_words, settings.privacy.sensitive_words
         return cls(
             settings,
             _entries(read_text(ng_words, "text.ng_words")) if ng_words else [],
-            read_catalog(catalog, settings.day.timezone) if catalog else [],
-        )
+            _entries(read_text(sensitive, "privacy.sensitive_words")) if sensitive else [],
+            items=[],
+        ).with_catalog()
+
+    def with_catalog(self) -> Self:
+        """With the catalog as its file stands now."""
+        path = self.settings.catalog
+        items = read_catalog(path, self.settings.day.timezone) if path else []
+        return replace(self, items=sorted(items, key=lambda item: (-item.bid, item.id)))
 
     @cached_property
     def settings_version(self) -> str:
@@ -39,6 +52,8 @@ class Recipe:
             settings.day.timezone,
             settings.text.model_dump(exclude={"ng_words"}),
             self.ng_words,
+            settings.privacy.model_dump(exclude={"sensitive_words"}),
+            self.sensitive_words,
             settings.clustering.model_dump(),
             settings.recommendations.model_dump(),
         )
@@ -50,21 +65,32 @@ class Recipe:
         return digest([item.model_dump() for item in self.items])
 
     @cached_property
-    def analyser(self) -> Analyser:
-        text = self.settings.text
-        return Analyser(
-            self.ng_words,
-            drop_ng_words=text.drop_ng_words,
-            compounds=text.compounds,
-            compound_parts=text.compound_parts,
-        )
+    def analyser(self) -> "Analyser":
+        from clustering.privacy.sensitive_words import sensitive_entries
+        from clustering.text.terms import Analyser
+
+        options = self.settings.text.model_dump(exclude={"ng_words", "main_text"})
+        return Analyser(self.ng_words, sensitive_entries(self.sensitive_words), **options)
 
     @cached_property
-    def matcher(self) -> Matcher:
-        texts = (
+    def matcher(self) -> "Matcher":
+        from clustering.matching import ItemText, Matcher
+
+        texts = [
             ItemText(i.title, i.description, i.keywords, i.negative_keywords) for i in self.items
-        )
+        ]
         return Matcher(texts, self.analyser)
+
+    @cached_property
+    def private_hosts(self) -> "PrivateHosts":
+        from clustering.privacy.hosts import PrivateHosts
+
+        return PrivateHosts(self.settings.privacy.private_hosts, self.settings.privacy.exempt_hosts)
+
+    @cached_property
+    def recent_pages(self) -> dict[str, "Page"]:
+        """By the digest of their content, the least recently used first."""
+        return {}
 
 
 def _entries(text: str) -> list[str]:

@@ -2,16 +2,21 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
-from storage.days import DayStore
+from storage.days import DayStore, StoredPage
+from streams.day_jobs import results_of
 from streams.errors import JobKilledError, Reject, RejectedError
-from streams.ingest.files import Line
+from streams.ingest.lines import Line
+from streams.page_jobs import RawEvent, Work, batches, submit_pages, visit_of
 from streams.pool import Pool
+from streams.recipe import Recipe
+from streams.records.event import Event
 from streams.records.results import DayResult
 from streams.selection import Selection
-from streams.stages.preprocess import PAGE_CPU_SECONDS, blaming_the_page, preprocess_selected
-from streams.stages.profile import DAY_CPU_SECONDS, profile_day
-from streams.stages.window import Window
+from streams.stages.window import read_day, stored
+
+Result = TypeVar("Result")
 
 
 class Run:
@@ -20,32 +25,19 @@ class Run:
     def __init__(self, pool: Pool, reject: Reject) -> None:
         self._pool = pool
         self._reject = reject
-        self._window = Window(DayStore())
+        self._store = DayStore()
 
     def read(self, lines: Iterable[Line], selection: Selection) -> int:
         """Buffer the selected events, and return the number of days that they make up."""
-        submit = self._pool.submit
-        jobs = (
-            (place, submit(PAGE_CPU_SECONDS, preprocess_selected, raw, time.time(), selection))
-            for place, raw in lines
-        )
-        for place, job in self._pool.ahead(jobs):
-            try:
-                with blaming_the_page():
-                    visit = job.result()
-            except RejectedError as rejection:
-                self._reject(place, rejection)
-            else:
-                if visit:
-                    self._window.add(visit)
-        return len(self._window.store.day_keys())
+        with self._store.transaction():
+            for page in each_page(self._pool, _stored_page, lines, self._reject, selection):
+                self._store.put_page(page)
+        return len(self._store.day_keys())
 
     def results(self) -> Iterator[DayResult]:
         """In order of user and day."""
-        jobs = (
-            (key, self._pool.submit(DAY_CPU_SECONDS, profile_day, self._window.day(key)))
-            for key in self._window.store.day_keys()
-        )
+        keys = self._store.day_keys()
+        jobs = ((key, self._pool.submit(results_of, read_day(self._store, key))) for key in keys)
         for key, job in self._pool.ahead(jobs):
             try:
                 yield job.result()
@@ -53,4 +45,27 @@ class Run:
                 self._reject(str(key), RejectedError("too_large", f"clustering the day {error}"))
 
     def close(self) -> None:
-        self._window.store.close()
+        self._store.close()
+
+
+def each_page(
+    pool: Pool, work: Work[Result], lines: Iterable[Line], reject: Reject, selection: Selection
+) -> Iterator[Result]:
+    """What `work` makes of each selected event, in order."""
+    jobs = (
+        (
+            [line.place for line in batch],
+            submit_pages(pool, work, [RawEvent(raw, time.time()) for _, raw in batch], selection),
+        )
+        for batch in batches(lines, lambda line: len(line.raw))
+    )
+    for places, job in pool.ahead(jobs):
+        for place, result in zip(places, job.result(), strict=True):
+            if isinstance(result, RejectedError):
+                reject(place, result)
+            elif result is not None:
+                yield result
+
+
+def _stored_page(recipe: Recipe, event: Event, arrival: float) -> StoredPage:
+    return stored(visit_of(recipe, event, arrival))

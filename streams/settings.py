@@ -22,12 +22,11 @@ from pydantic import (
 from streams.errors import AshiatoError
 
 _ENV_PREFIX = "ASHIATO_"
-_PATHS = ("data_dir", "catalog", "text.ng_words", "kafka.tls_ca", "kafka.tls_cert", "kafka.tls_key")
 _SERVER = r"(\[[0-9a-fA-F:]+\]|[\w.-]+):\d{1,5}"
 
 Linkage = Literal["single", "complete", "average"]
 Similarity = Annotated[float, Field(ge=0, le=1)]
-Days = Annotated[int, Field(ge=1, le=3650)]
+Days = Annotated[float, Field(gt=0, le=3650)]
 Seconds = Annotated[float, Field(ge=0, le=30 * 86400)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -36,6 +35,21 @@ def _zone_name(given: object) -> object:
     """In any letter case. Only names that mean the same on every machine are taken."""
     names = {name.lower(): name for name in available_timezones() - {"localtime"}}
     return names.get(str(given).lower())
+
+
+def _host_names(given: object) -> object:
+    """From a list, or text with commas. `*.example.org` and `.example.org` mean `example.org`."""
+    names = given.replace(",", " ").split() if isinstance(given, str) else given
+    if not isinstance(names, list | tuple):
+        return given
+    return sorted({str(name).strip().lower().lstrip("*.") for name in names})
+
+
+_HOSTS = "host names without scheme, port or path, like bank.example,wiki.example"
+Host = Annotated[str, Field(pattern=r"^([\w.-]+|\[[0-9a-f:]+\])$")]
+Hosts = Annotated[tuple[Host, ...], BeforeValidator(_host_names)]
+Port = Annotated[int, Field(ge=0, le=65535)]
+Token = Annotated[SecretStr, Field(min_length=1)]
 
 
 class _Section(BaseModel):
@@ -73,7 +87,7 @@ class DaySettings(_Section):
 
 
 class TextSettings(_Section):
-    japanese: Literal["janome"] = "janome"
+    japanese: Literal["janome", "mecab"] = "janome"
     ng_words: UserPath | None = None
     main_text: bool = True
     drop_ng_words: bool = True
@@ -87,20 +101,50 @@ class ClusteringSettings(_Section):
     linkage: Linkage = "average"
     attach_linkage: Linkage = "average"
     attach_floor: Similarity = 0.06
+    order_weight: Similarity = 0
+
+
+class PrivacySettings(_Section):
+    private_hosts: Hosts = Field(default=(), description=_HOSTS)
+    exempt_hosts: Hosts = Field(default=(), description=_HOSTS)
+    sensitive_words: UserPath | None = None
+    show_sensitive: bool = False
 
 
 class RecommendationSettings(_Section):
-    ttl_days: Days = 7
+    ttl_days: int = Field(default=7, ge=1, le=3650)
 
 
 class MetricsSettings(_Section):
     host: str = "127.0.0.1"
-    port: int = Field(default=9464, ge=0, le=65535)
+    port: Port = 9464
+
+
+class WebSettings(_Section):
+    host: str = "127.0.0.1"
+    port: Port = 8000
+    token: Token | None = None
+    ingest_token: Token | None = None
+    ads_token: Token | None = None
+    analyst_token: Token | None = None
+    tls_cert: UserPath | None = None
+    tls_key: UserPath | None = None
+    min_users: int = Field(default=3, ge=1)
+
+
+class IcapSettings(_Section):
+    host: str = "127.0.0.1"
+    port: Port = 1344
+    tls_cert: UserPath | None = None
+    tls_key: UserPath | None = None
+    tls_client_ca: UserPath | None = None
+    spool_mib: float = Field(default=1024, ge=0)
 
 
 class Settings(_Section):
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("ashiato"))
     catalog: UserPath | None = None
+    members: UserPath | None = None
     retention_days: Days = 28
     raw_retention_days: Days = 7
     processes: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
@@ -109,7 +153,14 @@ class Settings(_Section):
     text: TextSettings = TextSettings()
     clustering: ClusteringSettings = ClusteringSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
+    privacy: PrivacySettings = PrivacySettings()
     metrics: MetricsSettings = MetricsSettings()
+    web: WebSettings = WebSettings()
+    icap: IcapSettings = IcapSettings()
+
+    @property
+    def retention_seconds(self) -> float:
+        return self.retention_days * 86400
 
 
 def setting_fields() -> dict[str, Any]:
@@ -144,10 +195,10 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
         return Settings.model_validate(nested)
     except ValidationError as errors:
         error = errors.errors()[0]
-        key = ".".join(map(str, error["loc"]))
+        key = ".".join(name for name in error["loc"] if isinstance(name, str))
         expected = fields[key].description
         problem = f"it should be {expected}" if expected else error["msg"].replace("Input", "it")
-        shown = "that" if "password" in key else repr(given[key])
+        shown = "that" if key.endswith(("password", "token")) else repr(given[key])
         raise AshiatoError(f"{key} cannot be {shown}: {problem}") from None
 
 
@@ -160,8 +211,12 @@ def _from_file(path: Path | None) -> dict[str, Any]:
         raise AshiatoError(f"cannot read {path}: {error.strerror}") from None
     except ValueError as error:
         raise AshiatoError(f"{path} is not TOML in UTF-8: {error}") from None
-    for key in _PATHS:
-        if (value := values.get(key)) and isinstance(value, str):
+    for key, field in setting_fields().items():
+        if (
+            "Path" in str(field.annotation)
+            and (value := values.get(key))
+            and isinstance(value, str)
+        ):
             values[key] = path.parent / Path(value).expanduser()
     return values
 

@@ -1,7 +1,7 @@
 """The one place where text is capped and made safe for analysers, databases and terminals."""
 
+import re
 import unicodedata
-from collections.abc import Iterator
 
 import regex
 
@@ -9,26 +9,29 @@ MAX_TEXT_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 
 # NFKC would turn ①箱根 into 1箱根, which reads as one box.
-_LIST_NUMBER = regex.compile("[①-⑳]")
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]")
-_BLANK = regex.compile(r"(?:[^\S\n]|[^\P{Cc}\n]|[\p{Cs}\ufffd])+")
-_ADDRESS = regex.compile(
-    r"(?:https?://|www\.)[!-~]+|(?<![\w.+-])[\w.+-]++@[\w-]+\.[\w.-]+", regex.A
-)
-# Cut at a sentence's end, else between words or clauses, and only then anywhere.
-_SENTENCE = regex.compile(
-    rf"[^\n。]{{1,{_MAX_SENTENCE_CHARS}}}+(?![^\n。])"
-    rf"|[^\n。]{{1,{_MAX_SENTENCE_CHARS}}}[ 、]"
-    rf"|[^\n。]{{{_MAX_SENTENCE_CHARS}}}"
+_LIST_NUMBER = re.compile("[①-⑳]")
+# U+0301 is left after NFKC only where it marks stress, as in Russian encyclopedias.
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0301]")
+_BLANK = re.compile(r"[\x00-\t\x0b-\x1f\x7f-\x9f\u1680\u2028\u2029\ud800-\udfff\ufffd-\uffff]")
+_SPACES = re.compile("  +")
+_LAST_WORD = re.compile(r"[!-~]{1,200}$")
+_FULL_STOP = re.compile(r"(?:\.(?<![A-Z]\.)|!|\?) ")
+# Cut between words or clauses, and only failing that anywhere.
+_PIECE = re.compile(
+    rf".{{1,{_MAX_SENTENCE_CHARS}}}+$|.{{1,{_MAX_SENTENCE_CHARS}}}[ 、,]|.{{{_MAX_SENTENCE_CHARS}}}"
 )
 
 
 def clean(text: str) -> str:
     """The start of `text` in NFKC, without control characters other than newlines."""
-    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[:MAX_TEXT_CHARS])
-    text = unicodedata.normalize("NFKC", text)[:MAX_TEXT_CHARS]
-    text = _INVISIBLE.sub("", text).replace("〜", "~").replace("’", "'")
-    return _BLANK.sub(" ", text).strip()
+    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1])
+    text = unicodedata.normalize("NFKC", text)
+    if len(text) > MAX_TEXT_CHARS:
+        # Half an e-mail address would no longer be known for one.
+        end = _LAST_WORD.search(text, MAX_TEXT_CHARS - 200, MAX_TEXT_CHARS)
+        text = text[: end.start() if end else MAX_TEXT_CHARS]
+    text = _BLANK.sub(" ", _INVISIBLE.sub("", text)).replace("〜", "~").replace("’", "'")
+    return _SPACES.sub(" ", text).strip()
 
 
 def one_line(text: str) -> str:
@@ -36,7 +39,12 @@ def one_line(text: str) -> str:
     return " ".join(_BLANK.sub(" ", text).split())
 
 
-def sentences(text: str) -> Iterator[str]:
-    """Short pieces of the cleaned text. Web and e-mail addresses are left out."""
-    for match in _SENTENCE.finditer(_ADDRESS.sub("\n", clean(text))):
-        yield match[0]
+def sentences(text: str) -> list[str]:
+    """The sentences of clean text, in pieces that are short enough for any analyser."""
+    found = []
+    for line in _FULL_STOP.sub("\n", text).replace("。", "\n").split("\n"):
+        if len(line) > _MAX_SENTENCE_CHARS:
+            found += _PIECE.findall(line)
+        elif line := line.strip():
+            found.append(line)
+    return found

@@ -1,56 +1,39 @@
 """From text to terms: nouns, and the compounds that they form."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 from math import log
-from typing import NamedTuple
+from zlib import crc32
 
-from clustering.text.clean import sentences
-from clustering.text.languages import english, japanese
-from clustering.text.languages.words import Kind, Word, word_list
-from clustering.text.ng_words import NgWords
+from clustering.text.clean import clean, sentences
+from clustering.text.compounds import FORM, INFLECTED, SENSITIVE, Form, Use, uses_in
+from clustering.text.languages import choice
+from clustering.text.languages.japanese import Tagger
+from clustering.text.languages.words import BREAK, CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.lexicon import Entry, Found, Lexicon, Sense
+from clustering.text.phrases import Candidate, best_phrases, is_phrase
+from clustering.text.reading import SEPARATOR, Reading, Sign
+from clustering.text.word_lists import word_list
 
 MAX_TERMS = 600
-MAX_TERM_CHARS = 40
-_MAX_COMPOUND_WORDS = 5
-_MAX_UNTAGGED_WORDS = 3
+_GENERIC_RARITY = 200
 
 
-class Form(IntEnum):
-    """How well a term would serve as a keyword, going by the way in which a page uses it."""
+@dataclass
+class _Notes:
+    """What has been seen of a page so far."""
 
-    VERB = 0
-    PIECE = 1
-    """Only part of a longer name."""
-    NEIGHBOURS = 2
-    """Words side by side, which make a name if they keep turning up together."""
-    NAME = 3
-    PERSON = 4
-
-
-class Term(NamedTuple):
-    key: str
-    """The keys of its words, with spaces between them."""
-    spelling: str
-    """The way in which the page most often writes it."""
-    times: int
-    rarity: float
-    form: Form
-    in_headline: bool = False
-
-    @property
-    def size(self) -> int:
-        return self.key.count(" ") + 1
-
-    @property
-    def salience(self) -> float:
-        return (1 + log(self.times)) * self.rarity
+    uses: list[Use] = field(default_factory=list)
+    sentences: list[int] = field(default_factory=list)
+    sentence_ends: list[int] = field(default_factory=list)
+    phrases: list[Candidate] = field(default_factory=list)
+    signs: list[Sign] = field(default_factory=list)
 
 
 class Analyser:
-    """Reads Japanese and English, mixed in any way.
+    """Reads Japanese, English, Chinese, Korean and Russian, mixed in any way.
 
     `ng_words` are dropped besides the built-in ones; `drop_ng_words=False` keeps both.
     With `compound_parts`, 機械学習 also gives 機械 and 学習.
@@ -59,93 +42,155 @@ class Analyser:
     def __init__(
         self,
         ng_words: Iterable[str] = (),
+        sensitive_words: Iterable[Entry] = (),
         *,
+        japanese: Tagger = "janome",
         drop_ng_words: bool = True,
         compounds: bool = True,
         compound_parts: bool = True,
     ) -> None:
-        entries = [*word_list("ng-words"), *ng_words] if drop_ng_words else []
-        self._ng_words = NgWords(words for entry in entries for words in _words(entry))
-        self._compounds = compounds
-        self._compound_parts = compound_parts
+        entries = list(sensitive_words)
+        if drop_ng_words:
+            entries += [Entry(text, Sense.NG) for text in word_list("ng-words")]
+            entries += [Entry(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
+        self._lexicon = Lexicon(entries)
+        self._tagger = japanese
+        self._uses_in = lru_cache(CACHED_WORDS)(
+            partial(uses_in, compounds=compounds, parts=compound_parts)
+        )
 
-    def terms(self, text: str, headline: str = "") -> list[Term]:
-        """The most salient terms of a page, in the order of their keys."""
-        leading = self._terms(headline)
-        if headline not in text:
-            text = f"{headline}\n{text}"
-        terms = self._terms(text)
-        marked = [term._replace(in_headline=key in leading) for key, term in terms.items()]
-        # Long pages give up their chance neighbours before their words.
-        marked.sort(key=lambda term: (term.times == 1 and term.size > 1, -term.salience, term.key))
-        return sorted(marked[:MAX_TERMS])
+    def read(self, text: str, headline: str = "", language: str | None = None) -> Reading:
+        """Both texts have been through `clean`."""
+        language = language or choice.detect_language(f"{headline}\n{text}")
+        notes = _Notes()
+        for sentence in sentences(headline):
+            self._note(notes, sentence, language, in_headline=True)
+        headline_keys = {use.key for use in notes.uses}
+        for sentence in sentences(text):
+            self._note(notes, sentence, language, in_headline=False)
+        return _reading(notes, headline_keys)
 
-    def _terms(self, text: str) -> dict[str, Term]:
-        spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        rarities: dict[str, float] = {}
-        forms: defaultdict[str, Form] = defaultdict(lambda: Form.VERB)
-        for run in self._runs(text):
-            for words in self._stretches(run):
-                spelling = words[0].spelling + "".join(w.gap + w.spelling for w in words[1:])
-                if len(spelling) > MAX_TERM_CHARS or not _is_term(words):
-                    continue
-                key = " ".join(word.key for word in words)
-                spellings[key][spelling] += 1
-                rarity = sum(word.rarity for word in words) / len(words)
-                rarities[key] = min(rarity, rarities.get(key, rarity))
-                forms[key] = max(forms[key], _form(words, run))
-        return {
-            key: Term(key, commonest(seen), seen.total(), round(rarities[key], 2), forms[key])
-            for key, seen in spellings.items()
-        }
+    def word_keys(self, text: str) -> list[dict[str, bool]]:
+        """A short text's words, and which are generic, once for each language that it may be in."""
+        text = clean(text)
+        only_han = choice.CJK.search(text) and not choice.KANA.search(text)
+        found: list[dict[str, bool]] = []
+        for language in ("ja", "zh") if only_han else ("en",):
+            keys: dict[str, bool] = {}
+            for sentence in sentences(text):
+                words = choice.words(sentence, language, self._tagger)
+                _mark(words, self._lexicon.find(words))
+                keys |= {word.key: _is_generic(word) for word in words if word.kind < Kind.LINK}
+            if keys and keys not in found:
+                found.append(keys)
+        return found
 
-    def word_keys(self, text: str) -> frozenset[str]:
-        """The keys of all words in `text` that can be part of a term."""
-        return frozenset(word.key for run in self._runs(text) for word in run)
-
-    def _runs(self, text: str) -> Iterator[list[Word]]:
-        """Unbroken runs of nouns and their affixes."""
-        for words in _words(text):
-            kept = self._ng_words.strike(words)
-            for is_break, run in groupby(kept, lambda word: word.kind is Kind.OTHER):
-                if not is_break:
-                    yield list(run)
-
-    def _stretches(self, run: list[Word]) -> Iterator[list[Word]]:
-        if self._compounds and not self._compound_parts:
-            yield run
-            return
-        longest = _MAX_COMPOUND_WORDS if any(word.tagged for word in run) else _MAX_UNTAGGED_WORDS
-        for size in range(1, (longest if self._compounds else 1) + 1):
-            for start in range(len(run) - size + 1):
-                yield run[start : start + size]
-
-
-def commonest(spellings: Counter[str]) -> str:
-    """Ties go to lower case, since a headline's capitals are not the word's own."""
-    return max(spellings, key=lambda spelling: (spellings[spelling], spelling))
+    def _note(self, notes: _Notes, sentence: str, language: str, *, in_headline: bool) -> None:
+        digest = crc32(sentence.encode())
+        words = choice.words(sentence, language, self._tagger)
+        if found := self._lexicon.find(words):
+            notes.signs += [
+                Sign(entry.text, entry.sense is Sense.HINT, in_headline, digest)
+                for entry in _mark(words, found)
+            ]
+        words.append(BREAK)
+        uses, uses_in, first_break = notes.uses, self._uses_in, Kind.LINK
+        start, last_start, last_end = 0, 0, 0
+        for end in [n for n, word in enumerate(words) if word.kind >= first_break]:
+            if start < end:  # A run of nouns and their affixes ends here.
+                uses += uses_in(tuple(words[start:end]))
+                if last_end and is_phrase(words, last_start, last_end, start, end):
+                    notes.phrases.append(Candidate(words[last_start:end], digest))
+                last_start, last_end = start, end
+            start = end + 1
+        notes.sentences.append(digest)
+        notes.sentence_ends.append(len(uses))
 
 
-def _words(text: str) -> Iterator[list[Word]]:
-    for sentence in sentences(text):
-        yield (japanese if japanese.SCRIPT.search(sentence) else english).words(sentence)
+def _is_generic(word: Word) -> bool:
+    return word.kind >= Kind.VAGUE or word.rarity <= _GENERIC_RARITY
 
 
-def _is_term(words: Sequence[Word]) -> bool:
-    return (
-        words[0].kind is not Kind.SUFFIX
-        and words[-1].kind is not Kind.PREFIX
-        and any(word.kind in (Kind.NOUN, Kind.PERSON, Kind.VERB) for word in words)
+def _mark(words: list[Word], found: list[Found]) -> list[Entry]:
+    """Bar NG words from every term, flag sensitive ones, and return the signs among them."""
+    signs = []
+    # The longest first, so that "credit union" speaks before "union" does.
+    taken: set[int] = set()
+    for entry, start, end in sorted(found, key=lambda f: (-len(f.entry.text), -f.entry.sense)):
+        span = range(start, end)
+        if entry.sense is Sense.NG:
+            words[start:end] = [as_kind(word, Kind.OTHER) for word in words[start:end]]
+        elif entry.sense is Sense.HARMLESS:
+            taken.update(span)
+        elif not taken.issuperset(span):
+            if entry.sense is Sense.SENSITIVE:
+                words[start:end] = [replace(word, sensitive=True) for word in words[start:end]]
+                taken.update(span)
+            signs.append(entry)
+    return signs
+
+
+def _reading(notes: _Notes, headline_keys: set[str]) -> Reading:
+    keys = [use.key for use in notes.uses]
+    times = Counter(keys)
+    terms = _merge(Counter(notes.uses))
+    ends = notes.sentence_ends
+    if len(terms) > MAX_TERMS:
+        terms = _most_salient(terms, times)
+        kept = [0]
+        for key in keys:
+            kept.append(kept[-1] + (key in terms))
+        keys, ends = [key for key in keys if key in terms], [kept[end] for end in ends]
+    positions = {key: position for position, key in enumerate(terms)}
+    return Reading(
+        keys=SEPARATOR.join(terms),
+        spellings=SEPARATOR.join([use.spelling for use in terms.values()]),
+        rarities=[use.rarity for use in terms.values()],
+        traits=[use.traits for use in terms.values()],
+        headline_terms=len(headline_keys & terms.keys()),
+        uses=[positions[key] for key in keys],
+        sentences=notes.sentences,
+        sentence_sizes=[end - start for start, end in zip([0, *ends], ends, strict=False)],
+        phrases=best_phrases(notes.phrases, times),
+        signs=notes.signs,
     )
 
 
-def _form(words: Sequence[Word], run: Sequence[Word]) -> Form:
-    if words[-1].kind is Kind.VERB:
-        return Form.VERB
-    if words == run and all(word.kind is Kind.PERSON for word in words):
-        return Form.PERSON
-    if any(word.tagged for word in words):
-        return Form.NAME if words == run else Form.PIECE
-    if len(words) == 1 or (len(words) == len(run) == 2 and words[0].kind is Kind.NOUN):
-        return Form.NAME
-    return Form.NEIGHBOURS
+def _merge(uses: Counter[Use]) -> dict[str, Use]:
+    """One use for each term: its best form, and the spelling that suits a keyword best."""
+    terms: dict[str, Use] = {}
+    rivals: dict[str, list[Use]] = {}
+    for use in uses:
+        if (first := terms.setdefault(use.key, use)) is not use:
+            rivals.setdefault(use.key, [first]).append(use)
+    for key, group in rivals.items():
+        votes: dict[tuple[int, str], int] = {}
+        form = sensitive = 0
+        for use in group:
+            ballot = spelling_rank(use.traits), use.spelling
+            votes[ballot] = votes.get(ballot, 0) + uses[use]
+            form, sensitive = max(form, use.traits & FORM), sensitive | use.traits & SENSITIVE
+        rank, spelling = best_spelling(votes)
+        rarity = min([use.rarity for use in group])
+        terms[key] = Use(key, spelling, rarity, form | sensitive | INFLECTED * (rank % 2 == 0))
+    return terms
+
+
+def spelling_rank(traits: int) -> int:
+    """A noun goes before a verb, and then a dictionary form before another."""
+    return 2 * (traits & FORM != Form.VERB) + (not traits & INFLECTED)
+
+
+def best_spelling(votes: dict[tuple[int, str], int]) -> tuple[int, str]:
+    """Ties go to lower case, since a headline's capitals are not the word's own."""
+    return max(votes, key=lambda ballot: (ballot[0], votes[ballot], ballot[1]))
+
+
+def _most_salient(terms: dict[str, Use], times: Counter[str]) -> dict[str, Use]:
+    """Long pages give up their chance neighbours before their words."""
+
+    def weakness(key: str) -> tuple[bool, float]:
+        return times[key] == 1 and " " in key, -(1 + log(times[key])) * terms[key].rarity
+
+    kept = set(sorted(terms, key=weakness)[:MAX_TERMS])
+    return {key: use for key, use in terms.items() if key in kept}

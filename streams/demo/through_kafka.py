@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from streams.errors import Reject
-from streams.ingest.files import Line
+from streams.ingest.lines import Line
 from streams.kafka.broker import Broker, Topic, connect
 from streams.kafka.close import close_days
 from streams.kafka.local_broker import local_broker

@@ -9,22 +9,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from io import BufferedReader
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 from streams.errors import AshiatoError, Reject, RejectedError
+from streams.ingest.lines import Line
 from streams.records.event import MAX_EVENT_BYTES
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 # Room for a byte order mark and CRLF, and then one byte too many.
 _READ_LIMIT = MAX_EVENT_BYTES + 6
-
-
-class Line(NamedTuple):
-    place: str
-    """File and line number."""
-    raw: bytes
-    """Cut short, though still over the limit, if it is oversized."""
 
 
 class EventFiles:

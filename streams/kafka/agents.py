@@ -17,16 +17,19 @@ from faust.types import EventT
 
 from streams.errors import AshiatoError
 from streams.kafka.broker import Broker, Topic
+from streams.kafka.catalog_watch import watch_catalog
 from streams.kafka.census import CensusTaker
 from streams.kafka.closer import Closer
-from streams.kafka.intake import Intake
+from streams.kafka.compaction import keep_compacting
+from streams.kafka.folders import delete_idle_caches
+from streams.kafka.intake import Arrival, Intake
 from streams.kafka.partitions import Partitions
 from streams.kafka.progress import CLIENT_PREFIX, lag
 from streams.kafka.security import security_options
 from streams.logs import fields
 from streams.metrics import Metrics
+from streams.page_jobs import BATCH_EVENTS, RawEvent, batches
 from streams.pool import Pool
-from streams.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
@@ -34,25 +37,28 @@ Event: TypeAlias = "EventT[Any]"
 
 _MONITOR_SECONDS = 2
 _MARK_SECONDS = 5
+_SWEEP_SECONDS = 300
 
 
 class Agents:
-    def __init__(
-        self, recipe: Recipe, broker: Broker, pool: Pool, folder: Path, metrics: Metrics
-    ) -> None:
+    def __init__(self, broker: Broker, pool: Pool, folder: Path, metrics: Metrics) -> None:
         if vars(faust.streams)["_CStreamIterator"] is None:
             raise AshiatoError(
                 "Faust lacks its C extension, and would lose events in a rebalance: "
                 "unset NO_CYTHON, or install faust-streaming from a wheel"
             )
         self._broker = broker
+        self._pool = pool
+        self._folder = folder
         self._metrics = metrics
+        recipe = pool.recipe
         self._intake = Intake(broker, pool, metrics)
-        self._partitions = Partitions(broker, folder)
+        self._partitions = Partitions(broker, folder, recipe.settings)
         self._census = CensusTaker(broker, recipe.settings, self._partitions)
-        self._closer = Closer(recipe, broker, pool, self._partitions, self._census, metrics)
+        self._closer = Closer(broker, pool, self._partitions, self._census, metrics)
         self._owning: asyncio.Task[None] | None = None
-        self._in_flight: asyncio.Queue[tuple[Event, asyncio.Task[None]]]
+        self._waiting: asyncio.Queue[Event] = asyncio.Queue(BATCH_EVENTS)
+        self._in_flight: asyncio.Queue[tuple[list[Event], asyncio.Task[None]]]
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -64,10 +70,15 @@ class Agents:
     async def run(self, stop: asyncio.Event) -> None:
         """Work until `stop` is set, then drain. On any failure, raise it without draining."""
         await self._census.enrol()
-        watched = [
-            asyncio.create_task(self._guard(self._acknowledge())),
-            asyncio.create_task(self._guard(self._run_app())),
-        ]
+        await self._intake.blocks.refresh()
+        duties = (
+            self._dispatch(),
+            self._acknowledge(),
+            self._run_app(),
+            self._sweep(),
+            watch_catalog(self._pool, self._metrics),
+        )
+        watched = [asyncio.create_task(self._guard(duty)) for duty in duties]
         stopping: asyncio.Future[Any] = asyncio.create_task(stop.wait())
         await asyncio.wait([stopping, self._failure], return_when=asyncio.FIRST_COMPLETED)
         # Even after a failure: a day that was published needs its mark, in case it was stale.
@@ -82,14 +93,23 @@ class Agents:
         message = event.message
         tp, offset = TopicPartition(*message.tp), message.offset
         await self._intake.report(await self._intake.expiry.reading(tp, offset))
-        forwarding = self._intake.forward(tp, offset, message.value or b"", message.timestamp)
-        await self._in_flight.put((event, asyncio.create_task(forwarding)))
+        await self._waiting.put(event)
+
+    async def _dispatch(self) -> None:
+        """Batches form by themselves while the pool is busy, so no event waits for one to fill."""
+        while True:
+            events = [await self._waiting.get()]
+            events += [self._waiting.get_nowait() for _ in range(self._waiting.qsize())]
+            for batch in batches(events, lambda event: len(event.message.value or b"")):
+                forwarding = self._intake.forward([_arrival(event) for event in batch])
+                await self._in_flight.put((batch, asyncio.create_task(forwarding)))
 
     async def _acknowledge(self) -> None:
         while True:
-            event, forwarding = await self._in_flight.get()
+            events, forwarding = await self._in_flight.get()
             await forwarding
-            event.ack()
+            for event in events:
+                event.ack()
 
     async def _window(self, event: Event) -> None:
         message = event.message
@@ -116,6 +136,9 @@ class Agents:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._guard(self._closer.run()))
             tasks.create_task(self._guard(self._monitor()))
+            if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
+                compacting = keep_compacting(self._broker, self._pool.recipe.settings)
+                tasks.create_task(self._guard(compacting))
 
     async def _stop_owning(self) -> None:
         if self._owning:
@@ -130,8 +153,14 @@ class Agents:
             self._metrics.lag.labels("window").set(await lag(self._broker, "pages"))
             await self._intake.report(await self._intake.expiry.lost_on_empty_partitions())
             await self._census.check_partitions()
+            await self._intake.blocks.refresh()
             self._metrics.beat()
             await asyncio.sleep(_MONITOR_SECONDS)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            delete_idle_caches(self._folder.parent)
 
     async def _run_app(self) -> None:
         await self._app.start()
@@ -157,6 +186,12 @@ class Agents:
             self._broker.name(topic), key_serializer="raw", value_serializer="raw"
         )
         self._app.agent(source, name=name, concurrency=1)(agent)
+
+
+def _arrival(event: Event) -> Arrival:
+    message = event.message
+    raw = RawEvent(message.value or b"", message.timestamp)
+    return Arrival(TopicPartition(*message.tp), message.offset, raw)
 
 
 def _app(broker: Broker, folder: Path, settings_version: str) -> faust.App:

@@ -16,8 +16,9 @@ from streams.errors import AshiatoError, BrokerError
 from streams.kafka.security import security_options
 from streams.settings import KafkaSettings
 
-Topic = Literal["browse", "pages", "profiles", "recommendations", "failed"]
+Topic = Literal["browse", "pages", "profiles", "recommendations", "failed", "blocked"]
 MAX_RECORD_BYTES = 64 * 2**20
+_BATCH_BYTES = 2**19
 _REQUEST_TIMEOUT_MS = 20_000
 
 
@@ -72,18 +73,29 @@ class Broker:
             self._counts[topic] = len(await self.partitions(topic))
         return self._counts[topic]
 
+    async def partition_of(self, topic: Topic, key: bytes) -> int:
+        return int(DefaultPartitioner()(key, range(await self.partition_count(topic)), []))
+
     async def queue(
-        self, topic: Topic, value: bytes, key: bytes | None = None, partition: int | None = None
+        self,
+        topic: Topic,
+        value: bytes | None,
+        key: bytes | None = None,
+        partition: int | None = None,
     ) -> Awaitable[RecordMetadata]:
         """Records of one partition are written in the order in which they were queued."""
         if key is not None and partition is None:
-            partition = DefaultPartitioner()(key, range(await self.partition_count(topic)), [])
+            partition = await self.partition_of(topic, key)
         written: Awaitable[RecordMetadata]
         written = await self.producer.send(self.name(topic), value, key, partition)
         return written
 
     async def publish(
-        self, topic: Topic, value: bytes, key: bytes | None = None, partition: int | None = None
+        self,
+        topic: Topic,
+        value: bytes | None,
+        key: bytes | None = None,
+        partition: int | None = None,
     ) -> RecordMetadata:
         """Return once the broker has the record."""
         return await (await self.queue(topic, value, key, partition))
@@ -125,7 +137,13 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
             admin = AIOKafkaAdminClient(**options)
             stack.push_async_callback(admin.close)
             await admin.start()
-            producer = AIOKafkaProducer(**options, acks="all", max_request_size=MAX_RECORD_BYTES)
+            producer = AIOKafkaProducer(
+                **options,
+                acks="all",
+                max_request_size=MAX_RECORD_BYTES,
+                max_batch_size=_BATCH_BYTES,
+                compression_type="lz4",
+            )
             stack.push_async_callback(producer.stop)
             await producer.start()
             offsets = await stack.enter_async_context(_consumer(settings))

@@ -3,46 +3,57 @@
 import asyncio
 import logging
 import time
+from datetime import date
+from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
-from storage.days import DayKey
-from streams.kafka.broker import Broker
+from storage.days import DayKey, DayState
+from streams.day_jobs import cluster_day, match_again
+from streams.kafka.broker import Broker, Topic
 from streams.kafka.census import CensusTaker
 from streams.kafka.partitions import Partitions
 from streams.kafka.progress import wait_until_preprocessed
 from streams.logs import fields
 from streams.metrics import Metrics
 from streams.pool import Pool
-from streams.recipe import Recipe
 from streams.records.log import Closed, RequestsServed
-from streams.records.results import DayResult
-from streams.stages.profile import DAY_CPU_SECONDS, profile_day
-from streams.stages.window import Window, due_at
+from streams.stages.window import Window, due_at, read_day
 
 log = logging.getLogger(__name__)
 
-_TICK_SECONDS = 0.5
+_TICK_SECONDS = 0.25
 _RETRY_SECONDS = 600
+# After a change of catalog, days that fall due get their turn between rounds of this many.
+_OUTDATED_PER_ROUND = 500
+
+Windows = dict[TopicPartition, Window]
+
+
+class _Output(NamedTuple):
+    values: dict[Topic, bytes | None]
+    catalog_version: str | None = None
+
+
+_TOMBSTONES = _Output({"profiles": None, "recommendations": None})
 
 
 class Closer:
     def __init__(
         self,
-        recipe: Recipe,
         broker: Broker,
         pool: Pool,
         partitions: Partitions,
         census: CensusTaker,
         metrics: Metrics,
     ) -> None:
-        self._settings = recipe.settings
+        self._settings = pool.recipe.settings
         self._broker = broker
         self._pool = pool
         self._partitions = partitions
         self._census = census
         self._metrics = metrics
-        self._retry_at: dict[DayKey, float] = {}
+        self._retry_at: dict[tuple[DayKey, int], float] = {}
         self._publishing: set[asyncio.Task[None]] = set()
 
     async def run(self) -> None:
@@ -56,10 +67,7 @@ class Closer:
                 await wait_until_preprocessed(self._broker)
                 await self._partitions.catch_up()
                 await self._close_due_days(windows, now)
-            # The log has forgotten these days too.
-            expired = now - self._settings.retention_days * 86400
-            for window in windows.values():
-                window.store.expire(unchanged_since=expired)
+            self._tidy(windows, now)
             await asyncio.sleep(_TICK_SECONDS)
 
     async def finish(self) -> None:
@@ -71,10 +79,19 @@ class Closer:
         return requested or bool(self._due(window, now))
 
     def _due(self, window: Window, now: float) -> list[DayKey]:
-        due = window.due(now, self._settings.day)
-        return [key for key in due if self._retry_at.get(key, now) <= now]
+        catalog = self._pool.recipe.catalog_version
+        due = dict.fromkeys(window.due(now) + window.outdated(now, catalog, _OUTDATED_PER_ROUND))
+        self._retry_at = {failed: at for failed, at in self._retry_at.items() if at > now}
+        for key, changed_offset in self._retry_at:
+            if (state := window.store.state(key)) and state.changed_offset == changed_offset:
+                due.pop(key, None)
+        return list(due)
 
-    async def _close_due_days(self, windows: dict[TopicPartition, Window], now: float) -> None:
+    def _tidy(self, windows: Windows, now: float) -> None:
+        for window in windows.values():
+            window.store.tidy(expired_since=now - self._settings.retention_seconds)
+
+    async def _close_due_days(self, windows: Windows, now: float) -> None:
         requests = {tp: window.store.last_close_request() for tp, window in windows.items()}
         due = [(tp, key) for tp in windows for key in self._due(windows[tp], now)]
         slots = asyncio.Semaphore(self._pool.capacity)
@@ -85,8 +102,11 @@ class Closer:
                 job.add_done_callback(lambda _: slots.release())
         if due:
             log.info("Closed days", extra=fields(days=len(due)))
-        # So that `status` is right as soon as `close` returns.
+        # So that `status` and the files are right as soon as `close` or `forget` returns.
         await self._partitions.catch_up()
+        self._tidy(windows, now)
+        for tp in {tp for tp, _ in due}:
+            windows[tp].store.flush()
         self._metrics.open_days.set(await self._census.take())
         for tp, through in requests.items():
             if through is not None:
@@ -94,42 +114,67 @@ class Closer:
                 await self._broker.publish("pages", served, partition=tp.partition)
 
     async def _close(self, tp: TopicPartition, window: Window, key: DayKey, now: float) -> None:
-        # 1. Read the day and the offset that it stands at, with no await between them.
-        day, state, through = window.day(key), window.store.state(key), window.next_offset - 1
-        assert state is not None
+        # 1. Note the offset that the day stands at. It is read before the first await.
+        state, through = window.store.state(key), window.next_offset - 1
+        if state is None:
+            return
         # 2. Cluster it. Pages that land meanwhile lie beyond `through`.
         try:
-            result = await asyncio.wrap_future(self._pool.submit(DAY_CPU_SECONDS, profile_day, day))
+            output = await self._output(window, key, state, now)
         except Exception:
             # The day stays open, and must not keep all others from closing.
             log.exception(
                 "Clustering a day failed", extra=fields(partition=tp.partition, day=key.day)
             )
             self._metrics.day_failures.inc()
-            self._retry_at[key] = time.time() + _RETRY_SECONDS
+            self._retry_at[key, state.changed_offset] = time.time() + _RETRY_SECONDS
             return
-        self._retry_at.pop(key, None)
+        if output is None:
+            return
         mark = Closed(
             user_id=key.user_id,
-            day=result.profile.day,
+            day=date.fromisoformat(key.day),
             through=through,
             first_arrival=state.first_arrival,
-            settings_version=result.profile.settings_version,
-            catalog_version=result.recommendation.catalog_version,
+            settings_version=self._pool.recipe.settings_version,
+            catalog_version=output.catalog_version,
+            erased=output is _TOMBSTONES,
         )
         # 3. Publish, then mark. A rebalance may cancel this job, but not between the two.
-        publishing = asyncio.create_task(self._publish(tp, result, mark))
+        publishing = asyncio.create_task(self._publish(tp, key, output, mark))
         self._publishing.add(publishing)
         publishing.add_done_callback(self._publishing.discard)
         await asyncio.shield(publishing)
-        closed_at = min(now, due_at(key, state, self._settings.day))
-        self._metrics.close_to_publish.observe(time.time() - closed_at)
+        if state.is_open:
+            closed_at = min(now, due_at(key, state, self._settings.day))
+            self._metrics.close_to_publish.observe(time.time() - closed_at)
 
-    async def _publish(self, tp: TopicPartition, result: DayResult, mark: Closed) -> None:
+    async def _output(
+        self, window: Window, key: DayKey, state: DayState, now: float
+    ) -> _Output | None:
+        """None if the user was forgotten while the job ran."""
+        if state.first_arrival <= now - self._settings.retention_seconds:
+            return _TOMBSTONES
+        values: dict[Topic, bytes | None] = {}
+        source = f"{state.changed_offset} {self._pool.recipe.settings_version}"
+        if not state.is_open and (interests := window.store.interests(key, source)):
+            recommendation = await asyncio.wrap_future(self._pool.submit(match_again, interests))
+        elif (day := read_day(window.store, key)).pages:
+            job = self._pool.submit(cluster_day, day)
+            (profile, recommendation), interests = await asyncio.wrap_future(job)
+            values["profiles"] = profile.encode()
+        else:
+            return _TOMBSTONES
+        # Only emptying a day makes its first arrival later.
+        if not (since := window.store.state(key)) or since.first_arrival > state.first_arrival:
+            return None
+        if values:
+            window.store.keep_interests(key, source, interests)
+        values["recommendations"] = recommendation.encode()
+        return _Output(values, recommendation.catalog_version)
+
+    async def _publish(self, tp: TopicPartition, key: DayKey, out: _Output, mark: Closed) -> None:
         """After a crash before the mark, the day is still open and is published again."""
-        profile, recommendation = result
-        await asyncio.gather(
-            self._broker.publish("profiles", profile.encode(), profile.key),
-            self._broker.publish("recommendations", recommendation.encode(), recommendation.key),
-        )
-        await self._broker.publish("pages", mark.encode(), mark.user_id.encode(), tp.partition)
+        publish = self._broker.publish
+        await asyncio.gather(*(publish(t, v, str(key).encode()) for t, v in out.values.items()))
+        await publish("pages", mark.encode(), key.user_id.encode(), tp.partition)

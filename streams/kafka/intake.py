@@ -2,19 +2,30 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
 from streams.errors import RejectedError
+from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker
 from streams.kafka.expiry_watch import ExpiryWatch
 from streams.logs import fields
 from streams.metrics import Metrics
+from streams.page_jobs import RawEvent, submit_pages, visit_of
 from streams.pool import Pool
+from streams.recipe import Recipe
+from streams.records.event import Event
 from streams.records.results import Failure
-from streams.stages.preprocess import PAGE_CPU_SECONDS, blaming_the_page, preprocess
 
 log = logging.getLogger(__name__)
+
+
+class Arrival(NamedTuple):
+    tp: TopicPartition
+    offset: int
+    event: RawEvent
 
 
 class Intake:
@@ -23,28 +34,30 @@ class Intake:
         self._pool = pool
         self._metrics = metrics
         self.expiry = ExpiryWatch(broker)
+        self.blocks = Blocks(broker)
 
-    async def forward(self, tp: TopicPartition, offset: int, raw: bytes, arrival: float) -> None:
+    async def forward(self, arrivals: Sequence[Arrival]) -> None:
         """Keyed by user from here on, so a producer may use any key or partitioner."""
-        job = self._pool.submit(PAGE_CPU_SECONDS, preprocess, raw, arrival)
-        try:
-            with blaming_the_page():
-                visit = await asyncio.wrap_future(job)
-        except RejectedError as rejection:
-            failure = Failure(
-                reason=rejection.reason,
-                detail=rejection.detail,
-                topic=tp.topic,
-                partition=tp.partition,
-                offset=offset,
-            )
-            await self.report([failure])
-        else:
-            await self._broker.publish("pages", visit.encode(), visit.user_id.encode())
-            self._metrics.events.labels("accepted").inc()
+        job = submit_pages(self._pool, _entry, [arrival.event for arrival in arrivals])
+        written = []
+        for (tp, offset, _), result in zip(arrivals, await asyncio.wrap_future(job), strict=True):
+            assert result is not None
+            if isinstance(result, RejectedError):
+                place = {"topic": tp.topic, "partition": tp.partition, "offset": offset}
+                await self.report([Failure(reason=result.reason, detail=result.detail, **place)])
+            elif result[0] in self.blocks:
+                self._metrics.events.labels("blocked").inc()
+            else:
+                written.append(await self._broker.queue("pages", result[1], result[0].encode()))
+        await asyncio.gather(*written)
+        self._metrics.events.labels("accepted").inc(len(written))
 
     async def report(self, failures: list[Failure]) -> None:
         for failure in failures:
             await self._broker.publish("failed", failure.encode())
             self._metrics.events.labels(failure.reason).inc(failure.count)
             log.warning("Event failed", extra=fields(**failure.model_dump()))
+
+
+def _entry(recipe: Recipe, event: Event, arrival: float) -> tuple[str, bytes]:
+    return event.user_id, visit_of(recipe, event, arrival).encode()

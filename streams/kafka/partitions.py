@@ -1,37 +1,21 @@
 """The `pages` partitions that a worker owns, each folded into its own SQLite file."""
 
-import fcntl
 import logging
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import count
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from aiokafka import TopicPartition
 
-from storage.database import StorageError
+from storage.database import StorageError, delete_database
 from storage.days import DayStore, Position
 from streams.kafka.broker import Broker, Span
 from streams.logs import fields
 from streams.records.log import decode_entry
+from streams.settings import Settings
 from streams.stages.window import Window
 
 log = logging.getLogger(__name__)
-
-
-@contextmanager
-def claim_folder(parent: Path) -> Iterator[Path]:
-    """The first numbered folder that no running worker holds."""
-    for number in count():
-        folder = parent / str(number)
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (folder / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            yield folder
-            return
 
 
 class Partition:
@@ -58,8 +42,9 @@ class Partition:
 class Partitions:
     """The files are only a cache: what one lacks is read from the log again."""
 
-    def __init__(self, broker: Broker, folder: Path) -> None:
+    def __init__(self, broker: Broker, folder: Path, settings: Settings) -> None:
         self._broker = broker
+        self._settings = settings
         self._folder = folder
         self.owned: dict[TopicPartition, Partition] = {}
 
@@ -69,10 +54,10 @@ class Partitions:
         for tp in self.owned.keys() - paths.keys():
             self.owned.pop(tp).window.store.close()
         for path in set(self._folder.glob("*.db")) - set(paths.values()):
-            _delete(path)
+            delete_database(path)
         for tp, path in paths.items():
             if tp not in self.owned:
-                self.owned[tp] = Partition(Window(await self._open(tp, path)))
+                self.owned[tp] = Partition(Window(await self._open(tp, path), self._settings))
         for tp, end in (await self._broker.end_offsets(paths)).items():
             self.owned[tp].needed_offset = max(self.owned[tp].needed_offset, end)
 
@@ -110,7 +95,7 @@ class Partitions:
                 return store
             store.close()
         log.info("Rebuilding from the log", extra=fields(file=path.name))
-        _delete(path)
+        delete_database(path)
         return DayStore(path)
 
     async def _is_in_log(self, tp: TopicPartition, position: Position) -> bool:
@@ -120,8 +105,3 @@ class Partitions:
         async with self._broker.read({tp: span}) as records:
             record = await anext(records, None)
         return record is not None and record.timestamp / 1000 == position.time
-
-
-def _delete(database: Path) -> None:
-    for suffix in ("-wal", "-shm", ""):
-        database.with_name(database.name + suffix).unlink(missing_ok=True)

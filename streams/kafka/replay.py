@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, suppress
+from contextlib import AbstractContextManager, closing
 from datetime import date
 from typing import NamedTuple
 
@@ -14,15 +14,16 @@ from aiokafka import TopicPartition
 from storage.days import DayKey
 from storage.replay import ReplayDay, ReplayStore
 from streams.errors import AshiatoError, RejectedError
+from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.requests import closings, wait_for_a_worker, while_workers_run
+from streams.page_jobs import RawEvent, submit_pages, visit_of
 from streams.pool import Pool
 from streams.recipe import Recipe
-from streams.records.log import Closed, Recompute, Visit, decode_entry
+from streams.records.log import Closed, Forget, Recompute, Visit, decode_entry, user_hash
 from streams.records.times import day_end
 from streams.selection import Selection
-from streams.stages.preprocess import PAGE_CPU_SECONDS, blaming_the_page, preprocess_selected
 from streams.stages.window import day_key
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -47,6 +48,8 @@ class Replay:
         self._progress = progress
         self._id = uuid.uuid4().hex[:12]
         self._published_before: set[DayKey] = set()
+        self._erased: dict[DayKey | str, float] = {}
+        self._blocks = Blocks(broker)
 
     async def dry_run(self) -> Outcome:
         with closing(ReplayStore()) as store:
@@ -92,29 +95,45 @@ class Replay:
                     advance(1)
                     match decode_entry(record.value or b""):
                         case Visit() as visit if self._selection.includes(visit.user_id, visit.day):
-                            store.expect(day_key(visit), _identity(visit))
+                            store.expect(day_key(visit), _identity(visit), visit.arrival)
+                        case Forget() as forget:
+                            self._erased[forget.user_hash] = record.timestamp / 1000
+                        case Closed(erased=True) as mark:
+                            self._published_before.discard(day_key(mark))
+                            if self._is_expired(mark.first_arrival):
+                                self._erased[day_key(mark)] = record.timestamp / 1000
                         case Closed() as mark if not self._is_over(mark.day):
                             self._published_before.add(day_key(mark))
+        await self._blocks.refresh()
+        for day in store.days():
+            store.drop(day.key, self._erased_until(day.key))
+
+    def _erased_until(self, key: DayKey) -> float:
+        """What arrived until then was forgotten or has expired, and must not be written again."""
+        if key.user_id in self._blocks:
+            return float("inf")
+        expired = time.time() - self._recipe.settings.retention_seconds
+        return max(expired, self._erased.get(key, 0), self._erased.get(user_hash(key.user_id), 0))
+
+    def _is_expired(self, arrival: float) -> bool:
+        return arrival <= time.time() - self._recipe.settings.retention_seconds
 
     async def _read_events(self, store: ReplayStore) -> None:
         spans = await self._broker.whole("browse")
-        jobs: deque[asyncio.Future[Visit | None]] = deque()
+        jobs: deque[asyncio.Future[list[Visit | RejectedError | None]]] = deque()
 
         async def finish_one() -> None:
+            (visit,) = await jobs.popleft()
             # The workers have named the rejected events in `failed` already.
-            with suppress(RejectedError), blaming_the_page():
-                visit = await jobs.popleft()
-                if visit:
-                    entry = visit.model_copy(update={"replay_id": self._id}).encode()
-                    store.found(day_key(visit), _identity(visit), entry)
+            if isinstance(visit, Visit) and visit.arrival > self._erased_until(day_key(visit)):
+                entry = visit.model_copy(update={"replay_id": self._id}).encode()
+                store.found(day_key(visit), _identity(visit), visit.arrival, entry)
 
         with self._progress("Reading pages", await self._size(spans)) as advance:
             async with self._broker.read(spans) as records:
                 async for record in records:
-                    raw, arrival = record.value or b"", record.timestamp / 1000
-                    job = self._pool.submit(
-                        PAGE_CPU_SECONDS, preprocess_selected, raw, arrival, self._selection
-                    )
+                    event = RawEvent(record.value or b"", record.timestamp / 1000)
+                    job = submit_pages(self._pool, visit_of, [event], self._selection)
                     jobs.append(asyncio.wrap_future(job))
                     if len(jobs) > self._pool.capacity:
                         await finish_one()

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable
 from threading import Thread
 
 from streams.errors import Reject, RejectedError
-from streams.ingest.files import Line
+from streams.ingest.lines import Line
 from streams.kafka.broker import Broker
 from streams.records.event import parse_event
 from streams.settings import Settings

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Literal
 
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -12,25 +13,31 @@ from streams.kafka.broker import MAX_RECORD_BYTES, Broker, Topic
 from streams.records.event import MAX_EVENT_BYTES
 from streams.settings import Settings
 
+OUTPUTS: tuple[Literal["profiles", "recommendations"], ...] = ("profiles", "recommendations")
 _DAY_MS = 86_400_000
 _SET_ON_THE_TOPIC = 1  # Kafka's ConfigSource.DYNAMIC_TOPIC_CONFIG
+
+
+def segment_seconds(settings: Settings) -> float:
+    """Kafka expires and compacts whole segments, so a record may stay this much longer."""
+    return max(1, min(3600, min(settings.retention_days, settings.raw_retention_days) * 3600))
 
 
 def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
     kept = {
         "cleanup.policy": "delete",
-        "retention.ms": str(settings.retention_days * _DAY_MS),
-        # Kafka expires and compacts only segments that it has finished.
-        "segment.ms": str(_DAY_MS),
+        "retention.ms": str(round(settings.retention_days * _DAY_MS)),
+        "segment.ms": (segment_ms := str(round(segment_seconds(settings) * 1000))),
         # A producer's clock must not decide when a record arrived or when it expires.
         "message.timestamp.type": "LogAppendTime",
     }
     results = kept | {
         "cleanup.policy": "compact,delete",
+        "max.compaction.lag.ms": segment_ms,
         "max.message.bytes": str(MAX_RECORD_BYTES),
     }
     events = {
-        "retention.ms": str(settings.raw_retention_days * _DAY_MS),
+        "retention.ms": str(round(settings.raw_retention_days * _DAY_MS)),
         # Room above the limit, so that an oversized event is named in `failed`.
         "max.message.bytes": str(2 * MAX_EVENT_BYTES),
     }
@@ -40,6 +47,7 @@ def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
         "profiles": results,
         "recommendations": results,
         "failed": kept,
+        "blocked": {"cleanup.policy": "compact"},
     }
 
 
@@ -50,7 +58,7 @@ async def create_topics(broker: Broker, settings: Settings) -> None:
     missing = [
         NewTopic(
             broker.name(topic),
-            1 if topic == "failed" else settings.kafka.partitions,
+            1 if topic in ("failed", "blocked") else settings.kafka.partitions,
             settings.kafka.replicas or -1,
             replica_assignments=None if settings.kafka.replicas else {},
             topic_configs=config,

@@ -7,7 +7,7 @@ import os
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from multiprocessing.process import BaseProcess
 
@@ -16,7 +16,7 @@ from aiokafka.errors import KafkaError
 from storage.database import StorageError
 from streams.errors import AshiatoError, BrokerError
 from streams.kafka.broker import connect
-from streams.kafka.partitions import claim_folder
+from streams.kafka.folders import claim_folder, workers_folder
 from streams.kafka.topics import configure_topics, create_topics
 from streams.logs import fields, start_logging
 from streams.pool import Pool
@@ -41,6 +41,8 @@ def supervise(recipe: Recipe) -> int:
             return _CANNOT_WORK
         log.warning("Restarting the agents", extra=fields(exit_status=process.exitcode))
         time.sleep(_RESTART_SECONDS)
+        with suppress(AshiatoError):  # The agents report a broken catalog.
+            recipe = recipe.with_catalog()
 
 
 @contextmanager
@@ -87,9 +89,9 @@ async def _work(recipe: Recipe) -> None:
             await create_topics(broker, settings)
             await configure_topics(broker, settings)
             loop.add_signal_handler(signal.SIGTERM, stop.set)
-            workers = settings.data_dir / "workers" / broker.group
+            workers = workers_folder(settings)
             with _ending_the_process(), claim_folder(workers) as folder, Pool(recipe) as pool:
-                await Agents(recipe, broker, pool, folder, metrics).run(stop)
+                await Agents(broker, pool, folder, metrics).run(stop)
 
 
 async def _wait_for_broker(recipe: Recipe) -> None:

@@ -3,6 +3,8 @@
 import json
 import re
 from datetime import datetime
+from functools import cached_property
+from hashlib import sha256
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
@@ -36,6 +38,14 @@ def _digits(value: object) -> object:
     return str(int(value)) if is_whole else value  # type: ignore[call-overload]
 
 
+def _without_surrogates(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
 Id = Annotated[
     str,
     Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,200}$"),
@@ -67,7 +77,7 @@ class Event(BaseModel):
     def _as_producers_write_it(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Null is absent. Half an emoji, as left by cutting a string in JavaScript, is U+FFFD."""
         return {
-            name: _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+            name: _without_surrogates(value) if isinstance(value, str) else value
             for name, value in given.items()
             if name in cls.model_fields and value is not None and (name, value) != ("event_id", "")
         }
@@ -82,10 +92,17 @@ class Event(BaseModel):
     def id(self) -> str:
         return self.event_id or digest(self.user_id, self.timestamp.timestamp(), self.url)
 
+    @cached_property
+    def content_digest(self) -> str:
+        """A hash of all that the page is read from."""
+        large = (self.html, self.text, self.body_base64)
+        hashes = [text and sha256(text.encode()).hexdigest() for text in large]
+        return digest(self.url, self.title, self.content_type, self.content_encoding, hashes)
+
     @property
     def digest(self) -> str:
         """A hash of all that the event says, however its JSON was laid out."""
-        return digest(self.model_dump(exclude={"timestamp"}, exclude_defaults=True))
+        return digest(self.user_id, self.event_id, self.referrer, self.content_digest)
 
 
 def parse_event(raw: bytes, timezone: ZoneInfo, arrival: float) -> Event:
@@ -100,7 +117,8 @@ def parse_event(raw: bytes, timezone: ZoneInfo, arrival: float) -> Event:
         raise RejectedError("bad_time", f"timestamp is before {_FIRST_YEAR}")
     if event.timestamp.timestamp() > arrival + _MAX_SECONDS_AHEAD:
         raise RejectedError("bad_time", "timestamp is more than a day in the future")
-    check_page_size((event.html or event.text).encode())
+    if len(content := event.html or event.text) * 4 > MAX_PAGE_BYTES:
+        check_page_size(content.encode())
     return event
 
 

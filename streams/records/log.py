@@ -5,9 +5,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from clustering.text.terms import Term
+from clustering.text.reading import Reading
+from streams.digest import digest
 from streams.errors import AshiatoError
 from streams.records.record import Record
+from streams.records.results import SkipReason
 
 
 class Page(Record):
@@ -18,7 +20,8 @@ class Page(Record):
     url: str
     title: str
     text_digest: str
-    terms: list[Term]
+    skipped: SkipReason | None
+    reading: Reading
 
 
 class _Entry(Record):
@@ -66,6 +69,16 @@ class Closed(_Entry):
     first_arrival: float
     settings_version: str
     catalog_version: str | None
+    erased: bool = False
+    """What was published were tombstones."""
+
+
+class Forget(_Entry):
+    """Drop the user's pages that arrived before this mark. With `block`, later ones too."""
+
+    kind: Literal["forget"] = "forget"
+    user_hash: str
+    block: bool
 
 
 class CloseRequest(_Entry):
@@ -76,14 +89,19 @@ class CloseRequest(_Entry):
 
 
 class RequestsServed(_Entry):
-    """The requests to close or recompute up to offset `through` have been carried out."""
+    """The requests to close, recompute or forget up to offset `through` have been carried out."""
 
     kind: Literal["requests_served"] = "requests_served"
     through: int
 
 
-Entry = Visit | Closed | CloseRequest | Recompute | RequestsServed | Census
+Entry = Visit | Closed | Forget | CloseRequest | Recompute | RequestsServed | Census
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
+def user_hash(user_id: str) -> str:
+    """By which a forgotten user is known."""
+    return digest("user", user_id)
 
 
 def decode_entry(raw: bytes) -> Entry | None:

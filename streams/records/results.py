@@ -9,6 +9,7 @@ from streams.errors import Reason
 from streams.records.record import Record
 
 Role = Literal["core", "attached", "single"]
+SkipReason = Literal["no_text", "private", "error_page", "bot_check", "needs_javascript"]
 
 
 class Keyword(Record):
@@ -19,7 +20,7 @@ class Keyword(Record):
 class ClusterPage(Record):
     event_id: str
     timestamp: datetime
-    url: str = Field(description="Without credentials, query and fragment.")
+    url: str = Field(description="Without credentials, query, fragment and secrets.")
     title: str
     role: Role = Field(description="Placed in phase 1, in phase 2, or a cluster of its own.")
 
@@ -27,15 +28,17 @@ class ClusterPage(Record):
 class Cluster(Record):
     label: str
     weight: float = Field(description="The cluster's share of the day's distinct pages.")
-    sensitive: bool = False
+    sensitive: bool = Field(
+        description="If so, label, keywords, phrases, URLs and titles are empty."
+    )
     keywords: list[Keyword]
-    phrases: list[str] = Field(default_factory=list)
+    phrases: list[str] = Field(description="Up to three, as the pages have them.")
     pages: list[ClusterPage]
 
 
 class Skipped(Record):
     event_id: str
-    reason: Literal["no_text"]
+    reason: SkipReason
 
 
 class _DayRecord(Record):

@@ -1,82 +1,109 @@
 """From an event to a page of terms. No state."""
 
 import binascii
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import NamedTuple
 
+from clustering.privacy.details import without_details
+from clustering.privacy.greetings import reader_names
+from clustering.privacy.private_pages import is_private_page, is_private_url
+from clustering.privacy.urls import split_url, stored_url
 from clustering.text.clean import clean, one_line
 from clustering.text.decode import decode, decompress
-from clustering.text.main_text import Content, headline, read_html
+from clustering.text.languages.choice import UNKNOWN, detect_language
+from clustering.text.main_text import Content, read_html
+from clustering.text.notices import notice_in
+from clustering.text.reading import NOTHING, Reading
+from clustering.text.titles import without_site_name
 from streams.digest import digest
-from streams.errors import JobKilledError, RejectedError
+from streams.errors import RejectedError
+from streams.limits import cpu_limit, memory_limit
 from streams.recipe import Recipe
-from streams.records.event import MAX_PAGE_BYTES, Event, check_page_size, parse_event
+from streams.records.event import MAX_PAGE_BYTES, Event, check_page_size
 from streams.records.log import Page, Visit
-from streams.selection import Selection
+from streams.records.results import SkipReason
 
-PAGE_CPU_SECONDS = 20
-# These bound the size of a profile, which has to fit in one Kafka record.
+# A real page takes milliseconds. Twenty kilobytes of the right tags take minutes and gigabytes.
+_HTML_CPU_SECONDS = 2.5
+_HTML_MEMORY_BYTES = 900 * 2**20
+# With the limit on URLs, this keeps a profile within one Kafka record.
 _MAX_TITLE_CHARS = 200
-_MAX_URL_BYTES = 1000
-_CREDENTIALS = re.compile(r"^([^/]*//)?[^/]*@")
+_MAX_SURROUNDING_CHARS = 100_000
+_CACHED_PAGES = 1000
 
 
-def preprocess(recipe: Recipe, raw: bytes, arrival: float) -> Visit:
-    """Raises RejectedError."""
-    return _visit(recipe, parse_event(raw, recipe.settings.day.timezone, arrival), arrival)
+class Extract(NamedTuple):
+    """What is read from a page, without personal details."""
+
+    url: str = ""
+    title: str = ""
+    text: str = ""
+    language: str = UNKNOWN
+    reading: Reading = NOTHING
+    skipped: SkipReason | None = None
 
 
-def preprocess_selected(
-    recipe: Recipe, raw: bytes, arrival: float, selection: Selection
-) -> Visit | None:
-    """As `preprocess`, but an event outside `selection` is not analysed."""
-    event = parse_event(raw, recipe.settings.day.timezone, arrival)
-    if not selection.includes(event.user_id, event.timestamp.date()):
-        return None
-    return _visit(recipe, event, arrival)
-
-
-def _visit(recipe: Recipe, event: Event, arrival: float) -> Visit:
-    main_text = recipe.settings.text.main_text
-    content = _content(event, main_text)
-    title = one_line(event.title or content.title)[:_MAX_TITLE_CHARS]
-    heading, text = clean(headline(title) if main_text else title), clean(content.text)
-    page = Page(
-        event_id=event.id,
-        timestamp=event.timestamp,
-        url=_bare_url(event.url),
-        title=title,
-        text_digest=digest((text or heading).split()),
-        terms=recipe.analyser.terms(text, heading),
-    )
+def preprocess(recipe: Recipe, event: Event, arrival: float) -> Visit:
+    """Raises RejectedError. A page that many users read is analysed once."""
+    cache = recipe.recent_pages
+    if (page := cache.pop(event.content_digest, None)) is None:
+        found = extract(recipe, event)
+        page = Page.model_construct(
+            url=found.url,
+            title=found.title,
+            text_digest=digest(" ".join((found.text or found.title).split())),
+            skipped=found.skipped,
+            reading=found.reading,
+        )
+    cache[event.content_digest] = page
+    if len(cache) > _CACHED_PAGES:
+        del cache[next(iter(cache))]
     return Visit(
         user_id=event.user_id,
         day=event.timestamp.date(),
         event_digest=event.digest,
         arrival=arrival,
-        page=page,
+        page=page.model_copy(update={"event_id": event.id, "timestamp": event.timestamp}),
     )
 
 
-@contextmanager
-def blaming_the_page() -> Iterator[None]:
-    """Around the wait for a page's job. What the page broke rejects that event and no other."""
-    try:
-        yield
-    except (RejectedError, ImportError, MemoryError, OSError):
-        raise  # The last three are the machine's fault, and would reject every event.
-    except JobKilledError as error:
-        raise RejectedError("unreadable_page", f"reading the page {error}") from None
-    except Exception as error:
-        cause = f"reading the page raised {type(error).__name__}"
-        raise RejectedError("unreadable_page", cause) from None
+def extract(recipe: Recipe, event: Event) -> Extract:
+    # 1. A private page leaves nothing behind.
+    url = split_url(event.url)
+    if is_private_url(url, recipe.private_hosts):
+        return Extract(skipped="private")
+    main_text = recipe.settings.text.main_text
+    content = _content(event, main_text)
+    spelled = one_line((event.title or content.title)[: 10 * _MAX_TITLE_CHARS])
+    title, text = clean(spelled), clean(content.text)
+    if is_private_page(content, title, text):
+        return Extract(skipped="private")
+    notice = notice_in(content, title, text)
+
+    # 2. Personal details go before anything else sees the text.
+    names = reader_names(f"{title}\n{content.surroundings[:_MAX_SURROUNDING_CHARS] or text}")
+    if (safe_title := without_details(title, names)) != title:
+        title = spelled = safe_title
+    text = without_details(text or clean(content.description), names)
+    found = Extract(stored_url(url, names), spelled[:_MAX_TITLE_CHARS], text)
+    if notice:
+        return found._replace(skipped=notice)
+
+    # 3. Terms.
+    headline, body = title, text
+    if main_text:
+        headline, body = without_site_name(title, text, content.site_name, url.host)
+    language = detect_language(f"{headline}\n{body}")
+    reading = recipe.analyser.read(body, headline, language)
+    skipped: SkipReason | None = None if reading.keys else "no_text"
+    return found._replace(language=language, reading=reading, skipped=skipped)
 
 
 def _content(event: Event, main_text: bool) -> Content:
-    if event.html or (event.body_base64 and not event.text):
-        return read_html(event.html or _body(event), main_text=main_text)
-    return Content("", event.text)
+    if not (event.html or (event.body_base64 and not event.text)):
+        return Content(text=event.text)
+    html = event.html or _body(event)
+    with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
+        return read_html(html, main_text=main_text)
 
 
 def _body(event: Event) -> str:
@@ -89,10 +116,7 @@ def _body(event: Event) -> str:
     except ValueError as error:
         raise RejectedError("bad_body", str(error)) from None
     check_page_size(content)
-    return decode(content, event.content_type, event.url)
-
-
-def _bare_url(url: str) -> str:
-    """Credentials, queries and fragments hold passwords, session ids and searches."""
-    bare = _CREDENTIALS.sub(r"\1", re.split("[?#]", url, maxsplit=1)[0])
-    return one_line(bare).encode()[:_MAX_URL_BYTES].decode(errors="ignore")
+    html = decode(content, event.content_type, event.url)
+    if html.count("\0", 0, 1024) > 4:
+        raise RejectedError("bad_body", "the body is binary data, not HTML")
+    return html

@@ -1,49 +1,39 @@
-"""From a day's pages to its profile and recommendation."""
+"""From a day's pages to its profile and its interests."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
-from clustering.labels import describe
+from clustering.labels import Description, describe
+from clustering.methods.phases import two_phases
+from clustering.privacy.sensitive import is_sensitive, sensitivities
+from clustering.privacy.urls import split_url
+from clustering.repeats import Source, without_repeats
+from clustering.similarity import similarities
+from clustering.term_table import TermTable
 from streams.recipe import Recipe
 from streams.records.log import Page
-from streams.records.results import (
-    Cluster,
-    ClusterPage,
-    DayResult,
-    Keyword,
-    Profile,
-    Role,
-    Skipped,
-)
-from streams.settings import ClusteringSettings
-from streams.stages.recommend import recommend
+from streams.records.results import Cluster, ClusterPage, Profile, Skipped
+from streams.stages.recommend import Interest, Interests, published
 from streams.stages.window import Day
 
-DAY_CPU_SECONDS = 900
-_SHOWN = set(ClusterPage.model_fields)
+# One page is weak evidence of an interest.
+_SINGLE_PAGE = 0.5
+_BLANK = Description("", [], [])
 
 
-def profile_day(recipe: Recipe, day: Day) -> DayResult:
+class _Group(NamedTuple):
+    description: Description
+    weight: float
+    sensitive: bool
+    pages: list[ClusterPage]
+
+
+def profile_day(recipe: Recipe, day: Day) -> tuple[Profile, Interests]:
     pages = [Page.model_validate_json(page) for page in day.pages]
-    # Visits to the same text count once, so reloading makes no interest.
-    distinct: dict[str, Page] = {}
-    for page in pages:
-        if page.terms:
-            distinct.setdefault(page.text_digest, page)
-    places = _place(list(distinct.values()), recipe.settings.clustering)
-
-    members: defaultdict[int, list[Page]] = defaultdict(list)
-    visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
-    for page in pages:
-        if page.terms:
-            number, role = places[page.text_digest]
-            visits[number].append(ClusterPage(**page.model_dump(include=_SHOWN), role=role))
-            if page is distinct[page.text_digest]:
-                members[number].append(page)
-
-    heaviest_first = sorted(members, key=lambda number: -len(members[number]))
-    descriptions = describe([[page.terms for page in members[n]] for n in heaviest_first])
+    readable = [page for page in pages if not page.skipped]
+    groups = _groups(recipe, readable) if readable else []
     profile = Profile(
         user_id=day.key.user_id,
         day=date.fromisoformat(day.key.day),
@@ -52,27 +42,82 @@ def profile_day(recipe: Recipe, day: Day) -> DayResult:
         clusters=[
             Cluster(
                 label=label,
-                weight=round(len(members[number]) / len(distinct), 4),
-                keywords=[Keyword(term=k.spelling, weight=k.weight) for k in keywords],
-                pages=visits[number],
+                weight=weight,
+                sensitive=sensitive,
+                keywords=published(keywords),
+                phrases=phrases,
+                pages=own,
             )
-            for number, (label, keywords) in zip(heaviest_first, descriptions, strict=True)
+            for (label, keywords, phrases), weight, sensitive, own in groups
         ],
-        skipped=[Skipped(event_id=p.event_id, reason="no_text") for p in pages if not p.terms],
+        skipped=[Skipped(event_id=p.event_id, reason=p.skipped) for p in pages if p.skipped],
         dropped=day.dropped,
     )
-    return DayResult(profile, recommend(recipe, profile, [d.keywords for d in descriptions]))
+    interests = [
+        Interest(label, round(weight * (_SINGLE_PAGE if own[0].role == "single" else 1), 5), words)
+        for (label, words, _), weight, sensitive, own in groups
+        if not sensitive
+    ]
+    return profile, Interests(
+        user_id=profile.user_id, day=profile.day, revision=profile.revision, interests=interests
+    )
 
 
-def _place(pages: Sequence[Page], settings: ClusteringSettings) -> dict[str, tuple[int, Role]]:
-    """The cluster and role of each text."""
-    # Imported here, so that only the pool's processes wait for scikit-learn to load.
-    from clustering.methods.two_phase import TwoPhaseClustering
-    from clustering.weights import weigh
+def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
+    """The clusters, heaviest first."""
+    table, rows = _distinct(pages)
+    settings, reveals = recipe.settings.clustering, recipe.settings.privacy.show_sensitive
+    labels, roles = two_phases(
+        similarities(table, settings.weighting, settings.order_weight),
+        **settings.model_dump(exclude={"weighting", "order_weight"}),
+    )
+    members: defaultdict[int, list[int]] = defaultdict(list)
+    for row, label in enumerate(labels):
+        members[label].append(row)
+    clusters = dict(sorted(members.items(), key=lambda each: -len(each[1])))
 
-    if not pages:
-        return {}
-    model = TwoPhaseClustering(**settings.model_dump(exclude={"weighting"}))
-    model.fit(weigh([page.terms for page in pages], settings.weighting))
-    places = zip(model.labels_.tolist(), model.roles_.tolist(), strict=True)
-    return dict(zip((page.text_digest for page in pages), places, strict=True))
+    levels = sensitivities(table)
+    judged = [is_sensitive([levels[row] for row in own]) for own in clusters.values()]
+    descriptions = describe(table, list(clusters.values()), judged)
+    # A cluster with no word that may be shown has only sensitive ones.
+    sensitive = {
+        label: verdict or not description.label
+        for label, verdict, description in zip(clusters, judged, descriptions, strict=True)
+    }
+    visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
+    for page, row in zip(pages, rows, strict=True):
+        is_shown = reveals or not (sensitive[labels[row]] or levels[row] >= 1)
+        visits[labels[row]].append(
+            ClusterPage(
+                event_id=page.event_id,
+                timestamp=page.timestamp,
+                url=page.url * is_shown,
+                title=page.title * is_shown,
+                role=roles[row],
+            )
+        )
+    return [
+        _Group(
+            description if reveals or not sensitive[label] else _BLANK,
+            round(len(clusters[label]) / len(table), 4),
+            sensitive[label],
+            visits[label],
+        )
+        for label, description in zip(clusters, descriptions, strict=True)
+    ]
+
+
+def _distinct(pages: Sequence[Page]) -> tuple[TermTable, list[int]]:
+    """The table of distinct pages, and each visit's place in it. So reloading makes no interest."""
+    texts: dict[str, Page] = {}
+    for page in pages:
+        texts.setdefault(page.text_digest, page)
+    table, rows = without_repeats(
+        TermTable.of([page.reading for page in texts.values()]),
+        [
+            Source(split_url(page.url).host.removeprefix("www."), page.url, page.title)
+            for page in texts.values()
+        ],
+    )
+    row_of = dict(zip(texts, rows, strict=True))
+    return table, [row_of[page.text_digest] for page in pages]

@@ -1,58 +1,94 @@
-"""From a profile to what ad delivery may see."""
+"""From a day's interests to what ad delivery may see."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from heapq import heappop, heappush
+from typing import NamedTuple
 
-from clustering.labels import Keyword
+from clustering.keyword import Keyword
+from streams.catalog import Item
 from streams.recipe import Recipe
-from streams.records.results import Cluster, Interest, Profile, Recommendation, RecommendedItem
+from streams.records import results
+from streams.records.record import Record
+from streams.records.results import Recommendation, RecommendedItem
 from streams.records.times import day_end
 
 MAX_ITEMS = 20
-_MAX_ITEMS_PER_INTEREST = 5
-# One page is weak evidence of an interest.
-_SINGLE_PAGE = 0.5
+MAX_ITEMS_PER_INTEREST = 5
 
 
-def recommend(
-    recipe: Recipe, profile: Profile, keywords: Sequence[Sequence[Keyword]]
-) -> Recommendation:
-    """`keywords` are those of the profile's clusters, with their keys."""
+class Interest(NamedTuple):
+    label: str
+    weight: float
+    keywords: list[Keyword]
+
+
+class Interests(Record):
+    """All that a recommendation is made from. Nothing sensitive gets this far."""
+
+    user_id: str
+    day: date
+    revision: int
+    interests: list[Interest]
+
+
+def recommend(recipe: Recipe, day: Interests) -> Recommendation:
     settings = recipe.settings
-    last_day = profile.day + timedelta(days=settings.recommendations.ttl_days)
-    starts_at = day_end(profile.day, settings.day.timezone)
+    last_day = day.day + timedelta(days=settings.recommendations.ttl_days)
+    starts_at = day_end(day.day, settings.day.timezone)
     expires_at = day_end(last_day, settings.day.timezone)
-    interests = [_interest(cluster) for cluster in profile.clusters]
-
     offers = [
-        (round(interest.weight * match.strength, 6), item, interest, match.keywords)
-        for interest, own in zip(interests, keywords, strict=True)
-        for match in recipe.matcher.match(own)
-        if (item := recipe.items[match.item]).is_live_between(starts_at, expires_at)
+        _offers(recipe, each, starts_at, expires_at) for each in day.interests if recipe.items
     ]
-    offers.sort(key=lambda offer: (-offer[0], -offer[1].bid, offer[1].id))
-    items: dict[str, RecommendedItem] = {}
-    for score, item, interest, matched in offers:
-        siblings = sum(other.interest == interest.label for other in items.values())
-        if item.id not in items and siblings < _MAX_ITEMS_PER_INTEREST:
-            items[item.id] = RecommendedItem(
-                **item.model_dump(include={"id", "title", "url", "start", "end"}),
-                score=score,
-                interest=interest.label,
-                matched=matched,
-            )
-        if len(items) == MAX_ITEMS:
-            break
-
     return Recommendation(
-        **profile.model_dump(include={"user_id", "day", "revision", "settings_version"}),
+        user_id=day.user_id,
+        day=day.day,
+        revision=day.revision,
+        settings_version=recipe.settings_version,
         expires_at=expires_at,
         catalog_version=recipe.catalog_version,
-        interests=interests,
-        items=list(items.values()),
+        interests=[
+            results.Interest(label=label, weight=weight, keywords=published(keywords))
+            for label, weight, keywords in day.interests
+        ],
+        items=_best(offers),
     )
 
 
-def _interest(cluster: Cluster) -> Interest:
-    weight = cluster.weight * (_SINGLE_PAGE if cluster.pages[0].role == "single" else 1)
-    return Interest(label=cluster.label, weight=round(weight, 5), keywords=cluster.keywords)
+def published(keywords: list[Keyword]) -> list[results.Keyword]:
+    return [results.Keyword(term=keyword.spelling, weight=keyword.weight) for keyword in keywords]
+
+
+class _Offer(NamedTuple):
+    score: float
+    item: Item
+    label: str
+    matched: list[str]
+
+
+def _offers(recipe: Recipe, interest: Interest, start: datetime, end: datetime) -> Iterator[_Offer]:
+    for position, strength, matched in recipe.matcher.match(interest.keywords):
+        if (item := recipe.items[position]).is_live_between(start, end):
+            yield _Offer(round(interest.weight * strength, 6), item, interest.label, matched)
+
+
+def _best(offers: list[Iterator[_Offer]]) -> list[RecommendedItem]:
+    """Merge the interests' offers, which each come best first, drawing no more than is needed."""
+    heads: list[tuple[float, float, str, int, _Offer]] = []
+    room = [MAX_ITEMS_PER_INTEREST] * len(offers)
+
+    def draw(number: int) -> None:
+        if room[number] and (offer := next(offers[number], None)):
+            heappush(heads, (-offer.score, -offer.item.bid, offer.item.id, number, offer))
+
+    for number in range(len(offers)):
+        draw(number)
+    items: dict[str, RecommendedItem] = {}
+    while heads and len(items) < MAX_ITEMS:
+        *_, number, (score, item, label, matched) = heappop(heads)
+        if item.id not in items:
+            shown = item.model_dump(include={"id", "title", "url", "start", "end"})
+            items[item.id] = RecommendedItem(**shown, score=score, interest=label, matched=matched)
+            room[number] -= 1
+        draw(number)
+    return list(items.values())

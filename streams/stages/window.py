@@ -1,12 +1,21 @@
 """Buffers each user's day, and knows when it is due."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
-from storage.days import DayKey, DayState, DayStore, Position
-from streams.records.log import Closed, CloseRequest, Entry, Recompute, RequestsServed, Visit
+from storage.days import DayKey, DayState, DayStore, Position, StoredPage
+from streams.records.log import (
+    Closed,
+    CloseRequest,
+    Entry,
+    Forget,
+    Recompute,
+    RequestsServed,
+    Visit,
+    user_hash,
+)
 from streams.records.times import day_end
-from streams.settings import DaySettings
+from streams.settings import DaySettings, Settings
 
 MAX_DAY_EVENTS = 5000
 
@@ -21,23 +30,13 @@ class Day(NamedTuple):
 class Window:
     """A fold over one partition of the `pages` log: the same log always gives the same days."""
 
-    def __init__(self, store: DayStore) -> None:
+    def __init__(self, store: DayStore, settings: Settings) -> None:
         self.store = store
+        self._settings = settings
 
     @property
     def next_offset(self) -> int:
         return self.store.position.offset + 1 if self.store.position else 0
-
-    def add(self, visit: Visit) -> bool:
-        """Buffer a page, and say whether that changed its day."""
-        page = visit.page
-        return self.store.put_page(
-            day_key(visit),
-            page.event_id,
-            page.timestamp.timestamp(),
-            visit.event_digest,
-            page.encode(),
-        )
 
     def fold(self, entry: Entry, at: Position) -> None:
         """Take in the log's next entry. One that was taken in before does nothing."""
@@ -45,36 +44,52 @@ class Window:
             return
         with self.store.advancing_to(at):
             match entry:
+                case Visit() if not self._is_wanted(entry, at):
+                    pass
                 case Visit(replay_id=str(replay_id)):
-                    self.store.stage(day_key(entry), replay_id, at.time, entry.encode())
+                    self.store.stage(day_key(entry), replay_id, entry.arrival, entry.encode())
+                case Visit():
+                    if self.store.put_page(stored(entry)):
+                        self.store.open_day(day_key(entry), at, entry.arrival)
                 case Recompute():
                     self._recompute(entry, at)
-                case Visit():
-                    if self.add(entry):
-                        self.store.open_day(day_key(entry), at, entry.arrival)
                 case Closed():
                     self._closed(entry, at)
+                case Forget():
+                    self._forget(entry, at)
                 case CloseRequest():
                     self.store.add_close_request(at.offset, entry.user_id)
                 case RequestsServed():
                     self.store.drop_close_requests(entry.through)
 
-    def due(self, now: float, settings: DaySettings) -> list[DayKey]:
-        """The days to publish, provided that all that arrived before `now` has been folded."""
-        running = datetime.fromtimestamp(now - settings.grace_seconds, settings.timezone).date()
+    def due(self, now: float) -> list[DayKey]:
+        """The days to publish or erase, provided that all that arrived before `now` is folded."""
+        day = self._settings.day
+        running = datetime.fromtimestamp(now - day.grace_seconds, day.timezone).date()
         return self.store.due_days(
-            before_day=running.isoformat(), unchanged_since=now - settings.settle_seconds
+            before_day=running.isoformat(),
+            unchanged_since=now - day.settle_seconds,
+            expired_since=now - self._settings.retention_seconds,
         )
 
-    def day(self, key: DayKey) -> Day:
-        return Day(key, *self.store.pages(key, MAX_DAY_EVENTS))
+    def outdated(self, now: float, catalog_version: str | None, limit: int) -> list[DayKey]:
+        """Closed days whose recommendation has not expired, and names another catalog."""
+        today = datetime.fromtimestamp(now, self._settings.day.timezone).date()
+        first_day = today - timedelta(days=self._settings.recommendations.ttl_days)
+        return self.store.days_of_other_catalogs(catalog_version or "", str(first_day), limit)
+
+    def _is_wanted(self, visit: Visit, at: Position) -> bool:
+        """False for a forgotten or expired event, whenever it turns up."""
+        if visit.arrival <= at.time - self._settings.retention_seconds:
+            return False
+        return visit.arrival > self.store.forgotten_until(user_hash(visit.user_id))
 
     def _recompute(self, mark: Recompute, at: Position) -> None:
         """All in the mark's transaction, so no job ever reads a half-replayed day."""
         key = day_key(mark)
         for staged in self.store.unstage(key, mark.replay_id):
             visit = Visit.model_validate_json(staged)
-            self.add(visit)
+            self.store.put_page(stored(visit))
             self.store.open_day(key, at, visit.arrival)
         if mark.publish_now:
             self.store.add_close_request(at.offset, *key)
@@ -83,15 +98,36 @@ class Window:
         """A mark closes its day only if nothing changed the day after the job had read it.
 
         Otherwise the mark is itself a change. What its job published is stale, and may have
-        landed on top of a newer record, so the day has to be published once more.
+        landed on top of a newer record or a tombstone, so the day has to be published once more.
         """
         key = day_key(mark)
-        if (state := self.store.state(key)) is None:
-            return  # The day's pages have expired.
-        if state.changed_offset <= mark.through:
-            self.store.close_day(key)
-        else:
+        state = self.store.state(key)
+        if state and state.changed_offset > mark.through:
             self.store.open_day(key, at, state.first_arrival)
+        elif mark.erased:
+            self.store.drop_day(key)
+        elif state:
+            self.store.close_day(key, mark.first_arrival, mark.catalog_version or "")
+        else:
+            self.store.empty_day(key, at)
+
+    def _forget(self, mark: Forget, at: Position) -> None:
+        self.store.forget(mark.user_hash, float("inf") if mark.block else at.time)
+        for user_id in self.store.user_ids():
+            if user_hash(user_id) == mark.user_hash:
+                self.store.empty_user(user_id, at)
+        # It names nobody, but the command that waits for it learns when all is gone.
+        self.store.add_close_request(at.offset, "")
+
+
+def read_day(store: DayStore, key: DayKey) -> Day:
+    return Day(key, *store.pages(key, MAX_DAY_EVENTS))
+
+
+def stored(visit: Visit) -> StoredPage:
+    page = visit.page
+    time = page.timestamp.timestamp()
+    return StoredPage(*day_key(visit), page.event_id, time, visit.event_digest, page.encode())
 
 
 def due_at(key: DayKey, state: DayState, settings: DaySettings) -> float:

@@ -1,25 +1,26 @@
-"""Japanese, by janome and its IPADIC parts of speech."""
+"""Japanese, by the parts of speech of IPADIC, from janome or MeCab."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache, lru_cache
-from itertools import groupby
-from typing import cast
+from typing import Any, Literal
 
 import regex
-from janome.tokenizer import Token, Tokenizer
 
-from clustering.text.languages import english
-from clustering.text.languages.words import Kind, Word, word_list
+from clustering.text.languages.mixed import foreign_words, is_foreign
+from clustering.text.languages.words import BREAK, CACHED_WORDS, SPACE, Kind, Word, as_kind
 from clustering.text.rarity import MAX_RARITY, rarity
+from clustering.text.word_lists import word_list
 
-SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+Tagger = Literal["janome", "mecab"]
 
+LONG_VOWEL = regex.compile(r"(?<=[\p{Katakana}ー]{3})ー")
+_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _LETTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}][\p{L}・]*")
 _FRAGMENT = regex.compile(r"\p{Hiragana}{1,2}|\p{Katakana}")
 _KATAKANA = regex.compile(r"\p{Katakana}")
-_LONG_VOWEL = regex.compile(r"(?<=[\p{Katakana}ー]{3})ー$")
 _MODEL_COUNTERS = frozenset("形系型世号")
-_SPACE = Word("", " ", Kind.OTHER)
 _VAGUE = frozenset(word_list("vague-ja"))
 _GRAMMAR = frozenset(word_list("grammar-ja"))
 # The first prefix of the part of speech that fits decides.
@@ -34,58 +35,111 @@ _KINDS = {
     "名詞,接尾,地域": Kind.SUFFIX,
     "名詞,接尾,サ変接続": Kind.SUFFIX,
     "接頭詞,名詞接続": Kind.PREFIX,
+    "形容詞,自立": Kind.MODIFIER,
 }
 
 
-def words(sentence: str) -> list[Word]:
-    """Words in another script are read as in English text, so iPhone is one term in both."""
+class _Rule(Enum):
+    """How a token acts on the words before it."""
+
+    FOREIGN = auto()
+    COUNTER = auto()
+    MAKES_VERB = auto()
+    FOREIGN_NAME = auto()
+
+
+@dataclass(slots=True)
+class _Token:
+    word: Word
+    rule: _Rule | None = None
+
+
+def words(sentence: str, tagger: Tagger) -> list[Word]:
     found: list[Word] = []
-    for native, tokens in groupby(_tokens(sentence), lambda t: bool(SCRIPT.search(t.surface))):
-        if not native:
-            stretch = "".join(token.surface for token in tokens)
-            # Between Japanese words a space ends a compound, as a comma does.
-            found += [_SPACE] * stretch.startswith(" ")
-            found += english.words(stretch)
-            found += [_SPACE] * stretch.endswith(" ")
-            continue
-        for token in tokens:
+    foreign = ""
+    for token in map(_token, _tagger(tagger)(sentence)):
+        rule = token.rule
+        if rule is None and not foreign:
+            found.append(token.word)
+        elif rule is _Rule.FOREIGN:
+            foreign += token.word.spelling
+        else:
+            if foreign:
+                found += foreign_words(foreign, counted=rule is _Rule.COUNTER)
+                foreign = ""
             _append(found, token)
-    return found
+    return found + list(foreign_words(foreign, counted=False)) if foreign else found
 
 
-def _append(found: list[Word], token: Token) -> None:
-    """Add a word, or let it change the words before it."""
-    word = _word(token.surface, token.part_of_speech)
-    last = found[-1] if found else _SPACE
-    if token.surface in _MODEL_COUNTERS and last.spelling.isdecimal():
-        model = found.pop().spelling + token.surface  # 3000形, 5世
-        word = Word(model, model, Kind.VAGUE, MAX_RARITY, tagged=True)
-    elif token.base_form in ("する", "できる") and last.kind is Kind.NOUN:
-        found[-1] = last._replace(kind=Kind.VERB)
-    elif last.spelling == "・" and found[1:] and all(map(_is_foreign_name, (found[-2], word))):
-        word = word._replace(gap=found.pop().spelling)  # コナン・ドイル
+def _append(found: list[Word], token: _Token) -> None:
+    word, last = token.word, found[-1] if found else BREAK
+    if token.rule is _Rule.MAKES_VERB and last.kind is Kind.NOUN:
+        found[-1] = as_kind(last, Kind.VERB)
+    elif word.spelling in _MODEL_COUNTERS and last.spelling.isdecimal():
+        model = found.pop().spelling + word.spelling  # 3000形, 5世
+        word = Word(model, model, Kind.VAGUE, MAX_RARITY, last.gap, tagged=True)
+    elif token.rule is _Rule.FOREIGN_NAME and last.spelling == "・" and _follows_name(found):
+        word = replace(word, gap=found.pop().spelling)  # コナン・ドイル
     found.append(word)
+
+
+def _follows_name(found: list[Word]) -> bool:
+    return len(found) > 1 and _is_foreign_name(found[-2])
 
 
 def _is_foreign_name(word: Word) -> bool:
     return word.kind is Kind.PERSON and bool(_KATAKANA.match(word.spelling))
 
 
-def _tokens(sentence: str) -> Iterator[Token]:
-    return cast("Iterator[Token]", _tokenizer().tokenize(sentence))
+@lru_cache(maxsize=CACHED_WORDS)
+def _token(line: str) -> _Token:
+    """`line` is the surface, the part of speech and the base form, with tabs between them."""
+    surface, part_of_speech, base_form = line.split("\t")
+    surface = surface.replace("\u3000", " ")
+    if not _SCRIPT.search(surface):
+        word = Word(surface, surface, Kind.OTHER) if surface.strip() else SPACE
+        return _Token(word, _Rule.FOREIGN if is_foreign(surface) else None)
+    word = _word(surface, part_of_speech)
+    if base_form in ("する", "できる"):
+        return _Token(word, _Rule.MAKES_VERB)
+    if part_of_speech.startswith("名詞,接尾,助数詞") or surface == "月":
+        return _Token(word, _Rule.COUNTER)
+    return _Token(word, _Rule.FOREIGN_NAME if _is_foreign_name(word) else None)
+
+
+def _word(surface: str, part_of_speech: str) -> Word:
+    key = surface.lower()
+    if key.endswith("ー") and LONG_VOWEL.match(key, len(key) - 1):
+        key = key[:-1]  # サーバー is サーバ
+    kind = Kind.LINK if surface == "の" else _kind(part_of_speech)
+    if surface in _GRAMMAR or not _LETTERS.fullmatch(surface):
+        kind = Kind.OTHER
+    elif kind <= Kind.PERSON and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
+        kind = Kind.VAGUE
+    return Word(key, surface, kind, min(rarity(surface, "ja"), rarity(key, "ja")), tagged=True)
 
 
 @cache
-def _tokenizer() -> Tokenizer:
-    return Tokenizer()
+def _kind(part_of_speech: str) -> Kind:
+    return next((k for name, k in _KINDS.items() if part_of_speech.startswith(name)), Kind.OTHER)
 
 
-@lru_cache(maxsize=100_000)
-def _word(surface: str, part_of_speech: str) -> Word:
-    key = _LONG_VOWEL.sub("", surface.lower())  # サーバー is サーバ
-    kind = next((k for name, k in _KINDS.items() if part_of_speech.startswith(name)), Kind.OTHER)
-    if not _LETTERS.fullmatch(surface) or surface in _GRAMMAR:
-        kind = Kind.OTHER
-    elif kind in (Kind.NOUN, Kind.PERSON) and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
-        kind = Kind.VAGUE
-    return Word(key, surface, kind, min(rarity(surface, "ja"), rarity(key, "ja")), tagged=True)
+@cache
+def _tagger(name: Tagger) -> Callable[[str], list[str]]:
+    if name == "mecab":
+        import fugashi
+        import ipadic
+
+        # One string for a sentence is far cheaper than an object for each token. MeCab passes
+        # over spaces, so each goes in as an ideographic one, which it takes for a token.
+        line = r'"%m\\t%f[0],%f[1],%f[2]\\t%f[6]\\n"'
+        mecab = fugashi.GenericTagger(rf'{ipadic.MECAB_ARGS} -O "" -F {line} -U {line} -E "."')
+        return lambda text: mecab.parse(text.replace(" ", "\u3000")).split("\n")[:-1]
+
+    from janome.tokenizer import Tokenizer
+
+    janome: Any = Tokenizer()
+    return lambda text: [
+        f"{token.surface}\t{token.part_of_speech}\t{token.base_form}"
+        for token in janome.tokenize(text.replace(" ", "\u3000"))
+    ]

@@ -1,39 +1,60 @@
 """What every language's analyser returns."""
 
-from enum import Enum, auto
-from importlib.resources import files
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from functools import lru_cache
+
+CACHED_WORDS = 100_000
 
 
-class Kind(Enum):
+class Kind(IntEnum):
     NOUN = auto()
     """Names a thing, and is a term by itself."""
     PERSON = auto()
     """A noun that is a family name or a given name."""
     VERB = auto()
     """Tells what a page is about, but makes a poor name: "arrested", 離陸 in 離陸する."""
+    ACTION = auto()
+    """A verb that may end a name: 学习 in 机器学习."""
     VAGUE = auto()
     """Means something only in a compound: "new" in New York, 情報 in 情報処理."""
     PREFIX = auto()
     SUFFIX = auto()
+    LINK = auto()
+    """Joins two names into a phrase: "for", の. This kind and the later ones end a compound."""
+    MODIFIER = auto()
+    """May follow a link in a phrase: "the", おいしい."""
     OTHER = auto()
-    """Grammar, numbers and punctuation. Ends a compound."""
+    """Grammar, numbers and punctuation."""
 
 
-class Word(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Word:
+    """Words are cached and shared, so they are never changed, and they compare by identity."""
+
     key: str
     """The same for all spellings and inflections of the word."""
     spelling: str
     kind: Kind
-    rarity: float = 0.0
+    rarity: int = 0
     gap: str = ""
     """What stands between this word and the one before it: nothing, a space or a joiner."""
     tagged: bool = False
-    """Whether the kind comes from a tagger, so that a run of nouns is surely one compound."""
+    """Whether a tagger vouches that nouns which touch this one form a compound with it."""
+    inflected: bool = False
+    sensitive: bool = False
+    base: str = ""
+    """By which lists know the word, if not by its key. Stems would take "sunny" for "Sunni"."""
 
 
-def word_list(name: str) -> list[str]:
-    """The comma-separated entries of a file in `lists/`."""
-    text = (files("clustering.text") / "lists" / f"{name}.txt").read_text(encoding="utf-8")
-    lines = (line for line in text.splitlines() if not line.startswith("#"))
-    return [entry.strip() for line in lines for entry in line.split(",") if entry.strip()]
+BREAK = Word("", "", Kind.OTHER)
+SPACE = Word("", " ", Kind.OTHER)
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def as_kind(word: Word, kind: Kind) -> Word:
+    return replace(word, kind=kind)
+
+
+def spell(words: "list[Word] | tuple[Word, ...]") -> str:
+    return words[0].spelling + "".join([word.gap + word.spelling for word in words[1:]])

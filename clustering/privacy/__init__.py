@@ -1,0 +1,1 @@
+"""What must not be kept or passed on: personal details, private pages, sensitive interests."""

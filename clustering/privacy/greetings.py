@@ -1,0 +1,96 @@
+"""Finds the reader's own name, where a page greets them or says who is signed in."""
+
+import re
+from unicodedata import normalize
+
+_MAX_NAMES = 20
+_WINDOW_CHARS = 70
+_CJK_NAME = r"(?P<name>[^\W\d_][\w・.-]{0,15}(?: [^\W\d_][\w.-]{0,15})?)"
+_LAZY_NAME = r"(?P<name>[^\W\d_][\w・. -]{0,24}?)"
+_NAME = (
+    r"(?:(?:Mr|Mrs|Ms|Dr)\.? )?(?P<name>[A-ZÀ-ÞА-ЯЁ][\w'-]+(?: [A-ZÀ-ÞА-ЯЁ](?:\.|[\w'-]+)){0,3})"
+)
+_LOGIN = r"@?(?P<name>\w[\w.@+-]*\w(?: [A-ZÀ-ÞА-ЯЁ][\w'-]+){0,3})"
+_PAUSE = r"[、,!:\s]{0,3}"
+_HONORIFIC = " ?(?:さん|様|さま)"
+_CHINESE_NAME = r"(?P<name>\w{1,12}?) ?(?:先生|女士|小姐)?"
+
+# A pattern is tried only around its cues.
+_GREETINGS = [
+    (cues.split("|"), re.compile(pattern.replace("CUE", f"(?:{cues})")))
+    for cues, pattern in [
+        (
+            "こんにちは|こんばんは|おはよう|ようこそ|おかえり|お帰り|いつもご利用|ログイン中|ログインして"
+            "|のマイページ|へのおすすめ|におすすめ|のアカウント|のポイント",
+            rf"{_CJK_NAME}{_HONORIFIC}{_PAUSE}(?:として|で)?CUE",
+        ),
+        (
+            "こんにちは|こんばんは|おはようございます|ようこそ|おかえりなさい|お帰りなさい|ログイン中",
+            rf"CUE{_PAUSE}{_LAZY_NAME}{_HONORIFIC}",
+        ),
+        ("としてログイン|でログイン中", rf"{_CJK_NAME} ?CUE"),
+        ("ログイン中|お名前|氏名", rf"CUE ?: ?{_CJK_NAME}"),
+        (
+            "Hello|Hi|Hey|Howdy|Welcome|Welcome back|Welcome Back|Good morning|Good afternoon"
+            "|Good evening|Thank you|Thanks|Thanks for your order|Thank you for your order",
+            rf"\bCUE,\s?{_NAME}",
+        ),
+        ("Hello|Hi|Hey|Dear|Welcome", rf"\bCUE {_NAME}(?=[,!\n]|\.(?:\s|$)|$)"),
+        ("Welcome back|Welcome Back|Good morning|Good evening|Deliver to", rf"CUE {_NAME}"),
+        (
+            "igned in as|ogged in as|igned In As|ogged In As|igned in As|ogged In as|IGNED IN AS"
+            "|ы вошли как",
+            rf"CUE:?\s{_LOGIN}",
+        ),
+        (
+            "Здравствуйте|Привет|Добро пожаловать|Добрый день|Добрый вечер|С возвращением"
+            "|Уважаемый|Уважаемая",
+            rf"CUE,? {_NAME}",
+        ),
+        (
+            "您好|你好|欢迎回来|歡迎回來|欢迎您|歡迎您|尊敬的|亲爱的|親愛的|当前用户|已登录|已登入",
+            rf"CUE{_PAUSE}{_CHINESE_NAME}(?=[,.!。:\s]|$)",
+        ),
+        ("您好|你好|欢迎回来|歡迎回來|欢迎您|歡迎您", rf"(?<!\w){_CHINESE_NAME}[, ] ?CUE"),
+        (
+            "안녕|환영|반갑|반가|으로 로그인|의 마이",
+            rf"(?P<name>\w{{2,15}}?) ?(?:고객|회원)?님{_PAUSE}CUE",
+        ),
+        (
+            "안녕하세요|환영합니다|반갑습니다",
+            r"CUE[,.!\s]{0,3}(?P<name>\w{2,15}?) ?(?:고객|회원)?님",
+        ),
+    ]
+]
+_CUES = list(dict.fromkeys(cue for cues, _ in _GREETINGS for cue in cues))
+_NOBODY = frozenset(
+    "world kitty everyone everybody all there guest guests friend friends reader readers home back "
+    "sign i we it this my the you and to sir madam customer team guys folks new "
+    "皆 みな ゲスト お客 会員 大家 朋友 用户 用戶 会员 會員 世界 고객 회원 мир друзья гость".split()
+)
+
+
+def reader_names(text: str) -> set[str]:
+    """Each name, and the parts of it by which the page may call its reader elsewhere."""
+    names: set[str] = set()
+    if not (present := {cue for cue in _CUES if cue in text}):
+        return names
+    for cues, greeting in _GREETINGS:
+        for cue in present.intersection(cues):
+            for place in re.finditer(cue, text):
+                start, end = max(0, place.start() - _WINDOW_CHARS), place.end() + _WINDOW_CHARS
+                for match in greeting.finditer(normalize("NFKC", text[start:end])):
+                    names.add(match["name"].strip())
+    named = sorted(n for n in names if n.split()[0].lower() not in _NOBODY)[:_MAX_NAMES]
+    return {form for name in named for form in _forms(name) if len(form) > 1}
+
+
+def _forms(name: str) -> set[str]:
+    parts = re.split(r"[ ・]", name)
+    forms = {name, "".join(parts), *parts}
+    # The last word before さん, in case the pattern took in more, and the family name alone.
+    if match := re.search(r"[々㐀-鿿]{2,}$|[가-힣]{2,}$", name):
+        whole = match[0]
+        forms |= {whole, *(f"{whole[:n]} {whole[n:]}" for n in range(1, len(whole)))}
+        forms |= {whole[:n] + end for n in (1, 2, 3) for end in ("さん", "様", "先生", "女士")}
+    return forms

@@ -1,0 +1,69 @@
+"""Tells the pages that are their reader's own affair: mail, banking, accounts, intranets."""
+
+import re
+
+from clustering.privacy.hosts import PrivateHosts
+from clustering.privacy.urls import Url
+from clustering.text.main_text import Content
+from clustering.text.titles import title_parts
+from clustering.text.word_lists import word_list
+
+# A form or a label makes a page private only if there is no article beside it.
+_ARTICLE_BYTES = 400
+_STATEMENT_BYTES = 6000
+_SENTENCE = re.compile(r"[^.。\n]{10}(?:。|\.(?:\s|$))")
+
+
+def _list(name: str) -> list[str]:
+    return word_list(name, "clustering.privacy")
+
+
+def _any_of(name: str) -> str:
+    return "|".join(_list(name))
+
+
+_SEGMENT = re.compile(rf"(?:{_any_of('private-paths')})(?:\.\w+)?(?:;.*)?", re.IGNORECASE)
+_TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+[^)]*\))?", re.I)
+_FIGURES = re.compile(rf"(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]", re.I)
+_FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
+_SIGN_OUT = "og out|og Out|ogout|ign out|ign Out|ログアウト|退出|登出|로그아웃|Выйти".split("|")
+# Under these, "checkout" and "login" are subjects: /docs/git/checkout, /wiki/Login.
+_READING_MATTER = frozenset(_list("public-paths"))
+
+
+def is_private_url(url: Url, hosts: PrivateHosts) -> bool:
+    if url.scheme not in ("http", "https", ""):
+        return True  # Files and the browser's own pages
+    if (url.scheme or "." in url.host) and url.host in hosts:
+        return True
+    for segment in url.path.split("/")[1:4]:
+        if segment.lower() in _READING_MATTER:
+            break
+        if _SEGMENT.fullmatch(segment):
+            return True
+    return False
+
+
+def is_private_page(content: Content, title: str, text: str) -> bool:
+    """`title` and `text` are the page's own, cleaned."""
+    size = len(text.encode())
+    has_private_title = any(_TITLE.fullmatch(part) for part in title_parts(title))
+    is_article = size >= _ARTICLE_BYTES and len(_SENTENCE.findall(text, 0, 4000)) >= 4
+    if not is_article and has_private_title:
+        return True
+    if content.asks_for_secret and not is_article and (not title or _speaks_of_signing_in(text)):
+        return True
+    if size > _STATEMENT_BYTES and not has_private_title:
+        return False
+    is_signed_in = any(cue in (content.surroundings or text) for cue in _SIGN_OUT)
+    if has_private_title and (is_signed_in or content.asks_for_secret):
+        return True
+    if is_article and not is_signed_in:
+        return False
+    labels = {match[0][:6].lower() for match in _FIGURES.finditer(text)}
+    return len(labels) >= (1 if is_signed_in and not is_article else 2)
+
+
+def _speaks_of_signing_in(text: str) -> bool:
+    """Or says next to nothing. A short post with a login box beside it does neither."""
+    return len(text.encode()) < 80 or bool(_FORM_WORDS.search(text))

@@ -1,0 +1,69 @@
+"""Takes from a URL all that may be a secret, or may name its reader."""
+
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from clustering.privacy.details import GAP, looks_like_a_token, without_details
+from clustering.text.clean import clean, one_line
+
+# With the other limits, this keeps a profile within one Kafka record.
+MAX_URL_BYTES = 1000
+# As a browser reads it, which takes the host from after the last @.
+_PARTS = re.compile(r"\s*(?:([A-Za-z][\w+.-]*):(?!\d)(//)?|//)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
+_BEFORE_A_SECRET = re.compile(
+    r"(?i)(?:password[-_]?)?(?:reset|token|verify|confirm|activate|invite|unsubscribe|session|"
+    r"magic|key|share|sid)(?:[-_]?(?:password|email|link))?"
+)
+_PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_.][a-z]+)*")
+
+
+class Url(NamedTuple):
+    scheme: str
+    host: str
+    """In lower case, and without the port."""
+    origin: str
+    path: str
+
+
+def split_url(url: str) -> Url:
+    """Credentials, query and fragment are left out: they hold passwords, sessions and searches."""
+    match = _PARTS.match(url[: 8 * MAX_URL_BYTES])
+    assert match is not None
+    scheme, slashes, authority, path = match.groups("")
+    host = re.sub(r":\d*$", "", authority).lower().rstrip(".")
+    return Url(scheme.lower(), host, f"{scheme}{':' * bool(scheme)}{slashes}{authority}", path)
+
+
+def stored_url(url: Url, names: Collection[str] = ()) -> str:
+    """A path segment that looks like a secret, or holds a personal detail, becomes …."""
+    segments = [segment.partition(";")[0] for segment in url.path.split("/")]
+    kept = [
+        GAP if _is_secret(segment, before, names) else segment
+        for before, segment in zip(["", *segments], segments, strict=False)
+    ]
+    return one_line(url.origin + "/".join(kept)).encode()[:MAX_URL_BYTES].decode(errors="ignore")
+
+
+def _is_secret(segment: str, before: str, names: Collection[str]) -> bool:
+    if not names and (len(segment) < 6 or _PLAIN_WORDS.fullmatch(segment)):
+        return False
+    text = clean(unquote(segment))
+    spaced = re.sub("[+_-]", " ", text)
+    return (
+        bool(segment and _BEFORE_A_SECRET.fullmatch(before))
+        or looks_like_a_token(re.sub("[_-]", "", text) if _has_mixed_case(text) else text)
+        or without_details(text, names) != text
+        or (not any(map(str.isdigit, text)) and without_details(spaced, names) != spaced)
+        or _is_an_address(spaced)
+    )
+
+
+def _has_mixed_case(text: str) -> bool:
+    """Capitals inside words, as in base64, whose - and _ then part nothing."""
+    return len(re.findall(r"[a-z\d][A-Z]", text)) > 2
+
+
+def _is_an_address(spaced: str) -> bool:
+    return bool(re.match(r"\d{1,5} \D", spaced)) and without_details(spaced.title())[0] == GAP

@@ -1,0 +1,84 @@
+"""What a real day repeats: a site's furniture on each of its pages, and copies of one page."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.term_table import TermTable
+
+# Shares of the words that two pages have between them.
+_COPY = 0.8
+_RELOAD = 0.5
+# Two short titles may have all their words in common, and be different pages.
+_MIN_COPY_WORDS = 10
+# A sentence is furniture if this share of a site's pages has it, or this many.
+_FURNITURE_SHARE = 0.6
+_FURNITURE_PAGES = 20
+_MIN_WORDS_LEFT = 2
+_BLOCK_ROWS = 500
+
+
+class Source(NamedTuple):
+    site: str
+    url: str
+    title: str
+
+
+def without_repeats(table: TermTable, sources: Sequence[Source]) -> tuple[TermTable, list[int]]:
+    """The distinct pages without furniture, and which of them stands for each page given."""
+
+    def is_reload(one: int, other: int) -> bool:
+        return bool(sources[one].title) and sources[one] == sources[other]
+
+    def is_version(one: int, other: int, shared: float, _: float) -> bool:
+        short, long = sorted((sources[one].title, sources[other].title), key=len)
+        is_akin = sources[one].site == sources[other].site and short in long
+        return is_reload(one, other) or (is_akin and shared >= _COPY)
+
+    def is_copy(one: int, other: int, shared: float, words: float) -> bool:
+        return is_reload(one, other) or (shared >= _COPY and words >= _MIN_COPY_WORDS)
+
+    if any(_furniture(table, sources, range(len(table)))):
+        # What the versions of one article share is the article, not furniture.
+        furniture = _furniture(table, sources, _originals(table, is_version))
+        bare = table.without(furniture)
+        left = bare.sum_by_page(bare.is_word) >= _MIN_WORDS_LEFT
+        kept = [sentences if left[page] else () for page, sentences in enumerate(furniture)]
+        table = bare if left.all() else table.without(kept)
+    originals = _originals(table, is_copy)
+    numbers = {page: number for number, page in enumerate(dict.fromkeys(originals))}
+    return table.only(list(numbers)), [numbers[page] for page in originals]
+
+
+def _furniture(
+    table: TermTable, sources: Sequence[Source], originals: Sequence[int]
+) -> list[set[int]]:
+    articles: defaultdict[str, dict[int, set[int]]] = defaultdict(dict)
+    for reading, source, original in zip(table.readings, sources, originals, strict=True):
+        articles[source.site].setdefault(original, set()).update(reading.sentences)
+    furniture = {}
+    for site, own in articles.items():
+        least = max(2, min(_FURNITURE_PAGES, _FURNITURE_SHARE * len(own)))
+        counts = Counter(sentence for sentences in own.values() for sentence in sentences)
+        furniture[site] = {sentence for sentence, count in counts.items() if count >= least}
+    return [furniture[source.site] for source in sources]
+
+
+def _originals(table: TermTable, is_same: Callable[[int, int, float, float], bool]) -> list[int]:
+    """For each page the first one that is the same, and not itself a copy."""
+    words = table.matrix(table.is_word.astype(np.float32))
+    counts, columns = table.sum_by_page(table.is_word), words.T.tocsr()
+    originals, is_original = list(range(len(table))), np.ones(len(table), dtype=bool)
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        common = (words[block] @ columns).toarray()
+        shares = np.tril(common / np.maximum(counts[block, None] + counts - common, 1), start - 1)
+        for row in np.flatnonzero(shares.max(axis=1) >= _RELOAD).tolist():
+            page = start + row
+            for other in np.flatnonzero((shares[row] >= _RELOAD) & is_original).tolist():
+                if is_same(page, other, shares[row, other], counts[page]):
+                    originals[page], is_original[page] = other, False
+                    break
+    return originals

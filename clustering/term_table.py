@@ -1,0 +1,120 @@
+"""The terms of many pages, as arrays with a row for each term of each page."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain, count
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from clustering.text.reading import SEPARATOR, Reading
+
+Integers = NDArray[np.int32]
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class TermTable:
+    readings: Sequence[Reading]
+    left_out: Sequence[Collection[int]]
+    """For each page, the sentences that do not count."""
+    keys: list[str]
+    """Of each column."""
+    sizes: Integers
+    """The number of words in each column's term."""
+
+    page: Integers
+    column: Integers
+    position: Integers
+    """Among the terms of the page's reading."""
+    times: Integers
+    rarity: Integers
+    traits: Integers
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading]) -> Self:
+        columns: defaultdict[str, int] = defaultdict(count().__next__)
+        lengths = np.array([len(reading.traits) for reading in readings], dtype=np.int32)
+        keys = chain.from_iterable(each.keys.split(SEPARATOR) for each in readings if each.keys)
+        column = _integers(map(columns.__getitem__, keys))
+        return cls(
+            readings,
+            [()] * len(readings),
+            keys=list(columns),
+            sizes=_integers([key.count(" ") + 1 for key in columns]),
+            page=np.repeat(np.arange(len(readings), dtype=np.int32), lengths),
+            column=column,
+            position=_integers(chain.from_iterable(map(range, lengths))),
+            times=np.concatenate([_times(reading, ()) for reading in readings]),
+            rarity=_integers(chain.from_iterable(reading.rarities for reading in readings)),
+            traits=_integers(chain.from_iterable(reading.traits for reading in readings)),
+        )
+
+    def __len__(self) -> int:
+        return len(self.readings)
+
+    def without(self, sentences: Sequence[Collection[int]]) -> Self:
+        """With these sentences of each page left out."""
+        times, starts = self.times.copy(), np.searchsorted(self.page, range(len(self) + 1))
+        for page, left_out in enumerate(sentences):
+            if left_out:
+                rows = slice(starts[page], starts[page + 1])
+                times[rows] = _times(self.readings[page], left_out)[self.position[rows]]
+        return replace(self, left_out=sentences, times=times)._rows(times > 0)
+
+    def only(self, pages: Sequence[int]) -> Self:
+        """These pages, which come in rising order, numbered anew."""
+        numbers = np.full(len(self), -1, dtype=np.int32)
+        numbers[pages] = range(len(pages))
+        return replace(
+            self,
+            readings=[self.readings[page] for page in pages],
+            left_out=[self.left_out[page] for page in pages],
+            page=numbers[self.page],
+        )._rows(numbers[self.page] >= 0)
+
+    def matrix(self, values: NDArray[Any]) -> csr_array:
+        """A value for each row of the table, laid out by page and column."""
+        cells = values != 0
+        places = self.page[cells], self.column[cells]
+        return csr_array((values[cells], places), shape=(len(self), len(self.keys)))
+
+    def sum_by_page(self, values: NDArray[Any]) -> Floats:
+        return np.bincount(self.page, values, len(self)).astype(np.float64)
+
+    @cached_property
+    def is_word(self) -> NDArray[np.bool_]:
+        return np.asarray(self.sizes[self.column] == 1)
+
+    @cached_property
+    def in_headline(self) -> NDArray[np.bool_]:
+        return self.position < _integers(each.headline_terms for each in self.readings)[self.page]
+
+    @cached_property
+    def spread(self) -> Integers:
+        """The number of pages that have each row's term."""
+        return np.bincount(self.column)[self.column].astype(np.int32)
+
+    @cached_property
+    def salience(self) -> Floats:
+        return np.asarray((1 + np.log(self.times)) * self.rarity / 100)
+
+    def _rows(self, kept: NDArray[np.bool_]) -> Self:
+        names = ("page", "column", "position", "times", "rarity", "traits")
+        return replace(self, **{name: getattr(self, name)[kept] for name in names})
+
+
+def _integers(values: Any) -> Integers:
+    return np.fromiter(values, dtype=np.int32)
+
+
+def _times(reading: Reading, left_out: Collection[int]) -> Integers:
+    uses = _integers(reading.uses)
+    if left_out:
+        counted = [sentence not in left_out for sentence in reading.sentences]
+        uses = uses[np.repeat(counted, reading.sentence_sizes)]
+    return np.bincount(uses, minlength=len(reading.traits)).astype(np.int32)

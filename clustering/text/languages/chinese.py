@@ -1,0 +1,70 @@
+"""Chinese, by jieba. Keys are in simplified characters, and spellings as the page has them."""
+
+from functools import cache, lru_cache
+from typing import Literal
+
+import regex
+from opencc import OpenCC
+
+from clustering.text.languages.mixed import foreign_words
+from clustering.text.languages.words import CACHED_WORDS, Kind, Word
+from clustering.text.rarity import rarity
+from clustering.text.word_lists import word_list
+
+_HAN_OR_NOT = regex.compile(r"(\p{Han}+)|\P{Han}+")
+_GRAMMAR = frozenset(word_list("grammar-zh"))
+_VAGUE = frozenset(word_list("vague-zh"))
+_COUNTERS = frozenset("年月日号號个個元万萬亿億人名次岁歲点點时時分秒天款种種台")
+_DATE_OR_NUMBER = regex.compile(
+    r"第?[〇零一二两三四五六七八九十百千万亿]+(?:[年月日号个]|世纪|年代)?"
+)
+_NOUNS = ("n", "vn", "an", "j", "l", "i", "x")
+_COMMON_RARITY = 220
+_VAGUE_RARITY = 130
+
+
+def words(sentence: str) -> list[Word]:
+    import rjieba
+
+    found: list[Word] = []
+    # jieba shreds other scripts, so it gets only its own.
+    for match in _HAN_OR_NOT.finditer(sentence):
+        if not match[1]:
+            following = sentence[match.end() : match.end() + 1]
+            found += foreign_words(match[0], counted=following in _COUNTERS)
+            continue
+        start = match.start()
+        for key, tag in rjieba.tag(convert(match[0], "t2s")):
+            found.append(_word(key, sentence[start : start + len(key)], tag))
+            start += len(key)
+    return found
+
+
+def convert(text: str, direction: Literal["t2s", "s2t"]) -> str:
+    """Between traditional and simplified, character for character."""
+    converted: str = _converter(direction).convert(text)
+    return converted
+
+
+@cache
+def _converter(direction: str) -> OpenCC:
+    return OpenCC(direction)
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def _word(key: str, spelling: str, tag: str) -> Word:
+    rare = rarity(key, "zh")
+    if key == "的":
+        kind = Kind.LINK
+    elif key in _GRAMMAR or _DATE_OR_NUMBER.fullmatch(key):
+        kind = Kind.OTHER
+    elif tag.startswith(_NOUNS):
+        is_vague = key in _VAGUE or rare <= (_COMMON_RARITY if len(key) == 1 else _VAGUE_RARITY)
+        kind = Kind.VAGUE if is_vague else Kind.NOUN
+    elif tag in ("a", "b"):
+        kind = Kind.PREFIX
+    elif tag in ("v", "t", "s") and len(key) > 1 and rare > _VAGUE_RARITY and key not in _VAGUE:
+        kind = Kind.ACTION
+    else:
+        kind = Kind.OTHER
+    return Word(key, spelling, kind, rare)

@@ -1,0 +1,64 @@
+"""Korean, by MeCab-ko."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+import regex
+
+from clustering.text.languages.mixed import foreign_words
+from clustering.text.languages.words import CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.rarity import rarity
+from clustering.text.word_lists import word_list
+
+_SCRIPT = regex.compile(r"[\p{Hangul}\p{Han}]")
+_GRAMMAR = frozenset(word_list("grammar-ko"))
+_VAGUE = frozenset(word_list("vague-ko"))
+_COMMON_RARITY = 200
+_KINDS = {
+    "NNG": Kind.NOUN,
+    "NNP": Kind.NOUN,
+    "SH": Kind.NOUN,
+    "UNKNOWN": Kind.NOUN,
+    "XPN": Kind.PREFIX,
+    "XSN": Kind.SUFFIX,
+    "JKG": Kind.LINK,
+    "JC": Kind.LINK,
+}
+
+
+def words(sentence: str) -> list[Word]:
+    found: list[Word] = []
+    foreign = ""
+    for line in _tagger().parse(sentence).split("\n")[:-1]:
+        surface, tag = line.split("\t")
+        if not _SCRIPT.search(surface):
+            foreign += surface
+            continue
+        if foreign:
+            found += foreign_words(foreign, counted=tag == "NNBC" and surface[0] != " ")
+            foreign = ""
+        if tag.startswith(("XSV", "XSA")) and found and found[-1].kind is Kind.NOUN:
+            found[-1] = as_kind(found[-1], Kind.VERB)  # 출시 in 출시하다
+        found.append(_word(surface, tag))
+    return found + list(foreign_words(foreign, counted=False))
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def _word(surface: str, tag: str) -> Word:
+    spelling = surface.lstrip()
+    kind, rare = _KINDS.get(tag, Kind.OTHER), rarity(spelling, "ko")
+    if spelling in _GRAMMAR:
+        kind = Kind.OTHER
+    elif kind is Kind.NOUN and (
+        spelling in _VAGUE or (len(spelling) == 1 and rare <= _COMMON_RARITY)
+    ):
+        kind = Kind.VAGUE
+    return Word(spelling, spelling, kind, rare, " " * (spelling != surface), tagged=True)
+
+
+@cache
+def _tagger() -> Any:
+    from mecab_ko import Tagger
+
+    line = r'"%M\\t%f[0]\\n"'
+    return Tagger(rf'-O "" -F {line} -U {line} -E "."')

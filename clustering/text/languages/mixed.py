@@ -1,0 +1,31 @@
+"""Words in another script inside Japanese, Chinese or Korean."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import regex
+
+from clustering.text.languages import spaced
+from clustering.text.languages.words import CACHED_WORDS, SPACE, Kind, Word, as_kind
+
+_FOREIGN = regex.compile(r"[\p{L}\p{N} +#&'.:/%-]")
+
+
+def is_foreign(surface: str) -> bool:
+    """For a token that is not in the sentence's own script: false if it is mere punctuation."""
+    return bool(_FOREIGN.search(surface))
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def foreign_words(stretch: str, *, counted: bool) -> tuple[Word, ...]:
+    """Read as in English text, so that iPhone is one term everywhere.
+
+    With `counted`, a counter follows: the 3 of "Amazon 3月" is no model number.
+    """
+    words = spaced.words(stretch)
+    if words and counted and words[-1].kind is Kind.SUFFIX:
+        words[-1] = as_kind(words[-1], Kind.OTHER)
+    if words and words[0].gap:
+        words[0] = replace(words[0], gap="")
+    # Beside a word of the sentence's own script, a space ends a compound as a comma does.
+    return (*[SPACE] * stretch.startswith(" "), *words, *[SPACE] * stretch.endswith(" "))

@@ -1,0 +1,54 @@
+"""Russian words, by pymorphy's dictionary."""
+
+from functools import cache
+from typing import Any
+
+import Stemmer
+
+from clustering.text.languages.words import Kind, Word
+from clustering.text.rarity import rarity
+from clustering.text.word_lists import word_list
+
+_stemmer = Stemmer.Stemmer("russian")
+_GRAMMAR = frozenset(word_list("grammar-ru"))
+_VAGUE = frozenset(word_list("vague-ru"))
+_LINKS = frozenset("для в на с из по о и".split())
+_VERBS = ("VERB", "INFN", "PRTF", "PRTS", "GRND", "ADJS")
+_VAGUE_RARITY = 170
+_COMMON_VERB_RARITY = 230
+
+
+def word(spelling: str, gap: str) -> Word:
+    lower = spelling.lower()
+    parses = _dictionary().parse(lower)
+    tag, base = parses[0].tag, _lemma(parses)
+    rare = min(rarity(lower, "ru"), rarity(base, "ru"))
+    if lower in _LINKS:
+        kind = Kind.LINK
+    elif len(lower) < 2 or base in _GRAMMAR or "Apro" in tag or "Anum" in tag:
+        kind = Kind.OTHER
+    elif tag.POS in ("NOUN", None):
+        kind = Kind.VAGUE if base in _VAGUE else Kind.NOUN
+    elif tag.POS == "ADJF":
+        kind = Kind.PREFIX if base in _VAGUE or rare <= _VAGUE_RARITY else Kind.VERB
+    elif tag.POS in _VERBS and rare > _COMMON_VERB_RARITY:
+        kind = Kind.ACTION
+    else:
+        kind = Kind.OTHER
+    inflected = not any(p.tag.case == "nomn" and p.score > parses[0].score / 4 for p in parses)
+    return Word(_stemmer.stemWord(base), spelling, kind, rare, gap, inflected=inflected, base=base)
+
+
+def lemma(lower: str) -> str:
+    return _lemma(_dictionary().parse(lower))
+
+
+def _lemma(parses: list[Any]) -> str:
+    return str(parses[0].normal_form).replace("ё", "е")
+
+
+@cache
+def _dictionary() -> Any:
+    from pymorphy3 import MorphAnalyzer
+
+    return MorphAnalyzer()

@@ -1,0 +1,99 @@
+"""Languages that put spaces between words: English, Russian, and a plain split for all others."""
+
+from functools import lru_cache
+
+import regex
+import Stemmer
+
+from clustering.text.languages import russian
+from clustering.text.languages.words import BREAK, CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.rarity import rarity
+from clustering.text.word_lists import word_list
+
+_VAGUE_RARITY = 130
+# Without a list of its grammar, a language's commonest words are taken for it.
+_GRAMMAR_RARITY = 150
+_TOKEN = regex.compile(
+    r"( |(?<=\w)-(?=\w))?"
+    r"((?:\p{Lu}\.){2,}|\d+(?:[.,:/]\d+)+|\d+ ?%"
+    r"|[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['&]\p{L}+)*(?:\+\+|(?<=[CF])#)?|\S)"
+)
+_NAME = regex.compile(r"\p{L}.+|\d\p{Lu}\p{L}*")  # Two characters or more; 3D but not 3rd
+_MODEL_NUMBER = regex.compile(r"(?!19\d\d|20\d\d)[1-9]\d{0,3}")
+_PLURAL = regex.compile(r"(?<=x|ch|sh|ss)es$|(?<=..)s$")
+_CYRILLIC = regex.compile(r"\p{Cyrillic}")
+_stemmer = Stemmer.Stemmer("english")
+_GRAMMAR = frozenset(word_list("grammar-en"))
+_VAGUE = frozenset(word_list("vague-en"))
+_LINKS = frozenset("of for in with and on at from".split())
+_ARTICLES = frozenset(["the", "a", "an"])
+_BEFORE_VERBS = frozenset(
+    "i we you he she they it who will would can could should may might must not don't didn't "
+    "doesn't won't can't".split()
+)
+_POSSESSIVE = Word("'s", "'s", Kind.LINK)
+
+
+def words(sentence: str, language: str = "en") -> list[Word]:
+    """`language` is "en" for English and Russian alike, which differ by their script."""
+    found: list[Word] = []
+    last = BREAK
+    for gap, token in _TOKEN.findall(sentence):
+        word = _word(token.removesuffix("'s"), gap, language)
+        if last.key in _BEFORE_VERBS and word.kind is Kind.NOUN and token.islower():
+            word = as_kind(word, Kind.VERB)
+        elif token[0].isdigit() and gap and _takes_a_number(last, len(found)):
+            word = as_kind(word, Kind.SUFFIX) if _MODEL_NUMBER.fullmatch(token) else word
+        elif token == "March" and any(map(str.isdigit, sentence)):
+            word = as_kind(word, Kind.OTHER)
+        # A Russian verb is a term, but never part of a compound.
+        found += (BREAK, word, BREAK) if word.kind is Kind.ACTION else (word,)
+        last = word
+        if token.endswith("'s"):
+            found.append(last := _POSSESSIVE)
+    return found
+
+
+def bases(text: str, language: str = "en") -> list[str]:
+    """As the `base` of each of its `words`, without loading what those need."""
+    tokens = (token.lower() for _, token in _TOKEN.findall(text))
+    is_russian = language == "en" and not text.isascii()
+    return [russian.lemma(t) if is_russian and _CYRILLIC.match(t) else _singular(t) for t in tokens]
+
+
+def _singular(word: str) -> str:
+    if not word.endswith("s") or word.endswith("ss"):
+        return word
+    return word[:-3] + "y" if word.endswith("ies") else _PLURAL.sub("", word)
+
+
+def _takes_a_number(word: Word, position: int) -> bool:
+    """iPhone 15 and Windows 11, but not "scored 15". A sentence's first capital says nothing."""
+    if word.kind is not Kind.NOUN or word.spelling.islower() or not word.spelling.isascii():
+        return False
+    return position > 1 or not word.spelling.istitle() or word.rarity > 200
+
+
+@lru_cache(maxsize=CACHED_WORDS)
+def _word(spelling: str, gap: str, language: str) -> Word:
+    lower = spelling.lower()
+    if language == "en" and _CYRILLIC.match(spelling):
+        return russian.word(spelling, gap)
+    # Stemmed in every language, so that a name has one key wherever it stands.
+    key, rare = _stemmer.stemWord(lower), rarity(lower, language)
+    base = _singular(lower)
+    if language != "en":
+        is_term = rare > _GRAMMAR_RARITY and _NAME.fullmatch(spelling)
+        return Word(key, spelling, Kind.NOUN if is_term else Kind.OTHER, rare, gap, base=base)
+    kind = Kind.NOUN
+    if lower in _LINKS:
+        kind = Kind.LINK
+    elif lower in _ARTICLES:
+        kind = Kind.MODIFIER
+    elif lower in _GRAMMAR or not _NAME.fullmatch(spelling):
+        kind = Kind.OTHER
+    elif rare <= _VAGUE_RARITY or lower in _VAGUE:
+        kind = Kind.VAGUE
+    elif spelling.endswith(("ed", "ly")) and not key.endswith(("ed", "li", "ly")):
+        kind = Kind.VERB  # The stemmer took the ending off: "quickly", but not "family".
+    return Word(key, spelling, kind, rare, gap, base=base)

@@ -1,0 +1,103 @@
+"""Finds listed words in a sentence by their letters, however it happens to be cut into words."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from itertools import accumulate
+from typing import NamedTuple
+
+from ahocorasick import Automaton
+
+from clustering.text.clean import clean
+from clustering.text.languages import chinese, spaced
+from clustering.text.languages.choice import CJK, HANGUL, KANA
+from clustering.text.languages.japanese import LONG_VOWEL
+from clustering.text.languages.words import Word
+
+_BY_SCRIPT = re.compile(rf"((?:{CJK.pattern}|ー)+)")
+
+
+class Sense(IntEnum):
+    HINT = 1
+    """Often near a sensitive subject, but harmless by itself: "symptom"."""
+    SENSITIVE = 2
+    HARMLESS = 3
+    """Holds a sensitive word in another sense: "credit union"."""
+    NG = 4
+
+
+class Entry(NamedTuple):
+    text: str
+    sense: Sense
+    within_words: bool = False
+    """Whether it also counts as part of a longer word: アイス in アイスクリーム."""
+
+
+class Found(NamedTuple):
+    entry: Entry
+    start: int
+    end: int
+    """Positions of words, as in a slice."""
+
+
+class Lexicon:
+    """An entry starts and ends where words do, so 京都 leaves 東京都 alone.
+
+    One in capitals is found only in capitals, so that AIDS is not "aid".
+    """
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._automaton = Automaton()
+        self._automaton.add_word("\n", (1, ()))  # An automaton cannot be empty.
+        for entry in entries:
+            for letters in _letters(entry.text):
+                _, others = self._automaton.get(letters, (0, ()))
+                self._automaton.add_word(letters, (len(letters), (*others, entry)))
+        self._automaton.make_automaton()
+
+    def find(self, words: Sequence[Word]) -> list[Found]:
+        keys = [word.base or word.key for word in words]
+        if "ー" in (letters := "".join(keys)):
+            letters = "".join(keys := _without_long_vowels(keys, letters))
+        if not (hits := list(self._automaton.iter(letters))):
+            return []
+        word_at = [position for position, key in enumerate(keys) for _ in key]
+        edges = {0, *accumulate(map(len, keys))}
+        found = []
+        for last, (size, entries) in hits:
+            first = last - size + 1
+            start, end = word_at[first], word_at[last] + 1
+            is_whole = first in edges and last + 1 in edges
+            for entry in entries:
+                # Two letters that straddle a boundary are there by chance.
+                is_within = entry.within_words and (size > 2 or end - start == 1)
+                if (is_whole or is_within) and _has_its_capitals(entry, words[start:end]):
+                    found.append(Found(entry, start, end))
+        return found
+
+
+def _has_its_capitals(entry: Entry, words: Sequence[Word]) -> bool:
+    if entry.sense is Sense.NG or not entry.text.isupper():
+        return True
+    return not any(word.spelling.islower() or word.spelling.istitle() for word in words)
+
+
+def _without_long_vowels(keys: list[str], letters: str) -> list[str]:
+    """Whether サーバー ends in ー must not depend on where a word ends."""
+    marked = LONG_VOWEL.sub("\0", letters)
+    if marked == letters:
+        return keys
+    ends = accumulate(map(len, keys))
+    return [marked[end - len(k) : end].replace("\0", "") for k, end in zip(keys, ends, strict=True)]
+
+
+def _letters(text: str) -> Iterator[str]:
+    """What the bases of the entry's words add up to, in each language that it may be in."""
+    parts = _BY_SCRIPT.split(clean(text))
+    parts[::2] = [part and "".join(spaced.bases(part)) for part in parts[::2]]
+    variants = {letters := LONG_VOWEL.sub("", "".join(parts))}
+    if len(parts) > 1 and not (KANA.search(letters) or HANGUL.search(letters)):
+        variants |= {chinese.convert(letters, "t2s"), chinese.convert(letters, "s2t")}
+    elif not letters.isascii() and len(parts) == 1:
+        variants.add("".join(spaced.bases(clean(text), "other")))
+    return filter(None, variants)

@@ -1,0 +1,67 @@
+"""All that is kept of a page's text."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from clustering.text.compounds import FORM, SENSITIVE, Form
+
+SEPARATOR = "|"
+
+
+class Phrase(NamedTuple):
+    text: str
+    keys: str
+    """The keys of its words, with spaces between them."""
+    sentence: int
+
+
+class Sign(NamedTuple):
+    """A word from the lists of sensitive subjects."""
+
+    entry: str
+    is_hint: bool
+    in_headline: bool
+    sentence: int
+
+
+class Term(NamedTuple):
+    key: str
+    spelling: str
+    times: int
+    rarity: int
+    form: Form
+    sensitive: bool
+
+
+class Reading(NamedTuple):
+    """Terms stand in columns, in order of first use: a day is clustered without an object each.
+
+    Uses are kept by sentence, so that what a site repeats on every page can be taken out later.
+    """
+
+    keys: str
+    spellings: str
+    """Both with SEPARATOR between terms."""
+    rarities: list[int]
+    traits: list[int]
+    headline_terms: int
+    """This many of the first terms stand in the headline."""
+    uses: list[int]
+    """Positions of terms, in the order of the text."""
+    sentences: list[int]
+    """A hash of each sentence. Phrases and signs name their sentence by it."""
+    sentence_sizes: list[int]
+    """The number of uses in each."""
+    phrases: list[Phrase]
+    signs: list[Sign]
+
+    def terms(self) -> list[Term]:
+        times = Counter(self.uses)
+        keys, spellings = self.keys.split(SEPARATOR), self.spellings.split(SEPARATOR)
+        return [
+            Term(keys[n], spellings[n], times[n], rarity, Form(t & FORM), bool(t & SENSITIVE))
+            for n, (rarity, t) in enumerate(zip(self.rarities, self.traits, strict=True))
+        ]
+
+
+NOTHING = Reading("", "", [], [], 0, [], [], [], [], [])

@@ -1,0 +1,10 @@
+"""Reads the lists of words that ship with the package."""
+
+from importlib.resources import files
+
+
+def word_list(name: str, package: str = "clustering.text") -> list[str]:
+    """The comma-separated entries of a file in the package's `lists/`."""
+    text = (files(package) / "lists" / f"{name}.txt").read_text(encoding="utf-8")
+    lines = (line for line in text.splitlines() if not line.startswith("#"))
+    return [entry.strip() for line in lines for entry in line.split(",") if entry.strip()]

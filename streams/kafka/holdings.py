@@ -1,0 +1,59 @@
+"""Finds what the topics hold on one user."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any, Literal
+
+from streams.kafka.broker import Broker
+from streams.kafka.tail import tail
+from streams.records.log import Closed, Forget, Visit, decode_entry, user_hash
+
+
+async def results(
+    broker: Broker, topic: Literal["profiles", "recommendations"], user_id: str
+) -> dict[str, bytes]:
+    """The last record of each day that has one."""
+    last = {}
+    async for key, value in tail(broker, topic):
+        owner, _, day = (key or b"").rpartition(b"/")
+        if owner == user_id.encode():
+            last[day.decode(errors="replace")] = value
+    return {day: value for day, value in sorted(last.items()) if value}
+
+
+async def log_entries(broker: Broker, user_id: str) -> AsyncIterator[Visit | Closed | Forget]:
+    partition = await broker.partition_of("pages", user_id.encode())
+    spans = {tp: s for tp, s in (await broker.whole("pages")).items() if tp.partition == partition}
+    async with broker.read(spans) as records:
+        async for record in records:
+            if record.key in (None, user_id.encode()):
+                match decode_entry(record.value or b""):
+                    case Visit() | Closed() as entry if entry.user_id == user_id:
+                        yield entry
+                    case Forget() as mark if mark.user_hash == user_hash(user_id):
+                        yield mark
+
+
+async def buffered_days(broker: Broker, user_id: str) -> set[str]:
+    """The days that a worker holds, published or not."""
+    days: set[str] = set()
+    async for entry in log_entries(broker, user_id):
+        match entry:
+            case Visit():
+                days.add(str(entry.day))
+            case Closed(erased=True):
+                days.discard(str(entry.day))
+            case Forget():
+                days.clear()
+    return days
+
+
+async def raw_events(broker: Broker, user_id: str) -> AsyncIterator[dict[str, Any]]:
+    """Valid or not, as long as they name the user."""
+    async for _, value in tail(broker, "browse"):
+        with suppress(ValueError, RecursionError):
+            event = json.loads(value or b"")
+            named = event.get("user_id") if isinstance(event, dict) else None
+            if named is not None and user_id in (str(named), str(named).removesuffix(".0")):
+                yield event
