@@ -11,6 +11,7 @@ import numpy as np
 from clustering.keyword import Keyword
 from clustering.term_table import TermTable
 from clustering.text.compounds import FORM, INFLECTED, SENSITIVE, Form
+from clustering.text.languages.choice import CJK
 from clustering.text.reading import SEPARATOR, Phrase
 from clustering.text.terms import best_spelling, spelling_rank
 
@@ -142,12 +143,19 @@ def _is_part(one: str, other: str) -> bool:
 def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usages) -> str:
     """機械学習 for 機械, if the pages mostly use the word so, and 芥川龍之介 for 芥川."""
     times, pages, form = usages.times.item, usages.pages.item, usages.form.item
-    word = names[key]
+    word, spelling = names[key], usages.spelling
     if form(word) == Form.PERSON:
         # People are named in full once and in short after that, so only full names compete.
         people = {name: times(names[name]) for name in longer if form(names[name]) == Form.PERSON}
-        if people:
-            return next((name for name in people if people[name] * 2 > sum(people.values())), key)
+        full = next((name for name in people if people[name] * 2 > sum(people.values())), key)
+        if people and CJK.match(key):
+            return full
+        # A capital is a weaker sign than a tagger's word: Aceh is not short for Central Aceh.
+        if pages(names[full]) * 2 > pages(word):
+            key, word = full, names[full]
+            longer = [name for name in longer if f" {key} " in f" {name} "]
+        if key.isascii():  # San Diego Chargers, but not "Chargers receiver"
+            longer = [n for n in longer if not any(map(str.islower, spelling(names[n]).split()))]
     usual = (
         name
         for name in longer

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-
-class StorageError(Exception):
-    """A database cannot be used. The message names the file and the cause."""
+from storage.errors import StorageError
 
 
 def open_database(path: Path | None, migrations: Migrations) -> Database:
@@ -18,7 +16,8 @@ def open_database(path: Path | None, migrations: Migrations) -> Database:
     try:
         if path is not None:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            path.touch(mode=0o600)
+            if not path.exists():
+                path.touch(mode=0o600)
         database = Database(sqlite3.connect(path or "", timeout=30), execute_plugins=False)
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if any(migration.name not in known for migration in migrations.applied(database)):
@@ -32,6 +31,13 @@ def open_database(path: Path | None, migrations: Migrations) -> Database:
         cause = error.strerror if isinstance(error, OSError) else error
         raise StorageError(f"cannot use {path} as a database: {cause}") from error
     return database
+
+
+def reopen_database(path: Path) -> Database:
+    """Read-only and without checks. Any one thread at a time may use it."""
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
+    return Database(connection, execute_plugins=False)
 
 
 def scrub(database: Database) -> None:

@@ -5,7 +5,8 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from storage.database import StorageError, open_database, scrub
+from storage.database import open_database, scrub
+from storage.errors import StorageError
 from storage.migrations import DAYS
 
 _DAY = "user_id = ? and day = ?"

@@ -11,23 +11,60 @@ REPLAY = Migrations("ashiato.replay")
 def _results_001(database: Database) -> None:
     for table in ("profiles", "recommendations"):
         database.table(table).create(
-            {"user_id": str, "day": str, "revision": int, "record": str},
+            {
+                "user_id": str,
+                "day": str,
+                "revision": int,
+                "stored_at": float,
+                "is_followed": bool,
+                "record": str,
+            },
             pk=("user_id", "day"),
             not_null={"user_id", "day", "revision", "record"},
         )
-        database.table(table).create_index(["day"])
+        database.table(table).create_index(["stored_at"])
+    database.table("positions").create(
+        {"topic": str, "partition": int, "offset": int, "time": float}, pk=("topic", "partition")
+    )
+    database.table("moments").create({"name": str, "time": float}, pk="name")
     database.create_view(
         "interests",
         """
         select user_id, day, cluster.key + 1 as rank,
             json_extract(cluster.value, '$.label') as label,
             json_extract(cluster.value, '$.weight') as weight,
+            json_extract(cluster.value, '$.sensitive') as sensitive,
             json_array_length(cluster.value, '$.pages') as pages,
             (select json_group_array(json_extract(keyword.value, '$.term'))
              from json_each(cluster.value, '$.keywords') as keyword) as keywords
         from profiles, json_each(record, '$.clusters') as cluster
         """,
     )
+
+
+@RESULTS(name="002_panel")
+def _results_002(database: Database) -> None:
+    statements = """
+        create table panel_interests (
+            user_id text, day text, rank integer, theme integer, label text, weight real,
+            is_matched integer, keywords text, terms text, primary key (user_id, day, rank));
+        create index themes_of_days on panel_interests (day, theme, user_id, is_matched);
+        create index readers on panel_interests (theme, day, user_id, terms);
+        create table panel_items (user_id text, day text, items text, primary key (day, user_id))
+            without rowid;
+        create table panel_days (day text primary key, version integer);
+        create table items (id text primary key, title text);
+        create table themes (
+            id integer primary key autoincrement, size integer, label text, signature text);
+        -- is_main is null outside the theme's signature, and true for its first terms.
+        create table theme_terms (
+            theme integer, term text, spelling text, interests integer, weight real,
+            labels integer, is_main integer, primary key (theme, term)) without rowid;
+        create index all_terms on theme_terms (term);
+        create index main_terms on theme_terms (term, theme) where is_main
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
 
 
 @DAYS(name="001_pages_and_days")

@@ -1,10 +1,7 @@
 """The catalog of delivery content, as ad staff save it from a spreadsheet."""
 
-import csv
 import re
-from collections.abc import Iterator
 from datetime import datetime
-from io import StringIO
 from pathlib import Path
 from unicodedata import normalize
 from zoneinfo import ZoneInfo
@@ -13,9 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationIn
 
 from streams.errors import AshiatoError
 from streams.records.times import day_end, day_start, in_zone, parse_year_first
-from streams.user_files import read_text
+from streams.tables import read_table
 
-_SEPARATORS = ",;\t|"
 _KEYWORD_SEPARATORS = re.compile(r"[,;|、\n]")
 
 
@@ -61,57 +57,36 @@ class Item(BaseModel):
         return self.active and max(self.start or start, start) < min(self.end or end, end)
 
 
+class CatalogError(AshiatoError):
+    def __init__(self, problems: list[str]) -> None:
+        more = len(problems) - 1
+        advice = f" (and {more} more: see `ashiato catalog check`)" if more else ""
+        super().__init__(problems[0] + advice)
+        self.problems = problems
+
+
 def read_catalog(path: Path, timezone: ZoneInfo) -> list[Item]:
-    """One bad row refuses the file, by row and column."""
+    """One bad row refuses the file. Each is named by row and column."""
     items: dict[str, Item] = {}
-    for row, cells in _rows(path):
+    problems = []
+    for row, cells in read_table(path, "catalog", ("id", "title"), Item.model_fields):
         try:
             item = Item.model_validate(cells, context=timezone)
         except ValidationError as errors:
-            column = str(errors.errors()[0]["loc"][0])
-            problem = "it is empty"
-            if column in cells:
-                problem = f"{cells[column]!r} should be {Item.model_fields[column].description}"
-            raise AshiatoError(f"{path}, row {row}, column {column}: {problem}") from None
-        if item.id in items:
-            raise AshiatoError(f"{path}, row {row}, column id: an earlier row has {item.id!r} too")
-        items[item.id] = item
+            found = [_problem(str(error["loc"][0]), cells) for error in errors.errors()]
+        else:
+            found = []
+            if item.start and item.end and item.end <= item.start:
+                found.append("end: it is before the start")
+            if items.setdefault(item.id, item) is not item:
+                found.append(f"id: an earlier row has {item.id!r} too")
+        problems += [f"{path}, row {row}, column {problem}" for problem in found]
+    if problems:
+        raise CatalogError(problems)
     return list(items.values())
 
 
-def _rows(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """The filled cells of each row below the header, with the row's number."""
-    lines = StringIO(read_text(path, "catalog"), newline="").readlines()
-    header_at, separator, columns = _find_header(path, lines)
-    if twice := [name for name in Item.model_fields if columns.count(name) > 1]:
-        raise AshiatoError(f"{path} has two columns named {twice[0]}: remove one")
-    reader = csv.reader(
-        lines[header_at + 1 :], delimiter=separator, skipinitialspace=True, strict=True
-    )
-    row = header_at + 1
-    try:
-        for row, cells in enumerate(reader, start=header_at + 2):
-            cells = [cell.strip() for cell in cells]
-            if any(cells[len(columns) :]):
-                raise AshiatoError(
-                    f"{path}, row {row}: more cells than columns; "
-                    f"put quotes around a cell that holds {separator!r}"
-                )
-            if any(cells) and _names(cells) != columns:
-                yield row, {name: cell for name, cell in zip(columns, cells, strict=False) if cell}
-    except csv.Error as error:
-        raise AshiatoError(f"{path}, row {row + 1}: check the quotes ({error})") from None
-
-
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    """The first line that names `id` and `title`, which also tells the separator."""
-    for number, line in enumerate(lines):
-        for separator in _SEPARATORS:
-            columns = _names(line.replace('"', "").split(separator))
-            if {"id", "title"} <= set(columns):
-                return number, separator, columns
-    raise AshiatoError(f"{path} is not a catalog: it should be CSV with the columns id and title")
-
-
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", normalize("NFKC", cell).strip().lower()) for cell in cells]
+def _problem(column: str, cells: dict[str, str]) -> str:
+    if column not in cells:
+        return f"{column}: it is empty"
+    return f"{column}: {cells[column]!r} should be {Item.model_fields[column].description}"

@@ -25,7 +25,7 @@ def start_logging(level: int = logging.INFO, *, structured: bool = False) -> Non
     logging.basicConfig(handlers=[handler], force=True)
     logging.getLogger("streams").setLevel(level)
     # These log every retry, and may quote records. What they cannot get past, they raise.
-    for library in ("aiohttp", "aiokafka", "asyncio", "faust", "mode"):
+    for library in ("aiohttp", "aiokafka", "asyncio", "faust", "mode", "uvicorn"):
         logging.getLogger(library).setLevel(logging.CRITICAL)
 
 

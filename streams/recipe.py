@@ -6,6 +6,8 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Self
 
+from clustering.privacy.host_rules import HostRules
+from clustering.text.word_lists import word_list
 from streams.catalog import Item, read_catalog
 from streams.digest import digest
 from streams.settings import Settings
@@ -13,7 +15,6 @@ from streams.user_files import read_text
 
 if TYPE_CHECKING:
     from clustering.matching import Matcher
-    from clustering.privacy.hosts import PrivateHosts
     from clustering.text.terms import Analyser
     from streams.records.log import Page
 
@@ -82,15 +83,20 @@ class Recipe:
         return Matcher(texts, self.analyser)
 
     @cached_property
-    def private_hosts(self) -> "PrivateHosts":
-        from clustering.privacy.hosts import PrivateHosts
-
-        return PrivateHosts(self.settings.privacy.private_hosts, self.settings.privacy.exempt_hosts)
+    def private_hosts(self) -> HostRules:
+        return private_hosts(self.settings)
 
     @cached_property
     def recent_pages(self) -> dict[str, "Page"]:
         """By the digest of their content, the least recently used first."""
         return {}
+
+
+def private_hosts(settings: Settings) -> HostRules:
+    """The shipped lists, with what the operator added and exempted."""
+    private = [*word_list("private-hosts", "clustering.privacy"), *settings.privacy.private_hosts]
+    verdicts = dict.fromkeys(private, True) | dict.fromkeys(settings.privacy.exempt_hosts, False)
+    return HostRules(verdicts, tuple(word_list("private-subdomains", "clustering.privacy")))
 
 
 def _entries(text: str) -> list[str]:

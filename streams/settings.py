@@ -135,10 +135,6 @@ class WebSettings(_Section):
 class IcapSettings(_Section):
     host: str = "127.0.0.1"
     port: Port = 1344
-    tls_cert: UserPath | None = None
-    tls_key: UserPath | None = None
-    tls_client_ca: UserPath | None = None
-    spool_mib: float = Field(default=1024, ge=0)
 
 
 class Settings(_Section):

@@ -1,5 +1,6 @@
-"""Reads the small text files that people edit: the catalog and the NG words."""
+"""Reads the small files that people edit: the catalog, the members and the word lists."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
@@ -7,9 +8,25 @@ from w3lib.encoding import html_to_unicode
 from streams.errors import AshiatoError
 
 
-def read_text(path: Path, setting: str) -> str:
-    """The file's text, in whichever encoding it was saved."""
+def read_bytes(path: Path, what: str) -> bytes:
     try:
-        return html_to_unicode(None, path.read_bytes())[1]
+        return path.read_bytes()
     except OSError as error:
-        raise AshiatoError(f"cannot read {path} (setting {setting}): {error.strerror}") from None
+        raise AshiatoError(f"cannot read {path} ({what}): {error.strerror}") from None
+
+
+def as_text(content: bytes) -> str:
+    """In whichever encoding it was saved."""
+    return html_to_unicode(None, content)[1]
+
+
+def read_text(path: Path, what: str) -> str:
+    return as_text(read_bytes(path, what))
+
+
+def stamp(path: Path) -> tuple[int, ...]:
+    """It differs whenever the file has been written or replaced."""
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return ()

@@ -2,7 +2,7 @@
 
 import re
 
-from clustering.privacy.hosts import PrivateHosts
+from clustering.privacy.host_rules import HostRules
 from clustering.privacy.urls import Url
 from clustering.text.main_text import Content
 from clustering.text.titles import title_parts
@@ -31,10 +31,10 @@ _SIGN_OUT = "og out|og Out|ogout|ign out|ign Out|ログアウト|退出|登出|�
 _READING_MATTER = frozenset(_list("public-paths"))
 
 
-def is_private_url(url: Url, hosts: PrivateHosts) -> bool:
+def is_private_url(url: Url, hosts: HostRules) -> bool:
     if url.scheme not in ("http", "https", ""):
         return True  # Files and the browser's own pages
-    if (url.scheme or "." in url.host) and url.host in hosts:
+    if (url.scheme or "." in url.host) and hosts.is_private(url.host):
         return True
     for segment in url.path.split("/")[1:4]:
         if segment.lower() in _READING_MATTER:

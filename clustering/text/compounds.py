@@ -8,6 +8,7 @@ from clustering.text.languages.words import Kind, Word, spell
 MAX_TERM_CHARS = 40
 _MAX_COMPOUND_WORDS = 5
 _MAX_SEPARATE_WORDS = 3
+_SURNAME_RARITY = 330
 
 Run = tuple[Word, ...]
 
@@ -80,12 +81,24 @@ def _use(run: Run, glued: list[bool], start: int, end: int) -> Use:
     )
 
 
+def _is_capitalised_name(run: Run, start: int, end: int) -> bool:
+    """Jeffs and Warren Jeffs, but not any two words of A Headline In Capitals."""
+    if end - start > 2 or run[end - 1].rarity < _SURNAME_RARITY:
+        return False
+    beside = run[max(0, start - 1) : start] + run[end : end + 1] if end - start == 2 else ()
+    return all(word.spelling.istitle() for word in run[start:end]) and not any(
+        word.spelling.istitle() for word in beside
+    )
+
+
 def _form(run: Run, glued: list[bool], start: int, end: int) -> Form:
     first, last = run[start].kind, run[end - 1].kind
     if last is Kind.VERB or first is Kind.ACTION:
         return Form.VERB
-    if glued[start] or glued[end]:
+    if glued[start] or glued[end] or run[start].gap == "-":  # Or the inch of 17-inch
         return Form.PIECE
+    if _is_capitalised_name(run, start, end):
+        return Form.PERSON
     if all(glued[start + 1 : end]):
         is_person = all(word.kind is Kind.PERSON for word in run[start:end])
         return Form.PERSON if is_person else Form.NAME

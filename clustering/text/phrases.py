@@ -24,6 +24,7 @@ def is_phrase(words: list[Word], start: int, link: int, name: int, end: int) -> 
         name - link <= _MAX_LINK_WORDS
         and end - start <= _MAX_WORDS
         and words[link].kind is Kind.LINK
+        and not words[start].inflected
         and words[name - 1].kind is not Kind.OTHER
         and Kind.SUFFIX not in (words[start].kind, words[name].kind)
         and words[link - 1].kind not in _POOR_ENDS

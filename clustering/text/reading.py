@@ -1,6 +1,7 @@
 """All that is kept of a page's text."""
 
 from collections import Counter
+from math import log
 from typing import NamedTuple
 
 from clustering.text.compounds import FORM, SENSITIVE, Form
@@ -31,6 +32,10 @@ class Term(NamedTuple):
     rarity: int
     form: Form
     sensitive: bool
+
+    @property
+    def salience(self) -> float:
+        return (1 + log(self.times)) * self.rarity
 
 
 class Reading(NamedTuple):

@@ -114,9 +114,9 @@ def _is_generic(word: Word) -> bool:
 def _mark(words: list[Word], found: list[Found]) -> list[Entry]:
     """Bar NG words from every term, flag sensitive ones, and return the signs among them."""
     signs = []
-    # The longest first, so that "credit union" speaks before "union" does.
+    # "Credit union" speaks before "union" does, and any other entry before a hint.
     taken: set[int] = set()
-    for entry, start, end in sorted(found, key=lambda f: (-len(f.entry.text), -f.entry.sense)):
+    for entry, start, end in sorted(found, key=_precedence):
         span = range(start, end)
         if entry.sense is Sense.NG:
             words[start:end] = [as_kind(word, Kind.OTHER) for word in words[start:end]]
@@ -125,9 +125,13 @@ def _mark(words: list[Word], found: list[Found]) -> list[Entry]:
         elif not taken.issuperset(span):
             if entry.sense is Sense.SENSITIVE:
                 words[start:end] = [replace(word, sensitive=True) for word in words[start:end]]
-                taken.update(span)
+            taken.update(span)
             signs.append(entry)
     return signs
+
+
+def _precedence(found: Found) -> tuple[bool, int, int]:
+    return found.entry.sense is Sense.HINT, -len(found.entry.text), -found.entry.sense
 
 
 def _reading(notes: _Notes, headline_keys: set[str]) -> Reading:

@@ -7,8 +7,8 @@ from typing import NoReturn
 
 import click
 
-from storage.database import StorageError
-from streams.cli import batch, operations, service, topics
+from storage.errors import StorageError
+from streams.cli import batch, connections, extract, operations, privacy, service, topics
 from streams.errors import AshiatoError
 from streams.logs import start_logging
 
@@ -29,10 +29,10 @@ def cli() -> None:
     """
 
 
-for _command in (batch.demo, batch.run, service.kafka, service.worker):
-    cli.add_command(_command)
-for _command in (topics.send, topics.tail, topics.close, operations.status, operations.replay):
-    cli.add_command(_command)
+for _module in (batch, connections, extract, operations, privacy, service, topics):
+    for _command in vars(_module).values():
+        if isinstance(_command, click.Command) and _command is not connections.check:
+            cli.add_command(_command)
 
 
 def main() -> NoReturn:

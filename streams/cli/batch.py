@@ -1,20 +1,30 @@
 """`run` and `demo`: the whole job, from events to printed results."""
 
+import os
+import shlex
+import shutil
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
 
 import click
 
-from storage.results import ResultStore
-from streams.cli.options import files_argument, json_option, with_selection, with_settings
-from streams.cli.terminal import Rejections, note, progress_bar
-from streams.ingest.files import EventFiles
+from streams.cli.options import (
+    as_user_option,
+    db_option,
+    files_argument,
+    json_option,
+    with_selection,
+    with_settings,
+)
+from streams.cli.terminal import Rejections, counted, note, progress_bar
 from streams.records.results import DayResult
 from streams.selection import Selection
 from streams.settings import Settings
 
+_LONG_RUN_SECONDS = 10
 _emit_option = click.option(
     "--emit",
     type=click.Choice(["profiles", "recommendations"]),
@@ -27,9 +37,8 @@ _emit_option = click.option(
 @files_argument
 @json_option
 @_emit_option
-@click.option(
-    "--db", type=click.Path(path_type=Path), metavar="FILE", help="Store the results in SQLite."
-)
+@db_option("Store the results in SQLite, for `ashiato web --db`.")
+@as_user_option
 @with_selection
 @with_settings
 def run(
@@ -38,6 +47,7 @@ def run(
     as_json: bool,
     emit: str,
     db: Path | None,
+    as_user: str | None,
     selection: Selection,
 ) -> int:
     """Find each user's daily interests in files of events, without a broker.
@@ -47,21 +57,34 @@ def run(
     \b
       {"user_id": "p01", "timestamp": "2026-04-01T21:03:10+09:00", "url": "…", "html": "…"}
 
+    FILE may also be a HAR or WARC capture, or the history of Chrome, Firefox or Safari.
     To get recommended items too, add --set catalog=items.csv.
     """
+    from streams.archive import Archive
     from streams.cli.report import report
+    from streams.ingest.files import EventFiles
     from streams.pool import Pool
     from streams.recipe import Recipe
     from streams.run import Run
 
-    recipe, events, rejections = Recipe.load(settings), EventFiles(files), Rejections()
+    recipe, events, rejections = Recipe.load(settings), EventFiles(files, as_user), Rejections()
     with (
-        closing(ResultStore(db)) if db else nullcontext() as store,
+        closing(Archive.open(db)) if db else nullcontext() as store,
         Pool(recipe) as pool,
         closing(Run(pool, rejections)) as job,
     ):
+        if store:
+            if expired := store.expire(settings.retention_seconds):
+                note(f"{counted(expired, 'day')} in {db} had passed retention_days, and went.")
+                store.scrub()
+            if settings.catalog:
+                store.put_catalog(recipe.items)
+        started = time.monotonic()
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
+        is_slow = time.monotonic() - started > _LONG_RUN_SECONDS and job.japanese_pages > 200
+        if is_slow and settings.text.japanese == "janome":
+            note("Tip: --set text.japanese=mecab reads Japanese many times faster.")
         # On a terminal, the results show the progress themselves.
         with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
 
@@ -89,9 +112,9 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
     --kafka needs Java 17 and Maven.
     """
+    from streams.archive import Archive
     from streams.cli.report import report
     from streams.demo.sample import CATALOG, sample_lines
-    from streams.demo.through_kafka import through_kafka
     from streams.pool import Pool
     from streams.recipe import Recipe
     from streams.run import Run
@@ -99,8 +122,10 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     recipe = Recipe.load(settings.model_copy(update={"catalog": settings.catalog or CATALOG}))
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
-    with closing(ResultStore(path)) as store:
+    with closing(Archive.open(path)) as store:
         if kafka:
+            from streams.demo.through_kafka import through_kafka
+
             results = through_kafka(recipe, lines, rejections)
         else:
             with (
@@ -110,8 +135,15 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
             ):
                 job.read(lines, Selection())
                 results = list(job.results())
-        store.clear()
+        store.delete(store.results.keys())
+        store.put_catalog(recipe.items)
         summary = report(results, store, as_json=as_json, emit=emit)
-    note(f"{summary}, all made up. Stored in {path}.")
-    note("Next, try your own events: ashiato run --help")
+    note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
+    note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")
     return rejections.status
+
+
+def _own_command() -> str:
+    """After `scripts/demo`, the command is in a virtual environment that is not on PATH."""
+    is_hidden = Path(sys.argv[0]).name == "ashiato" and not shutil.which("ashiato")
+    return shlex.quote(os.path.relpath(sys.argv[0])) if is_hidden else "ashiato"

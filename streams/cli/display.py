@@ -20,9 +20,9 @@ _SINGLES_SHOWN = 8
 _console = Console()
 
 
-def show(text: Text) -> None:
+def show(text: Text, *, wrap: bool = False) -> None:
     """Lines are cut at a terminal's edge, and left whole in a pipe or file."""
-    if _console.is_terminal:
+    if _console.is_terminal and not wrap:
         _console.print(text, no_wrap=True, overflow="ellipsis")
     else:
         _console.print(text, soft_wrap=True)
@@ -33,10 +33,11 @@ def profile_text(profile: Profile, items: Sequence[RecommendedItem] = ()) -> Tex
     recommended = {item.interest for item in items}
     one_offs = []
     for cluster in profile.clusters:
-        if cluster.pages[0].role == "single" and cluster.label not in recommended:
-            one_offs.append(cluster.label)
+        label = cluster.label or "(sensitive)"
+        if cluster.pages[0].role == "single" and label not in recommended:
+            one_offs.append(label)
         else:
-            lines.append(_interest(cluster.label, cluster.weight, cluster.keywords, _when(cluster)))
+            lines.append(_interest(label, cluster.weight, cluster.keywords, _when(cluster)))
             lines += _items(items, cluster.label)
     if one_offs:
         more = len(one_offs) - _SINGLES_SHOWN

@@ -16,6 +16,13 @@ json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON Lines, for programs."
 )
 files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE...")
+as_user_option = click.option(
+    "--as-user", metavar="ID", help="The user of a capture file. By default, the file's name."
+)
+
+
+def db_option(meaning: str) -> Callable[[Any], Any]:
+    return click.option("--db", type=click.Path(path_type=Path), metavar="FILE", help=meaning)
 
 
 def with_settings(command: Callable[..., int]) -> Callable[..., int]:

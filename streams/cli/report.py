@@ -4,21 +4,20 @@ from collections.abc import Iterable
 
 import click
 
-from storage.results import ResultStore
+from streams.archive import Archive
 from streams.cli.display import profile_text, recommendation_text, show
 from streams.cli.terminal import counted
 from streams.records.results import DayResult
 
 
-def report(
-    results: Iterable[DayResult], store: ResultStore | None, *, as_json: bool, emit: str
-) -> str:
+def report(results: Iterable[DayResult], store: Archive | None, *, as_json: bool, emit: str) -> str:
     """Return a summary of what was printed."""
     users, days, pages = set(), 0, 0
     for profile, recommendation in results:
         if store:
-            records = profile.encode().decode(), recommendation.encode().decode()
-            store.put(profile.user_id, str(profile.day), profile.revision, *records)
+            with store.results.transaction():
+                store.put(profile)
+                store.put(recommendation)
         if as_json:
             click.echo((profile if emit == "profiles" else recommendation).encode())
         elif emit == "profiles":

@@ -1,24 +1,36 @@
-"""`kafka` and `worker`: the commands that run until they are stopped."""
+"""The commands that run until they are stopped."""
 
-from contextlib import suppress
+import asyncio
+import logging
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from threading import Thread
 
 import click
 
-from streams.cli.options import with_settings
+from streams.cli.options import db_option, with_settings
 from streams.cli.terminal import note
 from streams.errors import AshiatoError
+from streams.logs import fields, start_logging
 from streams.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_KAFKA_PORT = {
+    "type": click.IntRange(0, 65535),
+    "default": 9092,
+    "metavar": "N",
+    "show_default": True,
+    "help": "The local broker's port on 127.0.0.1; 0 takes any free one.",
+}
 
 
 @click.command(short_help="Run a local Apache Kafka broker.")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=9092,
-    metavar="N",
-    show_default=True,
-    help="The port on 127.0.0.1; 0 takes any free one.",
-)
+@click.option("--port", **_KAFKA_PORT)  # type: ignore[arg-type]
 @with_settings
 def kafka(settings: Settings, port: int) -> int:
     """Run a single-node Apache Kafka on loopback, until Ctrl-C.
@@ -28,8 +40,7 @@ def kafka(settings: Settings, port: int) -> int:
     from streams.kafka.local_broker import local_broker
 
     with suppress(KeyboardInterrupt), local_broker(settings.data_dir / "kafka", port) as broker:
-        note(f"Kafka is ready at {broker.bootstrap}. In other terminals:")
-        note(f"  export ASHIATO_KAFKA__BOOTSTRAP={broker.bootstrap}")
+        _announce_broker(broker.bootstrap)
         broker.process.wait()
         raise AshiatoError(f"Kafka stopped by itself: see {broker.log}")
     return 0
@@ -52,3 +63,87 @@ def worker(settings: Settings) -> int:
     with suppress(KeyboardInterrupt):
         return supervise(Recipe.load(settings))
     return 0
+
+
+@click.command(short_help="Run the dashboard and the HTTP API.")
+@db_option("The results to show. By default web.db, under data_dir.")
+@with_settings
+def web(settings: Settings, db: Path | None) -> int:
+    """Run the dashboard and the HTTP API, until Ctrl-C.
+
+    With kafka.bootstrap set, it takes events and keeps its database in step with the topics.
+    Without, it shows what `run --db` or `demo` stored. `ashiato token` prints the tokens.
+    """
+    if db and not db.exists() and not settings.kafka.bootstrap:
+        raise AshiatoError(f"there is no {db}: `ashiato run --db` makes such a file")
+    with suppress(KeyboardInterrupt), _web(settings, db) as thread:
+        thread.join()
+        raise AshiatoError("the web service has failed: see its log above")
+    return 0
+
+
+@click.command(short_help="Run a worker and the web service together.")
+@click.option("--kafka-port", **_KAFKA_PORT)  # type: ignore[arg-type]
+@with_settings
+def serve(settings: Settings, kafka_port: int) -> int:
+    """Run `worker` and `web` together, and `kafka` too if kafka.bootstrap is not set."""
+    from streams.kafka.local_broker import local_broker
+    from streams.kafka.worker import supervise
+    from streams.recipe import Recipe
+
+    recipe = Recipe.load(settings)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        broker = None
+        if settings.kafka.bootstrap is None:
+            broker = stack.enter_context(local_broker(settings.data_dir / "kafka", kafka_port))
+            _announce_broker(broker.bootstrap)
+            own = settings.kafka.model_copy(update={"bootstrap": broker.bootstrap})
+            settings = settings.model_copy(update={"kafka": own})
+        thread = stack.enter_context(_web(settings, None))
+
+        def check(*_: object) -> None:
+            if not thread.is_alive() or (broker and broker.process.poll() is not None):
+                raise AshiatoError("the web service or the local broker has stopped by itself")
+
+        signal.signal(signal.SIGALRM, check)
+        signal.setitimer(signal.ITIMER_REAL, 2, 2)
+        try:
+            return supervise(replace(recipe, settings=settings))
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+    return 0
+
+
+@click.command(short_help="Take page views from Squid.")
+@with_settings
+def icap(settings: Settings) -> int:
+    """Run the ICAP service that publishes members' page views from Squid, until Ctrl-C.
+
+    It needs the settings members and kafka.bootstrap. `ashiato squid-conf` prints Squid's side.
+    """
+    from streams.proxies.icap_service import IcapService
+
+    service = IcapService(settings)
+    start_logging(structured=True)
+    asyncio.run(service.run())
+    return 0
+
+
+def _announce_broker(bootstrap: str) -> None:
+    note(f"Kafka is ready at {bootstrap}. In other terminals:")
+    note(f"  export ASHIATO_KAFKA__BOOTSTRAP={bootstrap}")
+
+
+@contextmanager
+def _web(settings: Settings, db: Path | None) -> Iterator[Thread]:
+    from streams.web.server import WebServer
+
+    server = WebServer(settings, db or settings.data_dir / "web.db")
+    start_logging(structured=True)
+    with server.running() as thread:
+        if sys.stderr.isatty():  # A log file never gets a token.
+            token = server.site.access.tokens["analyst"]
+            note(f"Open {server.url} and log in with the analyst's token: {token}")
+        else:
+            log.info("Listening", extra=fields(address=server.url))
+        yield thread

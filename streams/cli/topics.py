@@ -6,26 +6,27 @@ from typing import get_args
 
 import click
 
-from streams.cli.options import files_argument, json_option, with_settings
+from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
-from streams.ingest.files import EventFiles
 from streams.settings import Settings
 
 
 @click.command(short_help="Publish files of events to Kafka.")
 @files_argument
+@as_user_option
 @with_settings
-def send(settings: Settings, files: tuple[str, ...]) -> int:
+def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int:
     """Publish events to `browse`, and wait until the broker has them all.
 
     FILE is as for `run`. An invalid event is named and not sent. Sending a file twice is safe.
     """
+    from streams.ingest.files import EventFiles
     from streams.kafka.broker import connect
     from streams.kafka.send import send
     from streams.kafka.topics import create_topics
 
-    events, rejections = EventFiles(files), Rejections()
+    events, rejections = EventFiles(files, as_user), Rejections()
 
     async def publish() -> int:
         async with connect(settings.kafka) as broker:
@@ -45,7 +46,7 @@ def send(settings: Settings, files: tuple[str, ...]) -> int:
 def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
     """Print a topic from its start to its present end.
 
-    TOPIC is profiles, recommendations, failed, browse or pages. A day that was published
+    TOPIC is profiles, recommendations, failed, browse, pages or blocked. A day that was published
     several times may stand several times; its last record is the one that counts.
     """
     from streams.cli.messages import print_message

@@ -18,6 +18,7 @@ from streams.settings import KafkaSettings
 
 Topic = Literal["browse", "pages", "profiles", "recommendations", "failed", "blocked"]
 MAX_RECORD_BYTES = 64 * 2**20
+_STOP_SECONDS = 2
 _BATCH_BYTES = 2**19
 _REQUEST_TIMEOUT_MS = 20_000
 
@@ -108,6 +109,13 @@ class Broker:
         async with _consumer(self.settings) as consumer:
             yield self._records(consumer, spans)
 
+    async def has_record(self, tp: TopicPartition, offset: int, time: float) -> bool:
+        """False for a position from another broker, or from a topic that was made anew."""
+        end = (await self.end_offsets([tp]))[tp]
+        async with self.read({tp: Span(offset, min(offset + 1, end))}) as records:
+            record = await anext(records, None)
+        return record is not None and record.timestamp / 1000 == time
+
     async def _records(
         self, consumer: AIOKafkaConsumer, spans: Mapping[TopicPartition, Span]
     ) -> AsyncIterator[ConsumerRecord]:
@@ -144,7 +152,7 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
                 max_batch_size=_BATCH_BYTES,
                 compression_type="lz4",
             )
-            stack.push_async_callback(producer.stop)
+            stack.push_async_callback(_stop, producer)
             await producer.start()
             offsets = await stack.enter_async_context(_consumer(settings))
             yield Broker(settings, admin, producer, offsets)
@@ -155,6 +163,11 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
         ) from error
     except KafkaError as error:
         raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
+
+
+async def _stop(producer: AIOKafkaProducer) -> None:
+    """Without a broker it would try for ever. Nobody was told that those records were written."""
+    await asyncio.wait([asyncio.create_task(producer.stop())], timeout=_STOP_SECONDS)
 
 
 @asynccontextmanager
@@ -168,13 +181,17 @@ async def _consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsumer]:
         await consumer.stop()
 
 
-def _options(settings: KafkaSettings) -> dict[str, Any]:
+def require_bootstrap(settings: KafkaSettings) -> str:
     if settings.bootstrap is None:
         raise AshiatoError(
             "no broker is set: add --set kafka.bootstrap=HOST:PORT (`ashiato kafka` starts one)"
         )
+    return settings.bootstrap
+
+
+def _options(settings: KafkaSettings) -> dict[str, Any]:
     return {
-        "bootstrap_servers": settings.bootstrap.split(","),
+        "bootstrap_servers": require_bootstrap(settings).split(","),
         "client_id": "ashiato",
         "request_timeout_ms": _REQUEST_TIMEOUT_MS,
         **security_options(settings),

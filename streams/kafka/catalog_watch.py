@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
-from contextlib import suppress
-from pathlib import Path
 
 from streams.errors import AshiatoError
 from streams.logs import fields
 from streams.metrics import Metrics
 from streams.pool import Pool
+from streams.user_files import stamp
 
 log = logging.getLogger(__name__)
 
@@ -20,9 +19,9 @@ async def watch_catalog(pool: Pool, metrics: Metrics) -> None:
     path = pool.recipe.settings.catalog
     read: object = None
     while path:
-        seen = _stamp(path)
+        seen = stamp(path)
         await asyncio.sleep(_POLL_SECONDS)
-        if seen == read or seen != _stamp(path):
+        if seen == read or seen != stamp(path):
             continue
         read = seen
         try:
@@ -37,10 +36,3 @@ async def watch_catalog(pool: Pool, metrics: Metrics) -> None:
         if recipe.items != pool.recipe.items:
             pool.recipe = recipe
             log.info("New catalog", extra=fields(items=len(recipe.items)))
-
-
-def _stamp(path: Path) -> tuple[int, ...]:
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return ()

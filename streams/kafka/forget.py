@@ -1,16 +1,48 @@
 """Erases a user from the stream."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Self
 
 from aiokafka import TopicPartition
+from pydantic import Field
 
 from storage.days import DayKey
 from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions
 from streams.kafka.requests import closings, while_workers_run
-from streams.kafka.topics import OUTPUTS
+from streams.kafka.topics import OUTPUTS, segment_seconds
 from streams.records.log import Forget, user_hash
+from streams.records.record import Record
+from streams.settings import Settings
+
+# Kafka looks for expired segments every five minutes, unless it is told otherwise.
+_CHECK_SECONDS = 300
+
+
+class Erasure(Record):
+    days: int = Field(description="The number of days erased. None at all may mean a mistyped id.")
+    browse_until: datetime | None = Field(
+        default=None, description="When the last raw event has expired."
+    )
+    pages_until: datetime | None = Field(
+        default=None, description="When the last terms have expired."
+    )
+    caches_erased: bool = Field(
+        default=True, description="If not, each worker sees to it when it can."
+    )
+
+    @classmethod
+    def on_the_stream(cls, settings: Settings, days: int, *, caches_erased: bool) -> Self:
+        slack = timedelta(seconds=segment_seconds(settings) + _CHECK_SECONDS)
+        start = datetime.now(settings.day.timezone).replace(microsecond=0) + slack
+        return cls(
+            days=days,
+            browse_until=start + timedelta(settings.raw_retention_days),
+            pages_until=start + timedelta(settings.retention_days),
+            caches_erased=caches_erased,
+        )
 
 
 async def request_erasure(

@@ -63,7 +63,7 @@ def _free_ports(wanted: int) -> tuple[int, int]:
             return one.getsockname()[1], two.getsockname()[1]
     except OSError:
         raise AshiatoError(
-            f"port {wanted} is taken or not allowed: choose another with --port"
+            f"port {wanted} is taken or not allowed: choose another (see --help)"
         ) from None
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from aiokafka import TopicPartition
 
-from storage.database import StorageError, delete_database
+from storage.database import delete_database
 from storage.days import DayStore, Position
+from storage.errors import StorageError
 from streams.kafka.broker import Broker, Span
 from streams.logs import fields
 from streams.records.log import decode_entry
@@ -91,17 +92,9 @@ class Partitions:
     async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
         with suppress(StorageError):
             store = DayStore(path)
-            if store.position is None or await self._is_in_log(tp, store.position):
+            if store.position is None or await self._broker.has_record(tp, *store.position):
                 return store
             store.close()
         log.info("Rebuilding from the log", extra=fields(file=path.name))
         delete_database(path)
         return DayStore(path)
-
-    async def _is_in_log(self, tp: TopicPartition, position: Position) -> bool:
-        """False if the cache comes from another broker, or from a topic that was made anew."""
-        end = (await self._broker.end_offsets([tp]))[tp]
-        span = Span(position.offset, min(position.offset + 1, end))
-        async with self._broker.read({tp: span}) as records:
-            record = await anext(records, None)
-        return record is not None and record.timestamp / 1000 == position.time

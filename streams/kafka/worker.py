@@ -13,7 +13,7 @@ from multiprocessing.process import BaseProcess
 
 from aiokafka.errors import KafkaError
 
-from storage.database import StorageError
+from storage.errors import StorageError
 from streams.errors import AshiatoError, BrokerError
 from streams.kafka.broker import connect
 from streams.kafka.folders import claim_folder, workers_folder

@@ -19,6 +19,7 @@ class Page(Record):
     timestamp: datetime
     url: str
     title: str
+    language: str
     text_digest: str
     skipped: SkipReason | None
     reading: Reading

@@ -50,6 +50,7 @@ def preprocess(recipe: Recipe, event: Event, arrival: float) -> Visit:
         page = Page.model_construct(
             url=found.url,
             title=found.title,
+            language=found.language,
             text_digest=digest(" ".join((found.text or found.title).split())),
             skipped=found.skipped,
             reading=found.reading,

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from storage.database import StorageError
+from storage.errors import StorageError
 from storage.results import ResultStore
 
 PROFILE = """{"clusters": [{"label": "温泉", "weight": 1.0,

@@ -35,7 +35,11 @@ def word(spelling: str, gap: str) -> Word:
         kind = Kind.ACTION
     else:
         kind = Kind.OTHER
-    inflected = not any(p.tag.case == "nomn" and p.score > parses[0].score / 4 for p in parses)
+    # Геологии could be a nominative plural, but is nearly always a genitive.
+    likely = (p.tag for p in parses if p.score > parses[0].score / 4 or spelling.istitle())
+    inflected = not any(
+        each.case == "nomn" and (each.number == "sing" or tag.number == "plur") for each in likely
+    )
     return Word(_stemmer.stemWord(base), spelling, kind, rare, gap, inflected=inflected, base=base)
 
 

@@ -26,6 +26,7 @@ _stemmer = Stemmer.Stemmer("english")
 _GRAMMAR = frozenset(word_list("grammar-en"))
 _VAGUE = frozenset(word_list("vague-en"))
 _LINKS = frozenset("of for in with and on at from".split())
+_PARTICLES = frozenset("up in on out off down".split())
 _ARTICLES = frozenset(["the", "a", "an"])
 _BEFORE_VERBS = frozenset(
     "i we you he she they it who will would can could should may might must not don't didn't "
@@ -44,6 +45,8 @@ def words(sentence: str, language: str = "en") -> list[Word]:
             word = as_kind(word, Kind.VERB)
         elif token[0].isdigit() and gap and _takes_a_number(last, len(found)):
             word = as_kind(word, Kind.SUFFIX) if _MODEL_NUMBER.fullmatch(token) else word
+        elif gap == "-" and last.kind < Kind.LINK and token in _PARTICLES:
+            word = as_kind(word, Kind.SUFFIX)  # pin-up, add-on
         elif token == "March" and any(map(str.isdigit, sentence)):
             word = as_kind(word, Kind.OTHER)
         # A Russian verb is a term, but never part of a compound.

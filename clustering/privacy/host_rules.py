@@ -1,0 +1,26 @@
+"""Tells the hosts whose every page is private.
+
+This is also part of the mitmproxy addon, so it uses only the standard library.
+"""
+
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import NamedTuple
+
+
+class HostRules(NamedTuple):
+    verdicts: dict[str, bool]
+    """Whether a name and its subdomains are private. The longest name that fits decides."""
+    subdomains: tuple[str, ...]
+    """First labels that make a host private: "mail"."""
+
+    def is_private(self, host: str) -> bool:
+        name = host.lower().rstrip(".")
+        labels = name.split(".")
+        for start in range(len(labels)):
+            if (verdict := self.verdicts.get(".".join(labels[start:]))) is not None:
+                return verdict
+        if ":" in name or not name[-1:].isalpha():
+            with suppress(ValueError):
+                return not ip_address(name.strip("[]")).is_global
+        return len(labels) == 1 or (len(labels) > 2 and labels[0] in self.subdomains)

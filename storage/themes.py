@@ -1,0 +1,127 @@
+"""Themes: the interests of many users and days that are about one thing.
+
+A theme is only a tally of its interests' keywords, so it keeps nothing of one that was removed.
+"""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+_SIGNATURE_TERMS = 12
+_KEY_TERMS = 5
+_ALWAYS_FRESH = 8
+_CANDIDATES_PER_TERM = 8
+
+
+class Tally(NamedTuple):
+    term: str
+    """Folded."""
+    spelling: str
+    weight: float
+    is_label: bool
+
+
+class Theme(NamedTuple):
+    id: int
+    label: str
+    keywords: list[str]
+
+
+class ThemeStore:
+    def __init__(self, database: Database) -> None:
+        self._connection = database.conn
+        self._execute = database.conn.execute
+
+    def candidates(self, terms: Iterable[str]) -> dict[int, str]:
+        """The oldest themes that have one of these among their main terms, with their signatures.
+
+        A signature is JSON: the main keywords and their weights.
+        """
+        found: dict[int, str] = {}
+        for term in terms:
+            found.update(
+                self._execute(
+                    """select id, signature from theme_terms indexed by main_terms
+                    join themes on id = theme where term = ? and is_main order by theme limit ?""",
+                    [term, _CANDIDATES_PER_TERM],
+                )
+            )
+        return found
+
+    def join(self, theme: int | None, tallies: Sequence[Tally]) -> int:
+        """Add an interest to a theme, or to a new one."""
+        if theme is None:
+            theme = self._execute("insert into themes (size) values (0)").lastrowid
+            assert theme is not None
+        self._connection.executemany(
+            """insert into theme_terms values (?, ?, ?, 1, ?, ?, null) on conflict do update set
+            interests = interests + 1, weight = weight + excluded.weight,
+            labels = labels + excluded.labels""",
+            [(theme, *tally) for tally in tallies],
+        )
+        size = self._resize(theme, 1)
+        if size <= _ALWAYS_FRESH or size.bit_count() == 1:  # A large theme drifts slowly.
+            self._describe(theme)
+        return theme
+
+    def leave(self, theme: int, tallies: Sequence[Tally]) -> None:
+        is_stale = False
+        for term, _, weight, is_label in tallies:
+            row = "theme = ? and term = ?"
+            left, is_shown = self._execute(
+                f"""update theme_terms set interests = interests - 1, weight = weight - ?,
+                labels = labels - ? where {row} returning interests, is_main is not null""",
+                [weight, is_label, theme, term],
+            ).fetchone()
+            if not left:
+                self._execute(f"delete from theme_terms where {row}", [theme, term])
+                is_stale |= is_shown
+        if not (size := self._resize(theme, -1)):
+            self._execute("delete from themes where id = ?", [theme])
+        elif is_stale or size <= _ALWAYS_FRESH:
+            self._describe(theme)
+
+    def describe(self, themes: Iterable[int]) -> dict[int, Theme]:
+        rows = self._execute(
+            "select id, label, signature from themes where id in (select value from json_each(?))",
+            [json.dumps(list(themes))],
+        )
+        return {n: Theme(n, label, [k for k, _ in json.loads(terms)]) for n, label, terms in rows}
+
+    def with_term(self, term: str) -> list[int]:
+        rows = self._execute("select theme from theme_terms where term = ?", [term])
+        return [theme for (theme,) in rows]
+
+    def search(self, part: str) -> list[int]:
+        """The themes that have `part` inside one of their keywords."""
+        rows = self._execute("select distinct theme from theme_terms where instr(term, ?)", [part])
+        return [theme for (theme,) in rows]
+
+    def _resize(self, theme: int, change: int) -> int:
+        query = "update themes set size = size + ? where id = ? returning size"
+        return int(self._execute(query, [change, theme]).fetchone()[0])
+
+    def _describe(self, theme: int) -> None:
+        rows = self._execute(
+            "select term, spelling, weight, labels from theme_terms where theme = ? "
+            "order by weight desc limit ?",
+            [theme, _SIGNATURE_TERMS],
+        ).fetchall()
+        signature = [(spelling, round(weight, 3)) for _, spelling, weight, _ in rows]
+        self._execute(
+            "update themes set label = ?, signature = ? where id = ?",
+            [
+                max(rows, key=lambda row: row[3])[1],
+                json.dumps(signature, ensure_ascii=False),
+                theme,
+            ],
+        )
+        self._execute(
+            "update theme_terms set is_main = null where theme = ? and is_main is not null", [theme]
+        )
+        self._connection.executemany(
+            "update theme_terms set is_main = ? where theme = ? and term = ?",
+            [(rank < _KEY_TERMS, theme, row[0]) for rank, row in enumerate(rows)],
+        )

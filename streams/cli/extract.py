@@ -1,0 +1,77 @@
+"""`extract`: what is read from a page, so that a user can see why it went where it did."""
+
+import json
+from typing import Any
+
+import click
+from rich.text import Text
+
+from streams.cli.options import as_user_option, files_argument, json_option, with_settings
+from streams.cli.terminal import Rejections
+from streams.recipe import Recipe
+from streams.records.event import Event
+from streams.selection import Selection
+from streams.settings import Settings
+
+_TERMS_SHOWN = 30
+
+
+@click.command(short_help="Show what is read from each page.")
+@files_argument
+@json_option
+@as_user_option
+@with_settings
+def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: str | None) -> int:
+    """Show the title, main text, language and terms of each page, or why it is skipped.
+
+    FILE is an HTML file, or anything that `run` takes. Terms come weightiest first.
+    """
+    from streams.cli.display import show
+    from streams.ingest.files import EventFiles
+    from streams.pool import Pool
+    from streams.run import each_page
+
+    recipe, rejections = Recipe.load(settings), Rejections()
+    lines = EventFiles(files, as_user).lines(lambda _: None, rejections)
+    with Pool(recipe) as pool:
+        for page in each_page(pool, _extracted, lines, rejections, Selection()):
+            if as_json:
+                click.echo(json.dumps(page, ensure_ascii=False).encode())
+            else:
+                show(_text(page), wrap=True)
+    return rejections.status
+
+
+def _extracted(recipe: Recipe, event: Event, _: float) -> dict[str, Any]:
+    from streams.stages import preprocess
+
+    found = preprocess.extract(recipe, event)
+    terms = sorted(found.reading.terms(), key=lambda term: -term.salience)
+    return {
+        "event_id": event.id,
+        "url": found.url,
+        "title": found.title,
+        "text": found.text,
+        "language": found.language,
+        "terms": [term.spelling for term in terms],
+        "sensitive_words": list(
+            dict.fromkeys(s.entry for s in found.reading.signs if not s.is_hint)
+        ),
+        "skipped": found.skipped,
+    }
+
+
+def _text(page: dict[str, Any]) -> Text:
+    more = len(page["terms"]) - _TERMS_SHOWN
+    rows = {
+        "url": page["url"],
+        "skipped": page["skipped"],
+        "language": None if page["skipped"] else page["language"],
+        "terms": ", ".join(page["terms"][:_TERMS_SHOWN]) + f" and {more} more" * (more > 0),
+        "sensitive": ", ".join(page["sensitive_words"]),
+    }
+    lines = [
+        Text.assemble((page["title"] or "(no title)", "bold"), (f"  {page['event_id']}", "dim"))
+    ]
+    lines += [Text.assemble((f"{name:10}", "cyan"), value) for name, value in rows.items() if value]
+    return Text("\n").join([*lines, Text(f"\n{page['text']}\n" if page["text"] else "")])

@@ -1,0 +1,163 @@
+"""`forget` and `export`: a user's right to erasure, and to see what is held."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streams.cli.options import db_option, json_option, with_settings
+from streams.cli.terminal import counted, note, progress_bar
+from streams.errors import AshiatoError
+from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from streams.kafka.forget import Erasure
+
+_DB = db_option("Work on this file alone.")
+
+
+@click.command(short_help="Erase all that is held on a user.")
+@click.argument("user")
+@click.option(
+    "--block/--unblock", default=None, help="Also drop the user's future events, or no longer."
+)
+@_DB
+@json_option
+@with_settings
+def forget(
+    settings: Settings, user: str, block: bool | None, db: Path | None, as_json: bool
+) -> int:
+    """Erase USER's results from the topics, the workers' caches and the databases under data_dir.
+
+    Raw events and terms stay in `browse` and `pages` until they expire, but never give a result
+    again. A file that `run --db` wrote elsewhere needs a call with --db.
+    """
+    from streams.archive import Archive
+    from streams.kafka.forget import Erasure
+
+    paths = _databases(settings, db)
+    if block is not None and (db or not settings.kafka.bootstrap):
+        raise AshiatoError("a block is kept in Kafka: set kafka.bootstrap, and leave out --db")
+    days: set[str] = set()
+    erasure = None
+    if settings.kafka.bootstrap and not db:
+        with progress_bar("Erasing", None):
+            days, erasure = asyncio.run(_forget_on_the_stream(settings, user, block))
+    for path in paths:
+        with closing(Archive.open(path)) as archive:
+            days.update(archive.forget(user))
+    erasure = (erasure or Erasure(days=0)).model_copy(update={"days": len(days)})
+    if as_json:
+        click.echo(erasure.encode())
+    else:
+        click.echo("\n".join(_account(erasure, block, only_files=not db)))
+    return 0
+
+
+async def _forget_on_the_stream(
+    settings: Settings, user: str, block: bool | None
+) -> tuple[set[str], "Erasure"]:
+    from streams.kafka import holdings
+    from streams.kafka.broker import connect
+    from streams.kafka.folders import delete_idle_caches, workers_folder
+    from streams.kafka.forget import Erasure, request_erasure, wait_for_erasure
+    from streams.kafka.topics import OUTPUTS, create_topics, require_topic
+
+    async with connect(settings.kafka) as broker:
+        # Blocking may come before all else. Otherwise no topics mean a mistyped prefix.
+        await (create_topics(broker, settings) if block else require_topic(broker, "pages"))
+        published = {day for t in OUTPUTS for day in await holdings.results(broker, t, user)}
+        days = published | await holdings.buffered_days(broker, user)
+        request = await request_erasure(broker, user, published, block=block)
+        delete_idle_caches(workers_folder(settings))
+        is_done = await wait_for_erasure(broker, request)
+    return days, Erasure.on_the_stream(settings, len(days), caches_erased=is_done)
+
+
+def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Iterator[str]:
+    doubt = "" if erasure.days else " Nothing was found under this id: check its spelling."
+    yield f"{counted(erasure.days, 'day')} erased.{doubt}"
+    if block is not None:
+        yield f"Future events will be {'dropped' if block else 'taken again'}."
+    if not (erasure.browse_until and erasure.pages_until):
+        if only_files:
+            yield "Only the databases under data_dir were searched: kafka.bootstrap is not set."
+        return
+    if not erasure.caches_erased:
+        yield "No worker is running. Each erases its cache when it starts."
+    until = "{:%Y-%m-%d %H:%M %Z}".format
+    yield f"Raw events stay in browse until {until(erasure.browse_until)} at the latest,"
+    yield f"and terms in pages until {until(erasure.pages_until)}. Neither is used again."
+
+
+@click.command(short_help="Print all that is held on a user.")
+@click.argument("user")
+@_DB
+@click.option("--json", is_flag=True, expose_value=False, help="It is JSON Lines in any case.")
+@with_settings
+def export(settings: Settings, user: str, db: Path | None) -> int:
+    """Print all that the topics and the databases under data_dir hold on USER, as JSON Lines.
+
+    Each line is {"source": …, "kind": …, "record": …}. Raw events and pages are not filtered, so
+    they may show sensitive subjects.
+    """
+    from storage.results import KINDS
+    from streams.archive import Archive
+
+    count = 0
+
+    def show(source: object, kind: str, record: object) -> None:
+        nonlocal count
+        count += 1
+        line = json.dumps(
+            {"source": str(source), "kind": kind, "record": record}, ensure_ascii=False
+        )
+        click.echo(line.encode(errors="backslashreplace"))
+
+    async def show_topics() -> None:
+        async for held in _held_in_topics(settings, user):
+            show(*held)
+
+    paths = _databases(settings, db)
+    if settings.kafka.bootstrap and not db:
+        asyncio.run(show_topics())
+    for path in paths:
+        with closing(Archive.open(path)) as archive:
+            for kind in KINDS:
+                for record in archive.results.records(kind, user):
+                    show(path.name, kind.removesuffix("s"), json.loads(record))
+    note(f"{counted(count, 'record')}." if count else "Nothing is held under this id.")
+    return 0
+
+
+async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[str, str, object]]:
+    from streams.kafka import holdings
+    from streams.kafka.blocks import Blocks
+    from streams.kafka.broker import connect
+    from streams.kafka.topics import OUTPUTS
+
+    async with connect(settings.kafka) as broker:
+        async for event in holdings.raw_events(broker, user):
+            yield broker.name("browse"), "event", event
+        async for entry in holdings.log_entries(broker, user):
+            yield broker.name("pages"), entry.kind, entry.model_dump(mode="json")
+        for topic in OUTPUTS:
+            for record in (await holdings.results(broker, topic, user)).values():
+                yield broker.name(topic), topic.removesuffix("s"), json.loads(record)
+        await (blocks := Blocks(broker)).refresh()
+        if user in blocks:
+            yield broker.name("blocked"), "block", {}
+
+
+def _databases(settings: Settings, db: Path | None) -> list[Path]:
+    if db and not db.is_file():
+        raise AshiatoError(f"there is no database {db}")
+    own = (settings.data_dir / name for name in ("web.db", "demo.db"))
+    paths = [db] if db else [path for path in own if path.exists()]
+    if not (paths or settings.kafka.bootstrap):
+        raise AshiatoError("there is nowhere to look: set kafka.bootstrap, or give --db FILE")
+    return paths

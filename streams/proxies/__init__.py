@@ -1,0 +1,1 @@
+"""The adapters that turn what a proxy sees into events."""

@@ -1,0 +1,151 @@
+"""The last part of the mitmproxy addon. `addon.py` joins the parts into one file."""
+
+import logging
+import os
+import ssl
+import threading
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+
+from clustering.privacy.host_rules import HostRules
+from streams.proxies.members import Members
+from streams.proxies.page_views import MAX_BODY_BYTES, MAX_QUEUE_BYTES, is_page_view, page_event
+
+_RETRY_SECONDS = 2
+_POST_BYTES = 4 * 2**20
+
+
+class Outbox:
+    """Posts events from a thread of its own, so that browsing never waits for the service."""
+
+    def __init__(self, url: str, token: str, ca_file: str) -> None:
+        self._url, self._token = f"{url.rstrip('/')}/v1/events", token
+        tls = HTTPSHandler(context=ssl.create_default_context(cafile=ca_file or None))
+        self._opener = build_opener(ProxyHandler({}), tls)  # Never through the proxy itself
+        self._events: deque[bytes] = deque()
+        self._bytes = self._dropped = 0
+        self._changed = threading.Condition()
+        self._is_open = True
+        threading.Thread(target=self._run, daemon=True).start()
+
+    def put(self, event: bytes) -> None:
+        with self._changed:
+            if self._bytes + len(event) > MAX_QUEUE_BYTES:
+                self._dropped += 1
+                if self._dropped % 100 == 1:
+                    logging.warning("ashiato: the queue is full; %d dropped", self._dropped)
+                return
+            self._events.append(event)
+            self._bytes += len(event)
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            if not self._changed.wait_for(lambda: not self._events, _RETRY_SECONDS):
+                logging.warning("ashiato: %d events were never sent", len(self._events))
+            self._is_open = False
+            self._changed.notify_all()
+
+    def _run(self) -> None:
+        trouble = None
+        while batch := self._next_batch():
+            if (cause := self._post(b"\n".join(batch))) is None:
+                with self._changed:
+                    self._bytes -= sum(len(self._events.popleft()) for _ in batch)
+                    self._changed.notify_all()
+            else:
+                if cause != trouble:
+                    logging.warning("ashiato: events are waiting, because of %s", cause)
+                time.sleep(_RETRY_SECONDS)
+            trouble = cause
+
+    def _next_batch(self) -> list[bytes]:
+        with self._changed:
+            self._changed.wait_for(lambda: self._events or not self._is_open)
+            batch, size = [], 0
+            for event in self._events if self._is_open else ():
+                batch.append(event)
+                if (size := size + len(event)) > _POST_BYTES:
+                    break
+            return batch
+
+    def _post(self, body: bytes) -> str | None:
+        """The reason to try again, if there is one."""
+        request = Request(self._url, body, {"Content-Type": "application/x-ndjson"})
+        request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        try:
+            self._opener.open(request, timeout=30).close()
+        except HTTPError as error:
+            if error.code not in (400, 413):
+                return f"HTTP status {error.code}"
+            logging.warning("ashiato: the service rejected events, with status %d", error.code)
+        except Exception as error:  # The thread must outlive whatever the network does.
+            return str(error)
+        return None
+
+
+class Ashiato:
+    def __init__(self, private_hosts: HostRules, members: str, url: str) -> None:
+        self._private_hosts = private_hosts
+        self._defaults = members, url
+        self._members: Members | None = None
+        self._outbox: Outbox | None = None
+
+    def load(self, loader: Any) -> None:
+        members, url = self._defaults
+        token = os.environ.get("ASHIATO_WEB__INGEST_TOKEN", "")
+        loader.add_option("ashiato_members", str, members, "The CSV of login and user_id.")
+        loader.add_option("ashiato_url", str, url, "Where `ashiato web` listens.")
+        loader.add_option("ashiato_token", str, token, "As `ashiato token ingest` prints it.")
+        loader.add_option("ashiato_ca", str, "", "The CA certificate that signed the service's.")
+
+    def configure(self, updated: set[str]) -> None:
+        from mitmproxy import ctx, exceptions
+
+        if self._outbox and not any(name.startswith("ashiato_") for name in updated):
+            return
+        try:
+            self._start(ctx.options)
+        except (OSError, ValueError) as error:
+            raise exceptions.OptionsError(f"ashiato: {error}") from None
+
+    def tls_clienthello(self, data: Any) -> None:
+        """Private hosts are passed through without being decrypted."""
+        names = [data.client_hello.sni, (data.context.server.address or [None])[0]]
+        if any(self._private_hosts.is_private(name) for name in names if name):
+            data.ignore_connection = True
+
+    def response(self, flow: Any) -> None:
+        request, response = flow.request, flow.response
+        body = response.raw_content
+        if self._members is None or not (self._outbox and body and len(body) <= MAX_BODY_BYTES):
+            return
+        # mitmproxy's headers take names in any case.
+        if not is_page_view(
+            request.method, request.headers, response.status_code, response.headers
+        ):
+            return
+        login, _ = flow.metadata.get("proxyauth") or ("", "")
+        user_id = self._members.user_id(login)
+        if user_id and not self._private_hosts.is_private(request.pretty_host):
+            self._outbox.put(page_event(user_id, request.pretty_url, response.headers, body))
+
+    def done(self) -> None:
+        if self._outbox:
+            self._outbox.close()
+
+    def _start(self, options: Any) -> None:
+        for name in ("ashiato_members", "ashiato_token"):
+            if not getattr(options, name):
+                raise ValueError(f"add --set {name}=…")
+        url = urlsplit(options.ashiato_url)
+        if url.scheme != "https" and url.hostname not in ("127.0.0.1", "localhost", "::1"):
+            raise ValueError("ashiato_url should start with https:// if it is on another host")
+        self._members = Members(Path(options.ashiato_members))
+        self.done()
+        self._outbox = Outbox(options.ashiato_url, options.ashiato_token, options.ashiato_ca)

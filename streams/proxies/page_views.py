@@ -1,0 +1,58 @@
+"""Which traffic is a member's page view, and the event for it.
+
+This is also the first part of the mitmproxy addon, so it uses only the standard library.
+"""
+
+import json
+import re
+import time
+from base64 import b64encode
+from collections.abc import Mapping
+
+MAX_BODY_BYTES = 10 * 2**20
+MAX_QUEUE_BYTES = 256 * 2**20
+
+Headers = Mapping[str, str]
+"""With names in lower case."""
+
+
+def is_html(content_type: str) -> bool:
+    return content_type.lower().lstrip().startswith(("text/html", "application/xhtml"))
+
+
+def is_navigation(method: str, headers: Headers) -> bool:
+    """False for frames, prefetches and what scripts fetch."""
+    purposes = (headers.get(name, "") for name in ("sec-purpose", "purpose", "x-moz"))
+    if method != "GET" or any("prefetch" in purpose for purpose in purposes):
+        return False
+    if destination := headers.get("sec-fetch-dest"):
+        return destination == "document"
+    # Browsers send no Sec-Fetch headers over plain HTTP, but ask for HTML only to show it.
+    is_browser = headers.get("user-agent", "").lower().startswith("mozilla")
+    is_script = headers.get("x-requested-with", "").lower() == "xmlhttprequest"
+    is_script |= headers.get("sec-fetch-mode", "navigate") != "navigate"
+    return not is_script and (not is_browser or "html" in headers.get("accept", "html"))
+
+
+def is_page_view(method: str, request: Headers, status: int, response: Headers) -> bool:
+    return (
+        status == 200
+        and is_html(response.get("content-type", ""))
+        and not response.get("content-disposition", "").lower().startswith("attachment")
+        and "1" not in request.get("sec-gpc", "")
+        and is_navigation(method, request)
+    )
+
+
+def page_event(user_id: str, url: str, response: Headers, body: bytes) -> bytes:
+    """Of the request, only the URL is kept, without its credentials and query."""
+    bare = re.sub(r"^([^/]*//)[^/]*@", r"\1", re.split("[?#]", url, maxsplit=1)[0])
+    event = {
+        "user_id": user_id,
+        "timestamp": time.time(),
+        "url": bare,
+        "body_base64": b64encode(body).decode(),
+        "content_type": response.get("content-type", ""),
+        "content_encoding": response.get("content-encoding", ""),
+    }
+    return json.dumps(event).encode()

@@ -1,0 +1,94 @@
+"""Who may do what: tokens, the browser's session, and viewers' links."""
+
+import base64
+import hmac
+import json
+import os
+import secrets
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from streams.errors import AshiatoError
+from streams.settings import Settings
+
+Role = Literal["admin", "analyst", "ads", "ingest"]
+SESSION_SECONDS = 12 * 3600
+LINK_SECONDS = 7 * 86400
+_SETTINGS: dict[Role, str] = {
+    "admin": "token",
+    "analyst": "analyst_token",
+    "ads": "ads_token",
+    "ingest": "ingest_token",
+}
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        generated = _generated(settings.data_dir / "secrets.json")
+        given = {role: getattr(settings.web, name) for role, name in _SETTINGS.items()}
+        self.tokens = {
+            role: token.get_secret_value() if token else generated[role]
+            for role, token in given.items()
+        }
+        if len(set(self.tokens.values())) < len(self.tokens):
+            raise AshiatoError("two of the web tokens are the same: give each role its own")
+        self._key = generated["signing"]
+
+    def role_of_token(self, token: str) -> Role | None:
+        given = token.strip().encode()
+        found = (r for r, own in self.tokens.items() if hmac.compare_digest(own.encode(), given))
+        return next(found, None)
+
+    def session(self, role: Role) -> str:
+        """It is signed with the role's token too, so a new token ends all its sessions."""
+        return _sign(self._key + self.tokens[role], role, SESSION_SECONDS)
+
+    def role_of_session(self, cookie: str) -> Role | None:
+        found = (r for r, token in self.tokens.items() if _verify(self._key + token, cookie) == r)
+        return next(found, None)
+
+    def link(self, user_id: str) -> str:
+        return _sign(self._key, user_id, LINK_SECONDS)
+
+    def user_of_link(self, link: str) -> str | None:
+        return _verify(self._key, link)
+
+
+def _sign(key: str, subject: str, seconds: int) -> str:
+    claim = f"{_base64(subject.encode())}.{int(time.time()) + seconds}"
+    return f"{claim}.{_signature(key, claim)}"
+
+
+def _verify(key: str, signed: str) -> str | None:
+    claim, _, signature = signed.rpartition(".")
+    if not hmac.compare_digest(_signature(key, claim).encode(), signature.encode()):
+        return None
+    subject, _, expires = claim.partition(".")
+    return base64.urlsafe_b64decode(subject + "==").decode() if int(expires) > time.time() else None
+
+
+def _signature(key: str, claim: str) -> str:
+    return _base64(hmac.digest(key.encode(), claim.encode(), "sha256"))
+
+
+def _base64(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def _generated(path: Path) -> dict[str, str]:
+    """Made once, readable by its owner alone. If two processes race, both take the first's."""
+    names = [*_SETTINGS, "signing"]
+    if not path.exists():
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (draft := path.with_suffix(f".{os.getpid()}")).touch(mode=0o600)
+        draft.write_text(json.dumps({name: secrets.token_hex(24) for name in names}, indent=2))
+        with suppress(FileExistsError):
+            path.hardlink_to(draft)
+        draft.unlink()
+    with suppress(ValueError, KeyError, TypeError):
+        saved = json.loads(path.read_bytes())
+        if all(isinstance(saved[name], str) and saved[name] for name in names):
+            return dict(saved)
+    raise AshiatoError(f"{path} is damaged: delete it, and new tokens will be made")

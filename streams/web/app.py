@@ -1,0 +1,94 @@
+"""Puts the routes together, with the headers and error pages that all of them share."""
+
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, RedirectResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+
+from storage.errors import StorageError
+from streams.web import events_api, login, panel_pages, results_api, user_pages
+from streams.web.rendering import CONTENT_SECURITY_POLICY, View
+from streams.web.site import Site, TheSite, allow
+
+log = logging.getLogger(__name__)
+
+_HEADERS = {
+    "Content-Security-Policy": CONTENT_SECURITY_POLICY,
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_FOR_PROGRAMS = ("/v1/", "/metrics", "/openapi.json")
+_ANY_TOKEN = [allow("analyst", "ads", "ingest")]
+
+
+def build_app(site: Site | None) -> FastAPI:
+    """Without a site, it is good only for its OpenAPI description."""
+    app = FastAPI(title="Ashiato", version=version("ashiato"), openapi_url=None)
+    app.state.site = site
+    for module in (events_api, results_api):
+        app.include_router(module.router)
+    for module in (login, panel_pages, user_pages):
+        app.include_router(module.router, include_in_schema=False)
+    app.get("/healthz")(_health)
+    app.get("/metrics", dependencies=[allow("analyst")], response_class=Response)(_metrics)
+    app.get("/openapi.json", dependencies=_ANY_TOKEN, include_in_schema=False)(_openapi)
+    app.middleware("http")(_with_headers)
+    app.exception_handler(HTTPException)(_refusal)
+    app.exception_handler(RequestValidationError)(_bad_request)
+    return app
+
+
+async def _health(site: TheSite) -> dict[str, str]:
+    """200 while results can be read. `broker` is connected, away or none."""
+    wanted = "away" if site.settings.kafka.bootstrap else "none"
+    return {"status": "ok", "broker": "connected" if site.keeper.broker else wanted}
+
+
+async def _metrics(site: TheSite) -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(site.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _openapi(request: Request) -> Response:
+    return JSONResponse(request.app.openapi())
+
+
+async def _with_headers(
+    request: Request, answer: Callable[[Request], Awaitable[Response]]
+) -> Response:
+    try:
+        response = await answer(request)
+    except (sqlite3.OperationalError, StorageError):
+        response = await _refusal(request, HTTPException(503, "the database is busy: try again"))
+    except Exception:
+        log.exception("A request failed")
+        response = await _refusal(request, HTTPException(500, "see the service's log"))
+    response.headers.update(_HEADERS)
+    request.app.state.site.metrics.responses.labels(response.status_code).inc()
+    return response
+
+
+async def _bad_request(request: Request, errors: RequestValidationError) -> Response:
+    causes = (f"{error['loc'][-1]}: {error['msg']}" for error in errors.errors())
+    return await _refusal(request, HTTPException(400, "; ".join(causes)))
+
+
+async def _refusal(request: Request, error: HTTPException) -> Response:
+    if request.url.path.startswith(_FOR_PROGRAMS):
+        return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+    if error.status_code == 401:
+        wanted = request.url.path + "?" * bool(request.url.query) + request.url.query
+        return RedirectResponse(f"/login?{urlencode({'next': wanted})}", 303)
+    response = View(request).render("error", status=error.status_code, detail=error.detail)
+    response.status_code = error.status_code
+    response.headers.update(error.headers or {})
+    return response

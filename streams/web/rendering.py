@@ -1,0 +1,88 @@
+"""Draws the dashboard's pages, in the browser's language. They have no scripts."""
+
+import base64
+import re
+import tomllib
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Annotated, Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from fastapi import Depends, Query, Request, Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+Row = TypeVar("Row")
+
+PAGE_ROWS = 50
+_FOLDER = Path(__file__).parent
+_TEXTS = tomllib.loads((_FOLDER / "texts.toml").read_text(encoding="utf-8"))
+_LANGUAGES = ("en", "ja")
+# Inline, so that the login page needs nothing else that is open to all.
+_STYLE = (_FOLDER / "style.css").read_text(encoding="utf-8")
+CONTENT_SECURITY_POLICY = (
+    "default-src 'none'; img-src data:; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'; "
+    f"style-src 'sha256-{base64.b64encode(sha256(_STYLE.encode()).digest()).decode()}'"
+)
+
+PageNumber = Annotated[int, Query(ge=1)]
+
+
+class Paged(NamedTuple, Generic[Row]):
+    rows: Sequence[Row]
+    number: int
+    pages: int
+
+
+def paged(rows: Sequence[Row], number: int, size: int = PAGE_ROWS) -> Paged[Row]:
+    pages = max(1, -(-len(rows) // size))
+    number = min(number, pages)
+    return Paged(rows[(number - 1) * size : number * size], number, pages)
+
+
+def link(path: str, **query: object) -> str:
+    given = {name.rstrip("_"): value for name, value in query.items() if value not in (None, "")}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+class View:
+    def __init__(self, request: Request) -> None:
+        self._request = request
+        self.language = _language(request.headers.get("accept-language", ""))
+        self.wants_csv = request.query_params.get("format") == "csv"
+
+    def text(self, name: str, /, **values: object) -> str:
+        """English texts give "one|many" where a number `n` decides."""
+        forms = _TEXTS[name][_LANGUAGES.index(self.language)].split("|")
+        return str(forms[0 if values.get("n") == 1 else -1].format(**values))
+
+    def here(self, **changes: object) -> str:
+        return link(self._request.url.path, **{**self._request.query_params, **changes})
+
+    def render(self, template: str, /, **values: Any) -> Response:
+        page = _ENVIRONMENT.get_template(f"{template}.html")
+        return HTMLResponse(page.render(t=self.text, here=self.here, lang=self.language, **values))
+
+
+TheView = Annotated[View, Depends()]
+
+
+def _language(accepted: str) -> str:
+    wishes = re.findall(r"(?:^|,)\s*(en|ja)\b[\w-]*\s*(?:;\s*q=(\d(?:\.\d+)?))?", accepted.lower())
+    return str(max(wishes, key=lambda wish: float(wish[1] or 1), default=("en",))[0])
+
+
+_ENVIRONMENT = Environment(
+    loader=FileSystemLoader(_FOLDER / "templates"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.globals |= {"style": Markup(_STYLE), "link": link}
+_ENVIRONMENT.tests["web_address"] = lambda url: bool(re.match(r"(?i)https?://", url))
+_ENVIRONMENT.filters["percent"] = lambda share: f"{share:.0%}" if share >= 0.005 else "<1%"
+_ENVIRONMENT.filters["number"] = "{:,}".format

@@ -1,0 +1,96 @@
+"""Runs the web application, and its keeper beside it."""
+
+import asyncio
+import logging
+import socket
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from sqlite3 import OperationalError
+from threading import Thread
+
+import uvicorn
+
+from streams.archive import Archive
+from streams.errors import AshiatoError
+from streams.settings import Settings, WebSettings
+from streams.web.access import Access
+from streams.web.app import build_app
+from streams.web.keeper import Keeper
+from streams.web.site import Site
+
+log = logging.getLogger(__name__)
+
+_COUNT_SECONDS = 10
+
+
+class WebServer:
+    def __init__(self, settings: Settings, path: Path) -> None:
+        """Whatever is wrong with the settings, the port or the database shows here."""
+        web = settings.web
+        self._socket = _listen(web)
+        self.site = Site(settings, path, Access(settings), Keeper(settings, path))
+        host = f"[{web.host}]" if ":" in web.host else web.host
+        self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
+        config = uvicorn.Config(
+            build_app(self.site),
+            log_config=None,
+            access_log=False,  # Paths hold user ids and viewers' links.
+            server_header=False,
+            lifespan="off",
+            timeout_graceful_shutdown=3,
+            ssl_certfile=web.tls_cert,
+            ssl_keyfile=web.tls_key,
+        )
+        try:
+            config.load()
+        except (OSError, ssl.SSLError, AssertionError):
+            raise AshiatoError("cannot load web.tls_cert and web.tls_key as PEM") from None
+        self._server = uvicorn.Server(config)
+
+    @contextmanager
+    def running(self) -> Iterator[Thread]:
+        """In a thread, which ends early only if the service has failed."""
+        thread = Thread(target=lambda: asyncio.run(self._serve()), daemon=True)
+        thread.start()
+        try:
+            yield thread
+        finally:
+            self._server.should_exit = True
+            thread.join(5)
+
+    async def _serve(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                duties = [tasks.create_task(d) for d in (self.site.keeper.run(), self._count())]
+                await self._server.serve([self._socket])
+                for duty in duties:
+                    duty.cancel()
+        except* AshiatoError as errors:
+            log.error("%s", errors.exceptions[0])
+        except* Exception:
+            log.exception("The web service failed")
+
+    async def _count(self) -> None:
+        """Ahead of the analyst, who would otherwise wait for it."""
+
+        def refresh() -> None:
+            with suppress(OperationalError), closing(Archive.reopen(self.site.path)) as archive:
+                self.site.counts.refresh(archive.panel)
+
+        while True:
+            await asyncio.to_thread(refresh)
+            await asyncio.sleep(_COUNT_SECONDS)
+
+
+def _listen(web: WebSettings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in web.host else socket.AF_INET
+    try:
+        listener = socket.create_server((web.host, web.port), family=family)
+    except OSError:
+        raise AshiatoError(
+            f"cannot listen on {web.host}:{web.port}: change web.host or web.port"
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,99 @@
+"""What every request can reach."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from prometheus_client import CollectorRegistry, Counter, ProcessCollector
+
+from streams.archive import Archive
+from streams.settings import Settings
+from streams.web.access import Access, Role
+from streams.web.counts import Counts
+from streams.web.keeper import Keeper
+
+COOKIE = "ashiato"
+
+
+class WebMetrics:
+    def __init__(self) -> None:
+        registry = self.registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self.events = Counter(
+            "ashiato_posted_events", "Posted events, by outcome.", ["outcome"], registry=registry
+        )
+        self.responses = Counter(
+            "ashiato_responses", "Responses, by status.", ["status"], registry=registry
+        )
+
+
+@dataclass(frozen=True)
+class Site:
+    settings: Settings
+    path: Path
+    access: Access
+    keeper: Keeper
+    counts: Counts = field(default_factory=Counts)
+    metrics: WebMetrics = field(default_factory=WebMetrics)
+
+
+async def _site(request: Request) -> Site:
+    site: Site = request.app.state.site
+    return site
+
+
+TheSite = Annotated[Site, Depends(_site)]
+
+
+def _archive(site: TheSite) -> Iterator[Archive]:
+    with closing(Archive.reopen(site.path)) as archive:
+        yield archive
+
+
+TheArchive = Annotated[Archive, Depends(_archive)]
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+def allow(*roles: Role) -> Any:
+    """A dependency that lets in these roles and the admin."""
+
+    async def check(request: Request, site: TheSite, bearer: _Bearer) -> None:
+        role = site.access.role_of_token(bearer.credentials) if bearer else _session(request, site)
+        if role is None:
+            detail = "send a token as `Authorization: Bearer …`; `ashiato token` prints them"
+            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        if role not in ("admin", *roles):
+            raise HTTPException(403, f"the {role} token does not allow this")
+
+    return Depends(check)
+
+
+def _session(request: Request, site: Site) -> Role | None:
+    """A cookie only ever reads, and only for this site's own pages and the address bar.
+
+    SameSite alone would trust other ports and subdomains.
+    """
+    is_ours = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    if origin and origin.partition("://")[2] != request.headers.get("host"):
+        is_ours = False
+    if request.method != "GET" or not is_ours:
+        return None
+    return site.access.role_of_session(request.cookies.get(COOKIE, ""))
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    """Refuses a larger body without reading it."""
+    too_large = HTTPException(413, f"the body is over {limit:,} bytes", {"Connection": "close"})
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for piece in request.stream():
+        body += piece
+        if len(body) > limit:
+            raise too_large
+    return bytes(body)

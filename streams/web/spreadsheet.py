@@ -1,0 +1,39 @@
+"""CSV that Excel opens with Japanese intact, and without running anything."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
+from itertools import chain
+
+from fastapi.responses import StreamingResponse
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_PIECE_CHARS = 2**16
+
+Rows = Iterable[Sequence[object]]
+
+
+def csv_response(name: str, columns: Sequence[str], rows: Rows) -> StreamingResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    return StreamingResponse(
+        _pieces(chain([columns], rows)), 200, headers, "text/csv; charset=utf-8"
+    )
+
+
+def _pieces(rows: Rows) -> Iterator[str]:
+    yield "\ufeff"
+    text = StringIO()
+    # With every text quoted, a semicolon starts no cell where Excel takes it for the separator.
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for number, row in enumerate(rows):
+        (writer if number else csv.writer(text)).writerow(map(_cell, row))
+        if text.tell() > _PIECE_CHARS:
+            yield text.getvalue()
+            text.seek(0)
+            text.truncate()
+    yield text.getvalue()
+
+
+def _cell(value: object) -> object:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if is_formula else value
