@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from math import hypot, sqrt
 from unicodedata import normalize
 
-SAME_THEME = 0.4
+SAME_THEME = 0.3
 _UNSPACED = re.compile("[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 
 Vector = dict[str, float]
@@ -22,7 +22,7 @@ def vector(keywords: Iterable[tuple[str, float]]) -> Vector:
     for term, weight in keywords:
         pieces = list(_pieces(fold(term)))
         for piece in pieces:
-            found[piece] = found.get(piece, 0) + weight / sqrt(len(pieces))
+            found[piece] = found.get(piece, 0) + sqrt(weight / len(pieces))
     length = hypot(*found.values()) or 1
     return {piece: weight / length for piece, weight in found.items()}
 

@@ -34,7 +34,7 @@ class Recipe:
         ng_words, sensitive = settings.text.ng_words, settings.privacy.sensitive_words
         return cls(
             settings,
-            _entries(read_text(ng_words, "text.ng_words")) if ng_words else [],
+            sorted(set(_entries(read_text(ng_words, "text.ng_words")))) if ng_words else [],
             _entries(read_text(sensitive, "privacy.sensitive_words")) if sensitive else [],
             items=[],
         ).with_catalog()
@@ -67,11 +67,12 @@ class Recipe:
 
     @cached_property
     def analyser(self) -> "Analyser":
-        from clustering.privacy.sensitive_words import sensitive_entries
+        from clustering.privacy.sensitive_words import sensitive_entries, shipped_entries
         from clustering.text.terms import Analyser
 
         options = self.settings.text.model_dump(exclude={"ng_words", "main_text"})
-        return Analyser(self.ng_words, sensitive_entries(self.sensitive_words), **options)
+        added = sensitive_entries(self.sensitive_words)
+        return Analyser(self.ng_words, added, sensitive_words_in=shipped_entries, **options)
 
     @cached_property
     def matcher(self) -> "Matcher":
@@ -102,5 +103,5 @@ def private_hosts(settings: Settings) -> HostRules:
 def _entries(text: str) -> list[str]:
     """One a line. A list typed with commas, or saved from a spreadsheet, reads the same."""
     lines = (line for line in text.splitlines() if not line.lstrip().startswith("#"))
-    entries = {entry.strip().strip('"') for line in lines for entry in re.split("[,;\t、，]", line)}
-    return sorted(entries - {""})
+    entries = (entry.strip().strip('"') for line in lines for entry in re.split("[,;\t、，]", line))
+    return list(filter(None, entries))

@@ -1,6 +1,10 @@
 import os
+import uuid
 
 import pytest
+
+from streams.kafka.local_broker import local_broker
+from tests.stream import Stream
 
 
 @pytest.fixture(autouse=True)
@@ -9,4 +13,20 @@ def own_settings(tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("ASHIATO_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("ASHIATO_DATA_DIR", str(tmp_path / "data"))
-    monkeypatch.setenv("ASHIATO_PROCESSES", "2")
+    monkeypatch.setenv("ASHIATO_PROCESSES", "1")
+
+
+@pytest.fixture(scope="session")
+def kafka(tmp_path_factory):
+    eager = {"log.cleaner.backoff.ms": 500}
+    with local_broker(tmp_path_factory.mktemp("kafka"), properties=eager) as broker:
+        yield broker
+
+
+@pytest.fixture
+def stream(kafka, tmp_path):
+    """Topics of the test's own, on the one real broker."""
+    with Stream(kafka.bootstrap, f"t{uuid.uuid4().hex[:8]}.", tmp_path) as stream:
+        yield stream
+    for worker in stream.workers:
+        print(worker.log.read_text())  # pytest shows this if the test failed.

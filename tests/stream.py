@@ -1,7 +1,6 @@
 """Drives real workers and commands against one set of topics."""
 
 import asyncio
-import json
 import os
 import signal
 import subprocess
@@ -13,7 +12,9 @@ from streams.kafka.status import read_status
 from streams.kafka.tail import tail
 from streams.kafka.topics import create_topics
 from streams.settings import load_settings
-from tests.support import ASHIATO, ashiato, encode, eventually, write_events
+from streams.web.access import Access
+from tests.support import ASHIATO, ashiato, encode, eventually, log_lines, write_events
+from tests.web import Client
 
 
 class Stream:
@@ -48,20 +49,27 @@ class Stream:
         return ashiato(*arguments, *self.options(), **options)
 
     def start_worker(self, *assignments, env=None):
-        log = self.folder / f"worker-{len(self.workers)}.log"
+        return self.start("worker", *assignments, env=env)
+
+    def start_web(self, *assignments, command="web"):
+        """The process, with a `client` once it has a broker."""
+        process = self.start(command, "web.port=0", *assignments)
+        address = eventually(lambda: self.logged(process, "Listening"))[0]["address"]
+        process.client = Client(address, Access(self.settings).tokens)
+        eventually(lambda: self.logged(process, "Connected to the broker"))
+        return process
+
+    def start(self, name, *assignments, env=None):
+        log = self.folder / f"{name}-{len(self.workers)}.log"
         with log.open("wb") as output:
-            command = [*ASHIATO, "worker", *self.options(*assignments)]
+            command = [*ASHIATO, name, *self.options(*assignments)]
             worker = subprocess.Popen(command, stderr=output, start_new_session=True, env=env)
         worker.log = log
         self.workers.append(worker)
         return worker
 
     def logged(self, worker, message):
-        lines = worker.log.read_text().splitlines(keepends=True)
-        entries = [
-            json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")
-        ]
-        return [entry for entry in entries if entry["message"] == message]
+        return log_lines(worker.log, message)
 
     def ready(self, worker):
         eventually(lambda: self.logged(worker, "Ready"))

@@ -1,17 +1,24 @@
 """Builders and drivers that tests share."""
 
+import base64
 import json
 import subprocess
 import sys
 import time
+from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
+from clustering.term_table import TermTable
+from clustering.text.clean import clean
 from storage.days import DayStore
+from streams.day_jobs import results_of
 from streams.recipe import Recipe
+from streams.records.event import parse_event
 from streams.settings import load_settings
 from streams.stages.preprocess import preprocess
-from streams.stages.profile import profile_day
-from streams.stages.window import Window
+from streams.stages.window import read_day, stored
 
 ROOT = Path(__file__).parents[1]
 ASHIATO = [sys.executable, "-m", "streams"]
@@ -53,13 +60,31 @@ def recipe(*assignments, config=None):
     return Recipe.load(load_settings(config, assignments))
 
 
+@cache
+def default_recipe():
+    """Shared, because an analyser takes a moment to build."""
+    return recipe()
+
+
+def table(texts):
+    return TermTable.of([default_recipe().analyser.read(clean(text)) for text in texts])
+
+
+def visit(fields, using=None):
+    using, now = using or default_recipe(), time.time()
+    return preprocess(using, parse_event(encode(fields), using.settings.day.timezone, now), now)
+
+
+def body(content, **fields):
+    return event(body_base64=base64.b64encode(content).decode(), **fields)
+
+
 def results(events, using=None):
     """The stages chained in this process, which is quicker than a pool for a few pages."""
-    using = using or recipe()
-    window = Window(DayStore())
+    using, store = using or default_recipe(), DayStore()
     for each in events:
-        window.add(preprocess(using, encode(each), time.time()))
-    return [profile_day(using, window.day(key)) for key in window.store.day_keys()]
+        store.put_page(stored(visit(each, using)))
+    return [results_of(using, read_day(store, key)) for key in store.day_keys()]
 
 
 def profile(events, using=None):
@@ -87,3 +112,18 @@ def eventually(look, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.25)
     return found
+
+
+def files_holding(folder, text):
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return [path for path in files if text.lower().encode() in path.read_bytes().lower()]
+
+
+def log_lines(path, message):
+    lines = path.read_text().splitlines(keepends=True)
+    entries = [json.loads(line) for line in lines if line.startswith("{") and line.endswith("\n")]
+    return [entry for entry in entries if entry["message"] == message]
+
+
+def yesterday(days_ago=1):
+    return str(datetime.now(ZoneInfo("Asia/Tokyo")).date() - timedelta(days=days_ago))

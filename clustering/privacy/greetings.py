@@ -65,7 +65,7 @@ _GREETINGS = [
 _CUES = list(dict.fromkeys(cue for cues, _ in _GREETINGS for cue in cues))
 _NOBODY = frozenset(
     "world kitty everyone everybody all there guest guests friend friends reader readers home back "
-    "sign i we it this my the you and to sir madam customer team guys folks new "
+    "sign i i'm i've it's we it this my the you and to sir madam customer team guys folks new "
     "皆 みな ゲスト お客 会員 大家 朋友 用户 用戶 会员 會員 世界 고객 회원 мир друзья гость".split()
 )
 

@@ -66,4 +66,6 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
 
 def _speaks_of_signing_in(text: str) -> bool:
     """Or says next to nothing. A short post with a login box beside it does neither."""
-    return len(text.encode()) < 80 or bool(_FORM_WORDS.search(text))
+    return (not _SENTENCE.search(text, 0, 4000) and len(text) < 200) or bool(
+        _FORM_WORDS.search(text)
+    )

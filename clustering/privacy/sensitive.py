@@ -1,36 +1,85 @@
-"""Judges whether a cluster is about a subject that must not reach ad delivery."""
+"""Judges which clusters are about a subject that must not reach ad delivery."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import log, sqrt
+from typing import NamedTuple
 
+import numpy as np
+
+from clustering.similarity import Matrix
 from clustering.term_table import TermTable
 
 _HINT = 0.35
 _IN_HEADLINE = 2.0
 # One mention is enough for a page of this many words. The need grows with the square root.
 _WORDS_PER_MENTION = 7
+# A page's level for a subject: it is about it, comes close, or touches on it.
+_ABOUT, _CLOSE, _TOUCHES = 1, 0.55, 0.2
+# Too little to join a cluster, but enough to tell where a lone page belongs.
+_AKIN = 0.02
+
+Levels = dict[str, float]
 
 
-def sensitivities(table: TermTable) -> list[float]:
-    """For each page: 0 without any sign, and 1 or more if the page is about such a subject."""
-    words = table.sum_by_page(table.times * table.is_word).tolist()
-    return [
-        _evidence(table, page) / sqrt(max(1, words[page] / _WORDS_PER_MENTION))
-        for page in range(len(table))
+class Verdicts(NamedTuple):
+    clusters: list[bool]
+    pages: list[bool]
+    """A page may be about such a subject in a cluster that is not."""
+
+
+def judge(table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matrix) -> Verdicts:
+    levels = page_levels(table)
+    # 1. By their own pages: a third are about the subject, or most come close.
+    subjects = [_subjects([levels[page] for page in cluster]) for cluster in clusters]
+    # 2. Once a day has a subject, less is enough: short pages on it seldom share a cluster.
+    of_the_day = set[str]().union(*subjects) | _scattered(levels)
+    verdicts = [
+        bool(own)
+        or any(_count(levels, cluster, each, _TOUCHES) * 2 > len(cluster) for each in of_the_day)
+        for cluster, own in zip(clusters, subjects, strict=True)
     ]
+    # 3. A lone page goes with the page that is most like it.
+    hidden = {
+        page for own, verdict in zip(clusters, verdicts, strict=True) if verdict for page in own
+    }
+    for number, (page, *others) in enumerate(clusters):
+        if hidden and not others and not verdicts[number]:
+            row = np.where(np.arange(len(table)) == page, 0, similarity[page])
+            verdicts[number] = bool(row.max() >= _AKIN) and int(row.argmax()) in hidden
+    return Verdicts(verdicts, [max(each.values(), default=0) >= _ABOUT for each in levels])
 
 
-def is_sensitive(pages: Sequence[float]) -> bool:
-    """If a third of the pages are about such a subject, or most of them come close."""
-    about, close = sum(page >= 1 for page in pages), sum(page >= 0.55 for page in pages)
-    return about * 3 >= len(pages) or (close >= 2 and close * 2 > len(pages))
+def page_levels(table: TermTable) -> list[Levels]:
+    """By subject. Repeats count less and less, and a long page needs more."""
+    words = table.sum_by_page(table.times * table.is_word).tolist()
+    found = []
+    for reading, left_out, size in zip(table.readings, table.left_out, words, strict=True):
+        signs = [sign for sign in reading.signs if sign.sentence not in left_out]
+        headline = {sign.entry for sign in signs if sign.in_headline}
+        levels: Levels = defaultdict(float)
+        for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
+            weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
+            levels[subject] += weight * (1 + log(times)) / sqrt(max(1, size / _WORDS_PER_MENTION))
+        found.append(dict(levels))
+    return found
 
 
-def _evidence(table: TermTable, page: int) -> float:
-    signs = [s for s in table.readings[page].signs if s.sentence not in table.left_out[page]]
-    headline = {sign.entry for sign in signs if sign.in_headline and not sign.is_hint}
-    return sum(
-        (1 + log(times)) * (_HINT if is_hint else _IN_HEADLINE if entry in headline else 1)
-        for (entry, is_hint), times in Counter(sign[:2] for sign in signs).items()
-    )
+def _subjects(pages: list[Levels]) -> set[str]:
+    def is_about(subject: str) -> bool:
+        about, close = (
+            _count(pages, range(len(pages)), subject, least) for least in (_ABOUT, _CLOSE)
+        )
+        return about * 3 >= len(pages) or (close >= 2 and close * 2 > len(pages))
+
+    return set(filter(is_about, set[str]().union(*pages)))
+
+
+def _scattered(levels: list[Levels]) -> set[str]:
+    """The subjects that two pages come close to, wherever those landed."""
+    counts = Counter(each for own in levels for each, level in own.items() if level >= _CLOSE)
+    return {subject for subject, count in counts.items() if count >= 2}
+
+
+def _count(levels: list[Levels], pages: Sequence[int], subject: str, least: float) -> int:
+    return sum(levels[page].get(subject, 0) >= least for page in pages)

@@ -1,8 +1,9 @@
 """Finds listed words in a sentence by their letters, however it happens to be cut into words."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import IntEnum
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
     sense: Sense
     within_words: bool = False
     """Whether it also counts as part of a longer word: アイス in アイスクリーム."""
+    subject: str = ""
 
 
 class Found(NamedTuple):
@@ -91,7 +93,8 @@ def _without_long_vowels(keys: list[str], letters: str) -> list[str]:
     return [marked[end - len(k) : end].replace("\0", "") for k, end in zip(keys, ends, strict=True)]
 
 
-def _letters(text: str) -> Iterator[str]:
+@cache
+def _letters(text: str) -> list[str]:
     """What the bases of the entry's words add up to, in each language that it may be in."""
     parts = _BY_SCRIPT.split(clean(text))
     parts[::2] = [part and "".join(spaced.bases(part)) for part in parts[::2]]
@@ -100,4 +103,4 @@ def _letters(text: str) -> Iterator[str]:
         variants |= {chinese.convert(letters, "t2s"), chinese.convert(letters, "s2t")}
     elif not letters.isascii() and len(parts) == 1:
         variants.add("".join(spaced.bases(clean(text), "other")))
-    return filter(None, variants)
+    return sorted(filter(None, variants))

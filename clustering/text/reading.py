@@ -20,6 +20,7 @@ class Sign(NamedTuple):
     """A word from the lists of sensitive subjects."""
 
     entry: str
+    subject: str
     is_hint: bool
     in_headline: bool
     sentence: int

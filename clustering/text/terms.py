@@ -1,9 +1,10 @@
 """From text to terms: nouns, and the compounds that they form."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
+from itertools import chain
 from math import log
 from zlib import crc32
 
@@ -25,6 +26,7 @@ _GENERIC_RARITY = 200
 class _Notes:
     """What has been seen of a page so far."""
 
+    lexicon: Lexicon
     uses: list[Use] = field(default_factory=list)
     sentences: list[int] = field(default_factory=list)
     sentence_ends: list[int] = field(default_factory=list)
@@ -44,6 +46,7 @@ class Analyser:
         ng_words: Iterable[str] = (),
         sensitive_words: Iterable[Entry] = (),
         *,
+        sensitive_words_in: Callable[[str], Iterable[Entry]] = lambda language: (),
         japanese: Tagger = "janome",
         drop_ng_words: bool = True,
         compounds: bool = True,
@@ -53,7 +56,10 @@ class Analyser:
         if drop_ng_words:
             entries += [Entry(text, Sense.NG) for text in word_list("ng-words")]
             entries += [Entry(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
-        self._lexicon = Lexicon(entries)
+        # A language's list is read when its script is first seen.
+        self._lexicon = cache(
+            lambda languages: Lexicon(chain(entries, *map(sensitive_words_in, languages)))
+        )
         self._tagger = japanese
         self._uses_in = lru_cache(CACHED_WORDS)(
             partial(uses_in, compounds=compounds, parts=compound_parts)
@@ -62,7 +68,7 @@ class Analyser:
     def read(self, text: str, headline: str = "", language: str | None = None) -> Reading:
         """Both texts have been through `clean`."""
         language = language or choice.detect_language(f"{headline}\n{text}")
-        notes = _Notes()
+        notes = _Notes(self._lexicon(choice.possible_languages(f"{headline}\n{text}")))
         for sentence in sentences(headline):
             self._note(notes, sentence, language, in_headline=True)
         headline_keys = {use.key for use in notes.uses}
@@ -74,12 +80,13 @@ class Analyser:
         """A short text's words, and which are generic, once for each language that it may be in."""
         text = clean(text)
         only_han = choice.CJK.search(text) and not choice.KANA.search(text)
+        lexicon = self._lexicon(choice.possible_languages(text))
         found: list[dict[str, bool]] = []
         for language in ("ja", "zh") if only_han else ("en",):
             keys: dict[str, bool] = {}
             for sentence in sentences(text):
                 words = choice.words(sentence, language, self._tagger)
-                _mark(words, self._lexicon.find(words))
+                _mark(words, lexicon.find(words))
                 keys |= {word.key: _is_generic(word) for word in words if word.kind < Kind.LINK}
             if keys and keys not in found:
                 found.append(keys)
@@ -88,9 +95,9 @@ class Analyser:
     def _note(self, notes: _Notes, sentence: str, language: str, *, in_headline: bool) -> None:
         digest = crc32(sentence.encode())
         words = choice.words(sentence, language, self._tagger)
-        if found := self._lexicon.find(words):
+        if found := notes.lexicon.find(words):
             notes.signs += [
-                Sign(entry.text, entry.sense is Sense.HINT, in_headline, digest)
+                Sign(entry.text, entry.subject, entry.sense is Sense.HINT, in_headline, digest)
                 for entry in _mark(words, found)
             ]
         words.append(BREAK)

@@ -39,8 +39,11 @@ class Intake:
     async def forward(self, arrivals: Sequence[Arrival]) -> None:
         """Keyed by user from here on, so a producer may use any key or partitioner."""
         job = submit_pages(self._pool, _entry, [arrival.event for arrival in arrivals])
-        written = []
-        for (tp, offset, _), result in zip(arrivals, await asyncio.wrap_future(job), strict=True):
+        results, written = await asyncio.wrap_future(job), []
+        # A stale list may let an event through, for the window to drop. It must never drop one.
+        if any(isinstance(result, tuple) and result[0] in self.blocks for result in results):
+            await self.blocks.refresh()
+        for (tp, offset, _), result in zip(arrivals, results, strict=True):
             assert result is not None
             if isinstance(result, RejectedError):
                 place = {"topic": tp.topic, "partition": tp.partition, "offset": offset}

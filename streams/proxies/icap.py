@@ -37,10 +37,12 @@ class _RefusedError(Exception):
     """With the ICAP status line. It never quotes the request, which holds passwords."""
 
 
-async def listen(host: str, port: int, watch: Watcher) -> asyncio.Server:
+async def listen(host: str, port: int, watch: Watcher, busy: set[object]) -> asyncio.Server:
+    """`busy` holds the connections that are in mid-answer, whose pages a stop would break."""
+
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError, asyncio.CancelledError):
-            await _Connection(reader, writer, watch).serve()
+            await _Connection(reader, writer, watch).serve(busy)
         writer.close()
 
     return await asyncio.start_server(serve, host, port, limit=_MAX_HEAD_BYTES)
@@ -55,16 +57,20 @@ class _Connection:
         """Whether the last chunk that was read ended the whole body, and not just a preview."""
         self._is_answering = False
 
-    async def serve(self) -> None:
+    async def serve(self, busy: set[object]) -> None:
         try:
             while start := await asyncio.wait_for(self._reader.read(1), _IDLE_SECONDS):
+                busy.add(self)
                 await self._answer(start)
                 await self._writer.drain()
+                busy.remove(self)
         except (_RefusedError, asyncio.LimitOverrunError, ValueError) as error:
             status = str(error) if isinstance(error, _RefusedError) else "400 Bad Request"
             if not self._is_answering:
                 head = f"ICAP/1.0 {status}\r\nConnection: close\r\n".encode()
                 self._writer.write(head + _TAG + _NO_BODY)
+        finally:
+            busy.discard(self)
 
     async def _answer(self, start: bytes) -> None:
         async with asyncio.timeout(_HEAD_SECONDS):

@@ -49,8 +49,9 @@ class IcapService:
         host, port, stop = self._settings.icap.host, self._settings.icap.port, asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        busy: set[object] = set()
         try:
-            server = await listen(host, port, self._watch)
+            server = await listen(host, port, self._watch, busy)
         except OSError:
             raise AshiatoError(
                 f"cannot listen on {host}:{port}: change icap.host or icap.port"
@@ -65,7 +66,7 @@ class IcapService:
             publishing.result()
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_SECONDS):
-                while self._events:
+                while self._events or busy:
                     await asyncio.sleep(0.1)
         log.info("Stopped", extra=fields(dropped=self._dropped + len(self._events)))
 

@@ -10,7 +10,8 @@ _FRAGMENT = """\
 # Written by `ashiato squid-conf`. Include it after auth_param, and before any ssl_bump line.
 icap_enable on
 icap_preview_enable on
-icap_service_failure_limit -1
+icap_service_failure_limit 3 in 60 seconds
+icap_service_revival_delay 30
 icap_connect_timeout 1 second
 icap_io_timeout 30 seconds
 adaptation_send_username on

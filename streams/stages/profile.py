@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clustering.labels import Description, describe
 from clustering.methods.phases import two_phases
-from clustering.privacy.sensitive import is_sensitive, sensitivities
+from clustering.privacy.sensitive import judge
 from clustering.privacy.urls import split_url
 from clustering.repeats import Source, without_repeats
 from clustering.similarity import similarities
@@ -67,17 +67,16 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
     """The clusters, heaviest first."""
     table, rows = _distinct(pages)
     settings, reveals = recipe.settings.clustering, recipe.settings.privacy.show_sensitive
-    labels, roles = two_phases(
-        similarities(table, settings.weighting, settings.order_weight),
-        **settings.model_dump(exclude={"weighting", "order_weight"}),
-    )
+    similarity = similarities(table, settings.weighting, settings.order_weight)
+    options = settings.model_dump(exclude={"weighting", "order_weight"})
+    labels, roles = two_phases(similarity, **options)
     members: defaultdict[int, list[int]] = defaultdict(list)
     for row, label in enumerate(labels):
         members[label].append(row)
     clusters = dict(sorted(members.items(), key=lambda each: -len(each[1])))
 
-    levels = sensitivities(table)
-    judged = [is_sensitive([levels[row] for row in own]) for own in clusters.values()]
+    judged, sensitive_pages = judge(table, list(clusters.values()), similarity)
+    del similarity  # The largest thing that a long day holds
     descriptions = describe(table, list(clusters.values()), judged)
     # A cluster with no word that may be shown has only sensitive ones.
     sensitive = {
@@ -86,7 +85,7 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
     }
     visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
     for page, row in zip(pages, rows, strict=True):
-        is_shown = reveals or not (sensitive[labels[row]] or levels[row] >= 1)
+        is_shown = reveals or not (sensitive[labels[row]] or sensitive_pages[row])
         visits[labels[row]].append(
             ClusterPage(
                 event_id=page.event_id,

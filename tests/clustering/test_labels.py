@@ -1,12 +1,15 @@
+from itertools import count
+
 import pytest
 
 from clustering.labels import describe
-from clustering.text.terms import Analyser
+from tests.support import table
 
 
 def described(*clusters):
-    analyser = Analyser()
-    return describe([[analyser.terms(text) for text in cluster] for cluster in clusters])
+    numbers = count()
+    pages = [[next(numbers) for _ in cluster] for cluster in clusters]
+    return describe(table([text for cluster in clusters for text in cluster]), pages)
 
 
 @pytest.mark.parametrize(
@@ -22,6 +25,12 @@ def described(*clusters):
             ["He was arrested for arson.", "She was arrested, and arrested again, for arson."],
             "arson",
         ),
+        (
+            ["We met Ada Lovelace. Lovelace wrote.", "By Ada Lovelace: what Lovelace saw."],
+            "Ada Lovelace",
+        ),
+        (["The 17-inch MacBook, or the 15-inch MacBook"], "MacBook"),
+        (["У вулкана шумно. У вулкана жарко. Вулкан спит."], "Вулкан"),
     ],
 )
 def test_the_label_is_what_a_reader_would_say(pages, label):

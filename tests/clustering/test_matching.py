@@ -2,13 +2,12 @@ import pytest
 
 from clustering.labels import describe
 from clustering.matching import ItemText, Matcher
-from clustering.text.terms import Analyser
+from tests.support import default_recipe, table
 
 
 def matches(page, *items):
-    analyser = Analyser()
-    (interest,) = describe([[analyser.terms(page)]])
-    return Matcher(items, analyser).match(interest.keywords)
+    (interest,) = describe(table([page]), [[0]])
+    return list(Matcher(items, default_recipe().analyser).match(interest.keywords))
 
 
 @pytest.mark.parametrize(
@@ -16,6 +15,13 @@ def matches(page, *items):
     [
         ("アイスクリームを食べる", ItemText("夏の品", keywords=["ｱｲｽｸﾘｰﾑ"]), ["アイスクリーム"]),
         ("the running shoe", ItemText("Running shoes on sale"), ["running shoe"]),
+        ("機械学習を学ぶ", ItemText("講座", keywords=["機械学習"]), ["機械学習"]),
+        (
+            "我們在研究機器學習。機器學習很難。",
+            ItemText("课程", keywords=["机器学习"]),
+            ["機器學習"],
+        ),
+        ("a car, and another car", ItemText("Deals", keywords=["car"]), ["car"]),
         ("箱根温泉へ行く", ItemText("宿", keywords=["温泉"]), ["箱根温泉"]),
     ],
 )
@@ -28,6 +34,8 @@ def test_words_match_in_any_spelling(page, item, matched):
     [
         ("東京都に住む", ItemText("京都の旅", keywords=["京都"])),
         ("the ballet shoes", ItemText("Sale", keywords=["running shoes"])),
+        ("the online kayak, the online kayak", ItemText("Poker", keywords=["online"])),
+        ("the price", ItemText("Sofas at half price")),
         ("the volcano", ItemText("Hot sauce", "Like a volcano in a bottle.")),
         ("温泉と日帰り", ItemText("宿", keywords=["温泉"], negative_keywords=["日帰り"])),
     ],
@@ -37,5 +45,5 @@ def test_letters_half_a_keyword_a_passing_word_and_a_veto_do_not_match(page, ite
 
 
 def test_more_shared_keywords_match_more_strongly():
-    one, two = matches("温泉と箱根", ItemText("温泉"), ItemText("箱根の温泉"))
+    two, one = matches("温泉と箱根", ItemText("温泉"), ItemText("箱根の温泉"))
     assert 0 < one.strength < two.strength <= 1

@@ -5,10 +5,10 @@ import signal
 
 from clustering.text.terms import Analyser
 
-_terms = Analyser.terms
+_read = Analyser.read
 
 
-def terms(self, text, *rest):
+def read(self, text, *rest):
     if "crashword" in text:
         ctypes.string_at(0)
     if "raiseword" in text:
@@ -18,7 +18,7 @@ def terms(self, text, *rest):
         signal.setitimer(signal.ITIMER_PROF, 0.1)  # The limit is there; do not wait for all of it.
         while True:
             pass
-    return _terms(self, text, *rest)
+    return _read(self, text, *rest)
 
 
-Analyser.terms = terms
+Analyser.read = read

@@ -4,10 +4,8 @@ from contextlib import closing
 import pytest
 
 from storage.errors import StorageError
-from storage.results import ResultStore
-
-PROFILE = """{"clusters": [{"label": "温泉", "weight": 1.0,
-    "keywords": [{"term": "温泉"}, {"term": "箱根"}], "pages": [{}, {}]}]}"""
+from streams.archive import Archive
+from tests.support import ICE, SHOES, day_of, files_holding, results
 
 
 def query(path, sql):
@@ -15,32 +13,55 @@ def query(path, sql):
         return connection.execute(sql).fetchall()
 
 
+def store(path, events):
+    with closing(Archive.open(path)) as archive:
+        for record in (record for result in results(events) for record in result):
+            archive.put(record)
+
+
 def test_the_last_record_of_a_day_is_kept_and_survives_reopening(tmp_path):
     path = tmp_path / "results.db"
-    for revision in (1, 2):
-        with closing(ResultStore(path)) as store:
-            store.put("u'1", "2026-04-01", revision, PROFILE, "{}")
-    assert query(path, "select user_id, revision from recommendations") == [("u'1", 2)]
-    assert query(path, "select rank, label, pages, keywords from interests") == [
-        (1, "温泉", 2, '["温泉","箱根"]')
-    ]
+    for texts in (SHOES, ICE):
+        store(path, day_of(*texts, user="u'1"))
+    assert query(path, "select user_id, revision from recommendations") == [("u'1", 3)]
+    assert query(path, "select rank, label, pages from interests") == [(1, "アイスクリーム", 3)]
+    assert query(path, "select label, size from themes") == [("アイスクリーム", 1)]
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_forgotten_user_leaves_no_byte_in_the_file(tmp_path):
+    path = tmp_path / "results.db"
+    own = day_of(*(f"薄荷と薄荷の{text}" for text in ICE), user="leaver")
+    store(path, own + [each for n in range(30) for each in day_of(*ICE, user=f"u{n}")])
+    with closing(Archive.open(path)) as archive:  # While it is open, so that the WAL stays.
+        assert files_holding(tmp_path, "leaver") == files_holding(tmp_path, "薄荷") == [path]
+        assert archive.forget("leaver") == ["2026-04-01"]
+        assert files_holding(tmp_path, "leaver") == files_holding(tmp_path, "薄荷") == []
+    assert query(path, "select count(*) from profiles") == [(30,)]
+
+
+def test_results_expire_by_when_they_were_stored(tmp_path):
+    store(path := tmp_path / "results.db", day_of(*ICE))
+    with closing(Archive.open(path)) as archive:
+        assert (archive.expire(3600), archive.expire(0)) == (0, 1)
+    for name in ("recommendations", "panel_interests", "panel_days", "themes", "theme_terms"):
+        assert query(path, f"select * from {name}") == []
 
 
 def test_a_database_from_a_later_release_is_refused(tmp_path):
     path = tmp_path / "results.db"
-    ResultStore(path).close()
+    Archive.open(path).close()
     query(
         path,
         "insert into _sqlite_migrations (migration_set, name) values ('ashiato.results', '999')",
     )
     with pytest.raises(StorageError, match="newer ashiato"):
-        ResultStore(path)
+        Archive.open(path)
 
 
 def test_another_kind_of_file_is_refused_and_left_alone(tmp_path):
     path = tmp_path / "notes.txt"
     path.write_text("my notes\n" * 50)
     with pytest.raises(StorageError, match="not a database"):
-        ResultStore(path)
+        Archive.open(path)
     assert path.read_text() == "my notes\n" * 50

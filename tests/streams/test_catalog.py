@@ -1,11 +1,18 @@
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
+from openpyxl import Workbook
 
 from streams.catalog import read_catalog
 from streams.errors import AshiatoError
+from tests.support import ashiato
 
 CLEAN = 'id,title,keywords,end\nc1,箱根の温泉旅館,"箱根,温泉",2026-04-01\nc2,牧場のアイス,アイス,\n'
+JSON_ROWS = (
+    '{"ID": "c1", "title": "箱根の温泉旅館", "keywords": ["箱根", "温泉"], "end": "2026-04-01"}, '
+    '{"id": "c2", "title": "牧場のアイス", "keywords": "アイス", "end": null}'
+)
 
 
 @pytest.fixture
@@ -32,6 +39,8 @@ def test_a_clean_file(read):
         (CLEAN.replace(",", ";"), "utf-8"),
         (CLEAN.replace("id,title", " ID , Title"), "utf-8"),
         ("4月の広告,,,\n\n" + CLEAN.replace("\nc2", "\n,,,\n\nc2"), "utf-8"),
+        (JSON_ROWS.replace("}, {", "}\r\n\r\n{"), "utf-8-sig"),
+        (f"[\n  {JSON_ROWS}\n]", "utf-8"),
         (CLEAN.replace("2026-04-01", "２０２６/4/1"), "utf-8"),
     ],
 )
@@ -53,3 +62,32 @@ def test_a_file_as_people_save_it_reads_the_same(read, text, encoding):
 def test_a_bad_file_is_named_by_row_and_column(read, text, message):
     with pytest.raises(AshiatoError, match=message):
         read(text)
+
+
+def test_a_workbook_reads_the_same(read, tmp_path):
+    book = Workbook()
+    book.active.append(["メモ"])
+    sheet = book.create_sheet()
+    for row in [
+        ["4月の広告"],
+        ["ID", "Title", "Keywords", "End"],
+        ["c1", "箱根の温泉旅館", "箱根、温泉", datetime.fromisoformat("2026-04-01")],
+        [],
+        ["c2", "牧場のアイス", "アイス"],
+    ]:
+        sheet.append(row)
+    book.save(path := tmp_path / "items.xlsx")
+    assert read_catalog(path, ZoneInfo("Asia/Tokyo")) == read(CLEAN)
+
+
+def test_check_names_every_mistake_and_what_can_never_match(tmp_path):
+    path = tmp_path / "items.csv"
+    path.write_text("id,title,start,end\nc1,a\nc1,b\nc2,c,4/1/26\nc3,d,2026-05-01,2026-04-01")
+    lines = ashiato("catalog", "check", path, status=1).stderr.splitlines()
+    assert [line.removeprefix(f"{path}, ").split(":")[0] for line in lines] == [
+        *("row 3, column id", "row 4, column start", "row 5, column end", "3 mistakes")
+    ]
+    path.write_text("id,title,keywords\nc1,Meter,diabetes;2026;kayak")
+    done = ashiato("catalog", "check", path)
+    assert b"is valid: 1 item" in done.stdout
+    assert [line.split("'")[3] for line in done.stderr.splitlines()] == ["diabetes", "2026"]

@@ -14,6 +14,8 @@ CJK = re.compile("[\u3005\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000
 KANA = re.compile("[\u3041-\u30fa]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
+_HAN = re.compile("[\u3400-\u9fff]")
+_CYRILLIC = re.compile("[А-я]{3}")
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -39,6 +41,18 @@ def detect_language(text: str) -> str:
     if code == UNKNOWN and CJK.search(sample):
         return _cjk_language(sample, UNKNOWN)
     return code
+
+
+def possible_languages(text: str) -> tuple[str, ...]:
+    """Those whose script the text has. Chinese characters without kana may be Japanese too."""
+    if text.isascii():
+        return ("en",)
+    has_kana, has_han = KANA.search(text), _HAN.search(text)
+    is_chinese = has_han and (
+        not has_kana or len(KANA.findall(text, 0, 300)) * 30 < len(text[:300])
+    )
+    signs = (True, has_kana or has_han, HANGUL.search(text), _CYRILLIC.search(text), is_chinese)
+    return tuple(language for language, sign in zip(LANGUAGES, signs, strict=True) if sign)
 
 
 def words(sentence: str, language: str, tagger: japanese.Tagger) -> list[Word]:

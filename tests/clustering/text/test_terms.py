@@ -1,15 +1,22 @@
+import tomllib
+
 import pytest
 
-from clustering.text.clean import MAX_TEXT_CHARS
+from clustering.text.clean import MAX_TEXT_CHARS, clean
+from clustering.text.languages.choice import detect_language
 from clustering.text.terms import Analyser
+from tests.support import ROOT
+
+PLAIN = Analyser()
 
 
 def spellings(text, *ng_words, **options):
-    return {term.spelling for term in Analyser(ng_words, **options).terms(text)}
+    analyser = Analyser(ng_words, **options) if ng_words or options else PLAIN
+    return {term.spelling for term in analyser.read(clean(text)).terms()}
 
 
 def keys(text):
-    return {term.key for term in Analyser().terms(text)}
+    return {term.key for term in PLAIN.read(clean(text)).terms()}
 
 
 def test_japanese_gives_nouns_and_their_compounds():
@@ -40,6 +47,9 @@ def test_a_compound_ends_at_any_break(text):
     [
         ("ｱｲｽｸﾘｰﾑ", "アイスクリーム"),
         ("サーバー", "サーバ"),
+        ("東京〜大阪", "東京～大阪"),
+        ("這是我們的機器", "这是我们的机器"),
+        ("ёлка", "елками"),
         ("Running Shoes", "running shoe"),
         ("ｉＰｈｏｎｅを買う", "an iPhone"),
         ("葛\U000e0100飾区", "葛飾区"),
@@ -50,8 +60,8 @@ def test_spellings_of_one_word_are_one_term(one, other):
     assert keys(one) == keys(other) != set()
 
 
-def test_numbers_symbols_and_addresses_are_no_terms():
-    assert spellings("2026年4月1日 >>| 50% 3個 taro@mail.example https://a.example/secret") == set()
+def test_numbers_dates_and_symbols_are_no_terms():
+    assert spellings("2026年4月1日 >>| 50% 3個 March 3。2026년 3월") == set()
 
 
 def test_built_in_ng_words_go_unless_switched_off():
@@ -65,6 +75,11 @@ def test_built_in_ng_words_go_unless_switched_off():
     [
         ("機械学習と統計", "学習", {"機械", "統計"}),
         ("機械学習と統計", "機械学習", {"統計"}),
+        ("アイスクリームと牛乳", "アイス", {"牛乳"}),
+        ("サーバーエラーと回線", "サーバエラー", {"回線"}),
+        ("機器學習和咖啡", "机器学习", {"咖啡"}),
+        ("김치찌개와 두부", "김치", {"두부"}),
+        ("рецепт пельменей", "пельмени", {"рецепт"}),
         ("running shoes", "ＳＨＯＥ", {"running"}),
         ("東京都と京都", "京都", {"東京", "東京都"}),
     ],
@@ -74,9 +89,61 @@ def test_an_ng_word_goes_alone_and_inside_compounds(text, entry, left):
 
 
 def test_a_long_sentence_is_not_cut_inside_a_word():
-    (term,) = Analyser().terms("アイスクリームと、" * 500)
+    (term,) = PLAIN.read("アイスクリームと、" * 500).terms()
     assert (term.spelling, term.times) == ("アイスクリーム", 500)
 
 
 def test_only_the_start_of_a_long_text_is_read():
     assert spellings("volcano. " * (MAX_TEXT_CHARS // 9 + 1) + "glacier") <= {"volcano", "vo"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["iPhone 15とC++を買う", "我們買了iPhone 15，也學了C++", "iPhone 15를 사고 C++를 배웠다"],
+)
+def test_words_in_another_script_stay_terms(text):
+    assert {"iPhone 15", "C++"} <= spellings(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [
+        ("アイスのおいしい店に行く", "アイスのおいしい店"),
+        ("I like shoes for wet roads", "shoes for wet roads"),
+        ("這是北海道的牛奶", "北海道的牛奶"),
+        ("제주도의 감귤을 샀다", "제주도의 감귤"),
+        ("Это корм для кошек", "корм для кошек"),
+    ],
+)
+def test_a_phrase_is_two_linked_names_and_never_holds_an_ng_word(text, phrase):
+    assert [each.text for each in PLAIN.read(text).phrases] == [phrase]
+    first_word = phrase.split()[0] if " " in phrase else phrase[:3]
+    assert Analyser([first_word]).read(text).phrases == []
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("箱根の温泉", "ja"),
+        ("机器学习", "zh"),
+        ("Kayak paddle", "en"),
+        ("김치찌개", "ko"),
+        ("Корм для кошек", "ru"),
+        ("Der Zug nach Hamburg fährt heute leider nicht.", "de"),
+        ("123", "und"),
+    ],
+)
+def test_the_language_is_told_from_the_text(text, language):
+    assert detect_language(text) == language
+
+
+def test_mecab_and_janome_agree_on_the_samples_terms():
+    pages = tomllib.loads((ROOT / "streams/demo/pages-ja.toml").read_text(encoding="utf-8"))
+    text = "\n".join(page["text"] for page in pages.values())
+    pieces = [text[start : start + 1000] for start in range(0, 8000, 1000)]
+    mecab = Analyser(japanese="mecab")
+    one, other = (
+        {term.key for piece in pieces for term in analyser.read(clean(piece)).terms()}
+        for analyser in (PLAIN, mecab)
+    )
+    assert len(one & other) >= 0.99 * len(one | other) > 500

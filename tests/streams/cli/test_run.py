@@ -81,7 +81,7 @@ def test_a_cut_off_gzip_file_gives_what_it_has(events):
     [
         (["missing.jsonl"], "cannot read missing.jsonl"),
         (["--from", "1/4/2026"], "not a day like 2026-04-01"),
-        (["--set", "catalog=missing.csv"], "cannot read missing.csv (setting catalog)"),
+        (["--set", "catalog=missing.csv"], "cannot read missing.csv (catalog)"),
         (["--config", "missing.toml"], "cannot read missing.toml"),
         (["--db", "."], "cannot use . as a database"),
         (["--jsno"], "ashiato run --help"),

@@ -22,7 +22,11 @@ def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
     env = os.environ | {"PYTHONPATH": str(ROOT / "tests" / "poison")}
     events = day_of(ICE[0], "crashword", ICE[1], "hangword", "raiseword", ICE[2])
     good = [each for each in events if "word" not in each["text"]]
-    causes = ["crashed its process twice", "raised IndexError", "took over 20 s of CPU time"]
+    causes = [
+        "crashed its process, or took too much memory",
+        "raised IndexError",
+        "took too much CPU time",
+    ]
     stream.produce(events)
     stream.start_worker(env=env)
 

@@ -95,7 +95,7 @@ def test_bad_records_go_to_failed_and_all_others_are_processed(stream):
 
 def test_the_largest_day_fits_in_a_record(stream):
     events = [
-        event(f"volcano{n % 50}", event_id=f"e{n}", title="🌋" * 300, url="u" * 2000)
+        event(f"volcano{n % 50}", event_id=f"e{n}", title="🌋" * 300, url="u." * 1000)
         for n in range(MAX_DAY_EVENTS + 3)
     ]
     stream.start_worker()

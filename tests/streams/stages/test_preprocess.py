@@ -1,28 +1,20 @@
-import base64
 import gzip
-import time
+import random
 import zlib
 
 import brotli
 import pytest
+from urllib3.response import zstd
 
 from streams.errors import RejectedError
-from streams.stages.preprocess import preprocess
-from tests.support import encode, event, recipe
+from streams.records.log import Page
+from tests.support import body, event, recipe, visit
 
 HTML = "<title>髙原の宿</title><nav>ランキング</nav><p>①箱根温泉の露天風呂に入った。</p>"
 
 
-def visit(fields, *settings):
-    return preprocess(recipe(*settings), encode(fields), time.time())
-
-
-def body(content, **fields):
-    return event(body_base64=base64.b64encode(content).decode(), **fields)
-
-
 def spellings(fields, *settings):
-    return {term.spelling for term in visit(fields, *settings).page.terms}
+    return {term.spelling for term in visit(fields, recipe(*settings)).page.reading.terms()}
 
 
 @pytest.mark.parametrize(
@@ -32,6 +24,7 @@ def spellings(fields, *settings):
         ("GZIP", gzip.compress),
         ("deflate", zlib.compress),
         ("br", brotli.compress),
+        ("zstd", zstd.compress),
     ],
 )
 def test_a_body_reads_as_its_html(name, compress):
@@ -85,9 +78,103 @@ def test_ng_words_are_read_as_people_save_them(tmp_path):
 def test_the_day_is_that_of_the_time_zone():
     late = event(at="2026-04-01T15:00:00Z")
     assert str(visit(late).day) == "2026-04-02"
-    assert str(visit(late, "day.timezone=UTC").day) == "2026-04-01"
+    assert str(visit(late, recipe("day.timezone=UTC")).day) == "2026-04-01"
 
 
 def test_urls_and_titles_are_kept_without_secrets_and_control_characters():
     page = visit(event(url="https://me:pw@a.example/@x?token=1#top", title="a\x1b[2J\nb")).page
     assert (page.url, page.title) == ("https://a.example/@x", "a [2J b")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "charset"),
+    [
+        (
+            "髙橋さんと①箱根の温泉旅館に泊まり、露天風呂から富士山を眺めました。",
+            "cp932",
+            "Shift_JIS",
+        ),
+        ("箱根の温泉旅館に泊まり、露天風呂から富士山を眺めました。", "euc_jp", "EUC-JP"),
+        ("我们在北京参观了故宫博物院，然后去吃了烤鸭和饺子。", "gbk", "GBK"),
+        ("我們在台北參觀了故宮博物院，然後去夜市吃了臭豆腐。", "big5", "Big5"),
+        ("서울에서 경복궁을 구경하고 저녁에는 김치찌개를 먹었습니다.", "euc_kr", "EUC-KR"),
+        ("Мы побывали в Эрмитаже, а вечером гуляли по набережной Невы.", "cp1251", "windows-1251"),
+    ],
+)
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_old_encodings_are_read_declared_or_not(text, encoding, charset, is_declared):
+    html = f"<meta charset={charset}>" * is_declared + f"<title>{text}</title><p>{text * 3}</p>"
+    assert visit(body(html.encode(encoding))).page.title == text
+
+
+def test_a_page_without_main_text_falls_back_on_its_title_and_description():
+    html = '<title>Kayak</title><meta name="description" content="A paddle"><div id=app></div>'
+    assert spellings(event(html=html)) == {"Kayak", "paddle"}
+
+
+@pytest.mark.parametrize(
+    ("reason", "html"),
+    [
+        ("error_page", "<title>404 Not Found</title><h1>Not Found</h1><hr>nginx"),
+        ("error_page", "<title>旅ノート</title><p>お探しのページは見つかりませんでした。</p>"),
+        ("error_page", "<title>Oops | Shop</title><p>Sorry, we couldn't find that page.</p>"),
+        ("error_page", "<title>Ошибка 404</title>"),
+        ("error_page", "<title>页面不存在 - 商城</title><p>请返回首页。</p>"),
+        ("bot_check", "<title>Just a moment...</title><p>Enable JavaScript and cookies</p>"),
+        ("bot_check", "<title>Shop</title><p>Please verify you are a human to continue.</p>"),
+        (
+            "needs_javascript",
+            "<title>App</title><body><noscript>Please enable JavaScript.</noscript>",
+        ),
+        ("needs_javascript", "<title>地図</title><p>JavaScriptを有効にしてください。</p>"),
+        (None, "<title>How to fix 404 Not Found</title><p>A 404 Not Found means a dead link.</p>"),
+        (None, "<title>Peugeot 404 at auction</title>"),
+        (None, "<body><noscript>Please enable JavaScript.</noscript><p>Basalt cools slowly.</p>"),
+    ],
+)
+def test_notices_are_skipped_with_their_reason(reason, html):
+    assert visit(event(html=html)).page.skipped == reason
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<title>Sourdough tips | Crumbly</title><p>At Crumbly we feed sourdough daily.</p>",
+        "<title>Crumbly: Sourdough</title><p>Sourdough needs rye, says crumbly.com.</p>".replace(
+            ": ", " - "
+        ),
+        '<meta property="og:site_name" content="Crumbly"><p>Sourdough, by Crumbly.</p>',
+    ],
+)
+def test_the_sites_name_is_no_term(html):
+    found = {term.lower() for term in spellings(event(html=html, url="https://crumbly.com/a"))}
+    assert "sourdough" in found
+    assert not any("crumbly" in term for term in found)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusal(seed):
+    rng = random.Random(seed)
+    pieces = [
+        *"\0 \ud800 \U000e0100 \u200b \ufffe \u0301 \x85 ー ・ | の 。".split(" "),
+        *"\t \n \r 's - . @ : 15 ①".split(" "),
+        *"<p> </p> <ruby> <rt> <a> </a> <title> <!-- &#0; &#xd800; <pre> <table> <svg>".split(),
+        *"温泉 サーバー 機器學習 김치 찌개를 ㅋㅋ ёлка İ ß ﬃ ﷺ".split(),
+        *"iPhone C++ ภาษา 🌋 𠮷 さん、こんにちは".split(),
+        *[" "] * 6,
+    ]
+    using = recipe("text.japanese=mecab") if seed % 2 else None
+    accepted = 0
+    for _ in range(120):
+        text = "".join(rng.choices(pieces, k=rng.randrange(80)))
+        bytes_too = body(rng.randbytes(rng.randrange(4)) + text.encode(errors="replace"))
+        fields = rng.choice([event(text), event(html=text), event(title=text, url=text), bytes_too])
+        try:
+            page = visit(fields, using).page
+        except RejectedError as rejection:
+            assert rejection.reason == "bad_body"  # noqa: PT017
+        else:
+            accepted += 1
+            assert Page.model_validate_json(page.encode()).reading.terms() == page.reading.terms()
+            assert sum(page.reading.sentence_sizes) == len(page.reading.uses)
+    assert accepted > 100

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from streams.demo.sample import CATALOG, sample_lines
-from tests.support import ICE, ROOT, SHOES, VOLCANO, day_of, profile, recipe, results
+from tests.support import ICE, ROOT, SHOES, VOLCANO, day_of, event, profile, recipe, results
 
 
 def outline(profile):
@@ -77,7 +77,9 @@ def test_the_patents_settings_attach_every_page_and_keep_compounds_whole():
         ("アイスクリーム", 1, ["e0 core", "e1 core", "e2 core", "e3 attached"])
     ]
     assert len(profile(day).clusters) == 2
-    assert [term.spelling for term in patent.analyser.terms("新感覚のおいしさ。")] == ["新感覚"]
+    assert [term.spelling for term in patent.analyser.read("新感覚のおいしさ。").terms()] == [
+        "新感覚"
+    ]
     assert patent.settings_version != recipe().settings_version
 
 
@@ -88,3 +90,68 @@ def test_the_samples_interests_are_its_topics():
         first, last = cluster.pages[0], cluster.pages[-1]
         assert (last.timestamp - first.timestamp).seconds < 1800  # One sitting is one topic.
     assert {"機械学習", "running shoes"} <= {c.label for day in days for c in day.profile.clusters}
+
+
+PROMOTION = (
+    "Join the Larkspur loyalty club for vouchers, parcel tracking and weekend flash bargains. "
+    "Our courier partners deliver hampers, bouquets and gadgets nationwide from the depot. "
+)
+ARTICLE = (
+    "Basalt lava from the volcano cooled into hexagonal columns along the coast. "
+    "Geologists measured the joints, sampled olivine crystals and dated the eruption. "
+    "Visitors reach the causeway by a cliff path at low tide. "
+)
+
+
+def groups(events, using=None):
+    return sorted([page.event_id for page in c.pages] for c in profile(events, using).clusters)
+
+
+def test_what_a_site_repeats_on_every_page_neither_joins_nor_names_its_topics():
+    day = day_of(*(f"{text}\n{PROMOTION}" for text in [*ICE[:2], *SHOES, VOLCANO]))
+    assert groups(day) == [["e0", "e1"], ["e2", "e3"], ["e4"]]
+    assert b"voucher" not in profile(day).encode()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"text": ARTICLE + "Updated 14:05, 312 views."},
+        {"text": ARTICLE + "Syndicated.", "url": "https://mirror.example/x", "title": "Columns"},
+        {"text": ARTICLE + "Try our cashmere scarves, leather wallets, silk ties and cufflinks."},
+    ],
+    ids=["a counter", "another site", "another advertisement"],
+)
+def test_near_copies_count_once_and_keep_their_words(changes):
+    first = event(ARTICLE + "Updated 12:00.", title="Basalt columns", event_id="a")
+    found = profile([first, first | changes | {"event_id": "b"}, *day_of(*SHOES)])
+    assert [(c.weight, len(c.pages)) for c in found.clusters] == [(0.6667, 2), (0.3333, 2)]
+    assert "Basalt" in found.clusters[1].label
+
+
+def test_browse_order_counts_only_if_asked_for():
+    day = day_of(VOLCANO, "The kayak has a rudder.")
+    assert groups(day) == [["e0"], ["e1"]]
+    assert groups(day, recipe("clustering.order_weight=0.1")) == [["e0", "e1"]]
+
+
+def test_five_languages_and_one_more_in_one_day():
+    texts = {
+        "アイスクリーム": ICE[:2],
+        "running shoes": SHOES,
+        "機器學習": [
+            "機器學習需要大量資料。機器學習很有用。",
+            "我正在讀機器學習的書，練習機器學習。",
+        ],
+        "김치찌개": ["김치찌개는 돼지고기를 넣고 끓인다.", "두부가 든 김치찌개가 맛있다."],
+        "машинное обучение": [
+            "Что такое машинное обучение? Это машинное обучение на примерах.",
+            "Сегодня машинное обучение везде. Курс про машинное обучение.",
+        ],
+        "fromage": [
+            "Le fromage est affiné dans une cave, et nous aimons beaucoup ce fromage.",
+            "Il faut servir le fromage avec du pain, car le fromage est très fort.",
+        ],
+    }
+    found = profile(day_of(*(text for pair in texts.values() for text in pair)))
+    assert [(c.label, len(c.pages)) for c in found.clusters] == [(label, 2) for label in texts]

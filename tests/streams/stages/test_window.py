@@ -4,10 +4,20 @@ from datetime import datetime
 
 import pytest
 
+from clustering.text.reading import NOTHING
 from storage.days import DayKey, DayStore, Position
-from streams.records.log import Closed, CloseRequest, Page, Recompute, RequestsServed, Visit
-from streams.settings import DaySettings
-from streams.stages.window import MAX_DAY_EVENTS, Window
+from streams.records.log import (
+    Closed,
+    CloseRequest,
+    Forget,
+    Page,
+    Recompute,
+    RequestsServed,
+    Visit,
+    user_hash,
+)
+from streams.settings import Settings
+from streams.stages.window import MAX_DAY_EVENTS, Window, read_day
 
 DAY = "2026-04-01"
 
@@ -17,28 +27,35 @@ def clock(text):
 
 
 def page(event_id="e1", user="u1", at="01 12:00", digest="d", title=""):
-    content = Page(
-        event_id=event_id, timestamp=clock(at), url="", title=title, text_digest="", terms=[]
-    )
+    empty = {"url": "", "language": "", "text_digest": "", "skipped": None, "reading": NOTHING}
+    content = Page(event_id=event_id, timestamp=clock(at), title=title, **empty)
     return Visit(user_id=user, day=DAY, event_digest=digest, arrival=clock(at), page=content)
 
 
-def closed(through, user="u1"):
+def closed(through, user="u1", first_arrival="01 12:00", **more):
     return Closed(
         user_id=user,
         day=DAY,
         through=through,
-        first_arrival=0,
+        first_arrival=clock(first_arrival),
         settings_version="",
-        catalog_version=None,
+        **{"catalog_version": None} | more,
     )
 
 
 def folded(log):
-    window = Window(DayStore())
+    window = Window(DayStore(), Settings())
     for offset, (at, entry) in enumerate(log):
         window.fold(entry, Position(offset, clock(at)))
     return window
+
+
+def day_in(window):
+    return read_day(window.store, DayKey("u1", DAY))
+
+
+def forget(block=False):
+    return Forget(user_hash=user_hash("u1"), block=block)
 
 
 NOON = ("01 12:00", page())
@@ -62,6 +79,29 @@ TIMELINES = {
     "a stale worker publishes last": (
         [NOON, ("01 13:00", page("e2")), ("02 00:30", closed(1)), ("02 00:31", closed(0))],
         "03 00:00",
+        ["u1"],
+    ),
+    "a forgotten day is due at once": ([NOON, ("01 12:01", forget())], "01 12:01", ["u1"]),
+    "until its tombstones are out": (
+        [NOON, ("01 12:01", forget()), ("01 12:02", closed(1, erased=True))],
+        "30 00:00",
+        [],
+    ),
+    "a stale worker publishes over the tombstones": (
+        [
+            NOON,
+            ("01 12:01", forget()),
+            ("01 12:02", closed(1, erased=True)),
+            ("01 12:03", closed(0)),
+        ],
+        "01 12:03",
+        ["u1"],
+    ),
+    "not yet expired": ([NOON, ("02 00:30", closed(0))], "29 11:59", []),
+    "expired": ([NOON, ("02 00:30", closed(0))], "29 12:00", ["u1"]),
+    "expired by a page that the log has lost": (
+        [("09 12:00", page(at="09 12:00")), ("09 12:30", closed(0))],
+        "29 12:00",
         ["u1"],
     ),
     "a close request": (
@@ -90,7 +130,7 @@ TIMELINES = {
 
 @pytest.mark.parametrize(("log", "now", "due"), TIMELINES.values(), ids=TIMELINES)
 def test_due_days(log, now, due):
-    assert [key.user_id for key in folded(log).due(clock(now), DaySettings())] == due
+    assert [key.user_id for key in folded(log).due(clock(now))] == due
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -100,14 +140,14 @@ def test_of_one_id_the_earliest_counts_and_then_the_smallest_hash(order):
         page(digest="b", title="winner"),
         page(digest="c", title="larger"),
     ]
-    (kept,) = folded(("01 14:00", each) for each in rivals[::order]).day(DayKey("u1", DAY)).pages
+    (kept,) = day_in(folded(("01 14:00", each) for each in rivals[::order])).pages
     assert Page.model_validate_json(kept).title == "winner"
 
 
 def test_a_day_keeps_its_first_events_and_counts_the_rest():
     late = [("01 23:00", page("a-late", at="01 23:00"))] * 2
     early = [("01 23:00", page(f"e{n}")) for n in range(MAX_DAY_EVENTS)]
-    day = folded(late + early).day(DayKey("u1", DAY))
+    day = day_in(folded(late + early))
     assert (len(day.pages), day.dropped) == (MAX_DAY_EVENTS, 1)
     assert not any(b"a-late" in kept for kept in day.pages)
 
@@ -118,7 +158,7 @@ def test_a_replay_changes_its_day_only_with_its_last_mark():
 
     def titles(*entries):
         window = folded(("01 13:00", each) for each in [page("e1"), page("e2"), *entries])
-        return [Page.model_validate_json(p).title for p in window.day(DayKey("u1", DAY)).pages]
+        return [Page.model_validate_json(p).title for p in day_in(window).pages]
 
     done = Recompute(user_id="u1", day=DAY, replay_id="new", publish_now=True)
     killed, whole = [staged("e1", "killed")], [staged("e1", "new"), staged("e2", "new")]
@@ -128,8 +168,25 @@ def test_a_replay_changes_its_day_only_with_its_last_mark():
 
 def test_a_reopened_cache_skips_what_it_has_read(tmp_path):
     store = DayStore(tmp_path / "days.db")
-    Window(store).fold(page(), Position(7, 0))
+    Window(store, Settings()).fold(page(), Position(7, 0))
     store.close()
-    window = Window(DayStore(tmp_path / "days.db"))
+    window = Window(DayStore(tmp_path / "days.db"), Settings())
     window.fold(page("again"), Position(7, 0))
-    assert (window.next_offset, len(window.day(DayKey("u1", DAY)).pages)) == (8, 1)
+    assert (window.next_offset, len(day_in(window).pages)) == (8, 1)
+
+
+@pytest.mark.parametrize(("block", "kept"), [(False, ["new"]), (True, [])])
+def test_what_arrived_before_a_user_was_forgotten_never_comes_back(block, kept):
+    replayed = page("replayed").model_copy(update={"replay_id": "r"})
+    done = Recompute(user_id="u1", day=DAY, replay_id="r", publish_now=True)
+    late = [page("in flight"), replayed, done, page("new", at="01 14:00")]
+    log = [NOON, ("01 12:30", replayed), ("01 13:00", forget(block))]
+    window = folded(log + [("01 14:00", each) for each in late])
+    assert [Page.model_validate_json(each).event_id for each in day_in(window).pages] == kept
+
+
+def test_an_unexpired_recommendation_of_another_catalog_is_outdated():
+    window = folded([NOON, ("02 00:30", closed(0, catalog_version="old"))])
+    assert window.outdated(clock("08 23:59"), "new", 10) == [("u1", DAY)]
+    assert window.outdated(clock("08 23:59"), "old", 10) == []
+    assert window.outdated(clock("09 00:00"), "new", 10) == []

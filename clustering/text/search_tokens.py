@@ -1,0 +1,70 @@
+"""What a document is found by: its analysed terms, and the letters of all its text."""
+
+from collections import Counter
+from typing import NamedTuple
+from unicodedata import normalize
+
+import regex
+import Stemmer
+
+from clustering.text.languages.chinese import convert
+from clustering.text.reading import SEPARATOR, Reading
+from clustering.text.terms import Analyser
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"
+_RUN = regex.compile(
+    rf"([{_UNSPACED}]+)|([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+(?:\+\+|(?<=\b[cf])#)?)",
+    regex.VERSION1,
+)
+_ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|\p{Cf}|\p{Variation_Selector}")
+
+
+class Wanted(NamedTuple):
+    """One word of a query. A document has it if it has all of any `terms`, or the `letters`."""
+
+    terms: list[list[str]]
+    letters: list[str]
+    """In a row."""
+    is_open: bool
+    """Whether the last of `letters` is one character, which a pair may start with."""
+
+
+def term_tokens(reading: Reading) -> tuple[str, str]:
+    """The words of the headline's terms, and of all terms, as often as they are used."""
+    keys, times = reading.keys.split(SEPARATOR), Counter(reading.uses)
+    words = {word: 1 for key in keys for word in key.split()}
+    words |= {keys[n]: count for n, count in times.items() if " " not in keys[n]}
+    headline = (key for key in keys[: reading.headline_terms] if " " not in key)
+    return " ".join(headline), "".join(f"{word} " * count for word, count in words.items())
+
+
+def letter_tokens(text: str) -> list[str]:
+    """Stems; and where words have no spaces between them, each character with the next.
+
+    They find what analysis drops or cuts otherwise: numbers, common words, 学习 in 机器学习.
+    """
+    text = normalize("NFC", _ACCENT.sub("", normalize("NFKD", text))).lower()
+    stemmer, tokens = Stemmer.Stemmer("english"), []
+    for unspaced, word in _RUN.findall(text):
+        if word:
+            tokens.append(stemmer.stemWord(word))
+        else:
+            run = convert(unspaced, "t2s")
+            tokens += [run[start : start + 2] for start in range(len(run))]
+    return tokens
+
+
+def wanted(query: str, analyser: Analyser) -> list[Wanted]:
+    """Words such as "of" and "the" count only in a query that has no others."""
+    found, grammar = [], []
+    for word in query.split():
+        if letters := letter_tokens(word):
+            is_open = bool(_RUN.findall(letters[-1])[0][0])
+            if is_open and len(letters) > 1 and letters[-2][1:] == letters[-1]:
+                letters, is_open = letters[:-1], False
+            terms = [list(keys) for keys in analyser.word_keys(word)]
+            if any(map(str.isdigit, word)):  # Analysis would find any year for 2020年.
+                terms = []
+            is_grammar = not terms and word.isalpha() and word.isascii() and len(word) > 1
+            (grammar if is_grammar else found).append(Wanted(terms, letters, is_open))
+    return found or grammar

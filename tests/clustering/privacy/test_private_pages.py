@@ -1,0 +1,68 @@
+import pytest
+
+from tests.support import event, recipe, visit
+
+LOGIN_BOX = "<form><input name=user><input type=password><button>Log in</button></form>"
+BANKING = (
+    "<h1>How online banking fees work</h1><p>Banks charge for overdrafts and foreign transfers. "
+    "Your account balance decides whether the monthly fee applies. Compare the savings rate too. "
+    "Never give out your account number or password.</p>"
+)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"url": "https://mail.google.com/mail/u/0/"},
+        {"url": "https://webmail.college.example/"},
+        {"url": "https://direct.smbc.co.jp/top"},
+        {"url": "https://shop.example/ja/checkout/step2"},
+        {"url": "https://shop.example/Account.aspx"},
+        {"url": "http://wiki/Holidays"},
+        {"url": "http://10.1.2.3:8080/"},
+        {"url": "http://[::1]/"},
+        {"url": "https://hr.example.internal/"},
+        {"url": "file:///notes.html"},
+        {"title": "Inbox (3) - quillon@mail.example - Post"},
+        {"title": "残高照会｜架空銀行"},
+        {"html": f"<title>Larkspur</title><main>{LOGIN_BOX}</main>"},
+        {"html": "<title>Larkspur</title><p>Card</p><input autocomplete=cc-number>"},
+        {"html": "<title>架空銀行</title><a>ログアウト</a><p>普通預金 残高 1,234,567円</p>"},
+        {"text": "Account number: 12345678\nAvailable balance: $1,204.50"},
+    ],
+)
+def test_a_private_page_keeps_neither_url_nor_title_nor_terms(fields):
+    page = visit(event("Kayak paddles") | fields).page
+    assert (page.skipped, page.url, page.title, page.reading.keys) == ("private", "", "", "")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"html": f"<header>{LOGIN_BOX}</header><p>Basalt cools into columns.</p>"},
+        {"html": f"<title>Basalt</title><div>{LOGIN_BOX}</div><p>Basalt cools into columns.</p>"},
+        {"html": f"<title>How online banking fees work</title>{BANKING}"},
+        {"url": "https://git.example/docs/checkout"},
+        {"url": "https://news.example/banking/how-to-open-an-account"},
+        {"url": "https://mail.example/"},
+        {"title": "How to design a login page"},
+    ],
+)
+def test_an_ordinary_page_is_not_private(fields):
+    assert visit(event("Kayak paddles") | fields).page.skipped is None
+
+
+def test_operators_add_and_exempt_hosts_and_the_longest_name_decides():
+    using = recipe(
+        "privacy.private_hosts=*.Club.example, hr.docs.corp",
+        "privacy.exempt_hosts=news.club.example,docs.corp",
+    )
+    hosts = [
+        "my.club.example",
+        "news.club.example",
+        "docs.corp",
+        "hr.docs.corp",
+        "nightclub.example",
+    ]
+    skipped = [visit(event("Kayak", url=f"https://{host}/"), using).page.skipped for host in hosts]
+    assert skipped == ["private", None, None, "private", None]

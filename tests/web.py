@@ -1,0 +1,48 @@
+"""Drives the web service."""
+
+import json
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+from streams.archive import Archive
+from streams.settings import load_settings
+
+
+class Client:
+    def __init__(self, url, tokens):
+        self.url, self.tokens = url, tokens
+
+    def call(self, method, path, body=None, *, role="admin", **headers):
+        """The response, with its `body`. It follows no redirect."""
+        headers = {name.replace("_", "-"): value for name, value in headers.items()}
+        if role:
+            headers["Authorization"] = f"Bearer {self.tokens.get(role, role)}"
+        with closing(HTTPConnection(urlsplit(self.url).netloc, timeout=60)) as connection:
+            connection.request(method, path, body, headers)
+            response = connection.getresponse()
+            response.body = response.read()
+        return response
+
+    def text(self, path, **options):
+        response = self.call("GET", path, **options)
+        assert response.status == 200, response.body
+        return response.body.decode()
+
+    def json(self, path, **options):
+        return json.loads(self.text(path, **options))
+
+
+@contextmanager
+def serving(folder, results, *assignments, items=()):
+    """The service in a thread of this process, on a database of these results."""
+    from streams.web.server import WebServer
+
+    settings = load_settings(None, [f"data_dir={folder}", "web.port=0", *assignments])
+    with closing(Archive.open(path := folder / "web.db")) as archive:
+        archive.put_catalog(items)
+        for record in (record for result in results for record in result):
+            archive.put(record)
+    server = WebServer(settings, path)
+    with server.running():
+        yield Client(server.url, server.site.access.tokens)
