@@ -6,11 +6,11 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zoneinfo import ZoneInfo
 
 import psutil
 
-from streams.demo.sample import CATALOG, sample_lines
+from benchmarks.made_up import japanese_events
+from streams.demo.sample import CATALOG
 from streams.kafka.local_broker import local_broker
 from tests.stream import Stream
 from tests.support import eventually
@@ -82,32 +82,21 @@ def memory(stream):
 
 
 def cost(stream):
-    """CPU and bytes for each page, on pages of 2,000 characters made from the demo's."""
-    rng = random.Random(0)
-    sample = [json.loads(line.raw) for line in sample_lines(ZoneInfo("Asia/Tokyo"))]
-    bodies = [e["html"].split("<article>")[1].split("</article>")[0] for e in sample]
-    japanese = [body for body in bodies if not body.isascii() and "。" in body]
-    events = [
-        sample[0]
-        | {
-            "user_id": f"u{n // 50}",
-            "event_id": f"e{n}",
-            "html": f"<article>{''.join(rng.sample(japanese, 8))}</article>",
-        }
-        for n in range(1100)
-    ]
-    worker = stream.start_worker(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}")
+    """CPU and bytes for each page, on Japanese pages of 1,200 characters, with MeCab."""
+    events = list(japanese_events(2200))
+    stream.set(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}", "text.japanese=mecab")
+    worker = stream.start_worker()
 
     def cpu_after(batch):
         stream.produce(batch)
         stream.command("close")
         return sum(sum(process.cpu_times()[:2]) for process in family(worker))
 
-    warm = cpu_after(events[:100])
-    seconds = (cpu_after(events[100:]) - warm) / 1000
+    warm = cpu_after(events[:200])
+    seconds = (cpu_after(events[200:]) - warm) / 2000
     sizes = {
         topic: sum(len(value) for _, value in stream.messages(topic))
-        for topic in ("pages", "profiles", "recommendations")
+        for topic in ("browse", "pages", "profiles", "recommendations")
     }
     stream.stop(worker)
     sizes["cache"] = sum(path.stat().st_size for path in stream.folder.glob("data/**/*.db*"))

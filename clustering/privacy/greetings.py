@@ -3,6 +3,8 @@
 import re
 from unicodedata import normalize
 
+from ahocorasick_rs import AhoCorasick
+
 _MAX_NAMES = 20
 _WINDOW_CHARS = 70
 _CJK_NAME = r"(?P<name>[^\W\d_][\w・.-]{0,15}(?: [^\W\d_][\w.-]{0,15})?)"
@@ -62,7 +64,7 @@ _GREETINGS = [
         ),
     ]
 ]
-_CUES = list(dict.fromkeys(cue for cues, _ in _GREETINGS for cue in cues))
+_CUES = AhoCorasick({cue for cues, _ in _GREETINGS for cue in cues})
 _NOBODY = frozenset(
     "world kitty everyone everybody all there guest guests friend friends reader readers home back "
     "sign i i'm i've it's we it this my the you and to sir madam customer team guys folks new "
@@ -73,7 +75,7 @@ _NOBODY = frozenset(
 def reader_names(text: str) -> set[str]:
     """Each name, and the parts of it by which the page may call its reader elsewhere."""
     names: set[str] = set()
-    if not (present := {cue for cue in _CUES if cue in text}):
+    if not (present := set(_CUES.find_matches_as_strings(text, overlapping=True))):
         return names
     for cues, greeting in _GREETINGS:
         for cue in present.intersection(cues):

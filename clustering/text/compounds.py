@@ -3,12 +3,15 @@
 from enum import IntEnum
 from typing import NamedTuple
 
-from clustering.text.languages.words import Kind, Word, spell
+from clustering.text.languages.words import Kind, Word
 
 MAX_TERM_CHARS = 40
 _MAX_COMPOUND_WORDS = 5
 _MAX_SEPARATE_WORDS = 3
 _SURNAME_RARITY = 330
+
+# An enum's members are slow to look up.
+_VAGUE, _PREFIX, _SUFFIX = Kind.VAGUE, Kind.PREFIX, Kind.SUFFIX
 
 Run = tuple[Word, ...]
 
@@ -43,42 +46,32 @@ def uses_in(run: Run, *, compounds: bool, parts: bool) -> tuple[Use, ...]:
     """With `parts`, 機械学習 also gives 機械 and 学習."""
     # Whether each word is written as one with the word before it.
     glued = [False, *map(_are_glued, run, run[1:]), False]
-    if compounds and not parts:
-        spans = [(0, len(run))]
-    else:
-        longest = min(len(run), _MAX_COMPOUND_WORDS if compounds else 1)
-        spans = [
-            (start, start + size)
-            for size in range(1, longest + 1)
-            for start in range(len(run) - size + 1)
-            if size - sum(glued[start + 1 : start + size]) <= _MAX_SEPARATE_WORDS
-        ]
-    uses = (_use(run, glued, start, end) for start, end in spans if _is_term(run[start:end]))
-    return tuple(use for use in uses if len(use.spelling) <= MAX_TERM_CHARS)
+    whole_only = compounds and not parts
+    longest = len(run) if whole_only else _MAX_COMPOUND_WORDS if compounds else 1
+    uses = []
+    for start, first in enumerate(run[:1] if whole_only else run):
+        if first.kind is _SUFFIX:
+            continue
+        # The term grows word by word.
+        key, spelling, rarity, separate = first.key, first.spelling, 0, 0
+        traits, has_subject = INFLECTED * first.inflected, False
+        for end, word in enumerate(run[start : start + longest], start + 1):
+            if end > start + 1:
+                key, spelling = f"{key} {word.key}", spelling + word.gap + word.spelling
+            separate += end == start + 1 or not glued[end - 1]
+            if len(spelling) > MAX_TERM_CHARS or (separate > _MAX_SEPARATE_WORDS and parts):
+                break
+            rarity += word.rarity
+            traits |= SENSITIVE * word.sensitive
+            has_subject = has_subject or word.kind < _VAGUE
+            if has_subject and word.kind is not _PREFIX and (end == len(run) or not whole_only):
+                form = _form(run, glued, start, end)
+                uses.append(Use(key, spelling, rarity // (end - start), traits | form))
+    return tuple(uses)
 
 
 def _are_glued(left: Word, right: Word) -> bool:
     return right.gap != " " and bool(right.gap or left.tagged or right.tagged)
-
-
-def _is_term(words: Run) -> bool:
-    return (
-        words[0].kind is not Kind.SUFFIX
-        and words[-1].kind is not Kind.PREFIX
-        and min([word.kind for word in words]) < Kind.VAGUE
-    )
-
-
-def _use(run: Run, glued: list[bool], start: int, end: int) -> Use:
-    words = run[start:end]
-    return Use(
-        " ".join([word.key for word in words]),
-        spell(words),
-        sum([word.rarity for word in words]) // len(words),
-        _form(run, glued, start, end)
-        | INFLECTED * words[0].inflected
-        | SENSITIVE * any(word.sensitive for word in words),
-    )
 
 
 def _is_capitalised_name(run: Run, start: int, end: int) -> bool:
@@ -97,7 +90,7 @@ def _form(run: Run, glued: list[bool], start: int, end: int) -> Form:
         return Form.VERB
     if glued[start] or glued[end] or run[start].gap == "-":  # Or the inch of 17-inch
         return Form.PIECE
-    if _is_capitalised_name(run, start, end):
+    if not run[start].tagged and _is_capitalised_name(run, start, end):
         return Form.PERSON
     if all(glued[start + 1 : end]):
         is_person = all(word.kind is Kind.PERSON for word in run[start:end])

@@ -1,13 +1,15 @@
 """Finds listed words in a sentence by their letters, however it happens to be cut into words."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
+from unicodedata import is_normalized
 
-from ahocorasick import Automaton
+from ahocorasick_rs import AhoCorasick
 
 from clustering.text.clean import clean
 from clustering.text.languages import chinese, spaced
@@ -49,30 +51,27 @@ class Lexicon:
     """
 
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._automaton = Automaton()
-        self._automaton.add_word("\n", (1, ()))  # An automaton cannot be empty.
+        by_letters: dict[str, list[Entry]] = {}
         for entry in entries:
             for letters in _letters(entry.text):
-                _, others = self._automaton.get(letters, (0, ()))
-                self._automaton.add_word(letters, (len(letters), (*others, entry)))
-        self._automaton.make_automaton()
+                by_letters.setdefault(letters, []).append(entry)
+        self._entries = list(by_letters.values())
+        self._search = AhoCorasick(by_letters).find_matches_as_indexes
 
     def find(self, words: Sequence[Word]) -> list[Found]:
-        keys = [word.base or word.key for word in words]
+        keys = [word.base for word in words]
         if "ー" in (letters := "".join(keys)):
             letters = "".join(keys := _without_long_vowels(keys, letters))
-        if not (hits := list(self._automaton.iter(letters))):
+        if not (hits := self._search(letters, overlapping=True)):
             return []
-        word_at = [position for position, key in enumerate(keys) for _ in key]
-        edges = {0, *accumulate(map(len, keys))}
+        edges = [0, *accumulate(map(len, keys))]
         found = []
-        for last, (size, entries) in hits:
-            first = last - size + 1
-            start, end = word_at[first], word_at[last] + 1
-            is_whole = first in edges and last + 1 in edges
-            for entry in entries:
+        for number, first, last in hits:
+            start, end = bisect_right(edges, first) - 1, bisect_left(edges, last)
+            is_whole = edges[start] == first and edges[end] == last
+            for entry in self._entries[number]:
                 # Two letters that straddle a boundary are there by chance.
-                is_within = entry.within_words and (size > 2 or end - start == 1)
+                is_within = entry.within_words and (last - first > 2 or end - start == 1)
                 if (is_whole or is_within) and _has_its_capitals(entry, words[start:end]):
                     found.append(Found(entry, start, end))
         return found
@@ -96,7 +95,9 @@ def _without_long_vowels(keys: list[str], letters: str) -> list[str]:
 @cache
 def _letters(text: str) -> list[str]:
     """What the bases of the entry's words add up to, in each language that it may be in."""
-    parts = _BY_SCRIPT.split(clean(text))
+    parts = _BY_SCRIPT.split(
+        text if text.isalpha() and is_normalized("NFKC", text) else clean(text)
+    )
     parts[::2] = [part and "".join(spaced.bases(part)) for part in parts[::2]]
     variants = {letters := LONG_VOWEL.sub("", "".join(parts))}
     if len(parts) > 1 and not (KANA.search(letters) or HANGUL.search(letters)):

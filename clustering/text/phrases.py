@@ -19,11 +19,10 @@ class Candidate(NamedTuple):
 
 
 def is_phrase(words: list[Word], start: int, link: int, name: int, end: int) -> bool:
-    """For two runs of nouns: one from `start` up to `link`, and one from `name` up to `end`."""
+    """For two runs of nouns: one from `start` up to a link at `link`, and one from `name` up to `end`."""
     return (
         name - link <= _MAX_LINK_WORDS
         and end - start <= _MAX_WORDS
-        and words[link].kind is Kind.LINK
         and not words[start].inflected
         and words[name - 1].kind is not Kind.OTHER
         and Kind.SUFFIX not in (words[start].kind, words[name].kind)

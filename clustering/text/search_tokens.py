@@ -56,7 +56,7 @@ def letter_tokens(text: str) -> list[str]:
 
 def wanted(query: str, analyser: Analyser) -> list[Wanted]:
     """Words such as "of" and "the" count only in a query that has no others."""
-    found, grammar = [], []
+    found, grammar = list[Wanted](), list[Wanted]()
     for word in query.split():
         if letters := letter_tokens(word):
             is_open = bool(_RUN.findall(letters[-1])[0][0])

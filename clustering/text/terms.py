@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import chain
 from math import log
 from zlib import crc32
@@ -12,8 +12,9 @@ from clustering.text.clean import clean, sentences
 from clustering.text.compounds import FORM, INFLECTED, SENSITIVE, Form, Use, uses_in
 from clustering.text.languages import choice
 from clustering.text.languages.japanese import Tagger
-from clustering.text.languages.words import BREAK, CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.languages.words import BREAK, Kind, Word, as_kind
 from clustering.text.lexicon import Entry, Found, Lexicon, Sense
+from clustering.text.memo import Memo
 from clustering.text.phrases import Candidate, best_phrases, is_phrase
 from clustering.text.reading import SEPARATOR, Reading, Sign
 from clustering.text.word_lists import word_list
@@ -61,9 +62,7 @@ class Analyser:
             lambda languages: Lexicon(chain(entries, *map(sensitive_words_in, languages)))
         )
         self._tagger = japanese
-        self._uses_in = lru_cache(CACHED_WORDS)(
-            partial(uses_in, compounds=compounds, parts=compound_parts)
-        )
+        self._uses_in = Memo(partial(uses_in, compounds=compounds, parts=compound_parts))
 
     def read(self, text: str, headline: str = "", language: str | None = None) -> Reading:
         """Both texts have been through `clean`."""
@@ -105,8 +104,12 @@ class Analyser:
         start, last_start, last_end = 0, 0, 0
         for end in [n for n, word in enumerate(words) if word.kind >= first_break]:
             if start < end:  # A run of nouns and their affixes ends here.
-                uses += uses_in(tuple(words[start:end]))
-                if last_end and is_phrase(words, last_start, last_end, start, end):
+                uses += uses_in[tuple(words[start:end])]
+                if (
+                    last_end
+                    and words[last_end].kind is first_break
+                    and is_phrase(words, last_start, last_end, start, end)
+                ):
                     notes.phrases.append(Candidate(words[last_start:end], digest))
                 last_start, last_end = start, end
             start = end + 1

@@ -7,7 +7,8 @@ import regex
 from opencc import OpenCC
 
 from clustering.text.languages.mixed import foreign_words
-from clustering.text.languages.words import CACHED_WORDS, Kind, Word
+from clustering.text.languages.words import Kind, Word
+from clustering.text.memo import CACHED_WORDS
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
 

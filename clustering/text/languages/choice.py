@@ -57,6 +57,8 @@ def possible_languages(text: str) -> tuple[str, ...]:
 
 def words(sentence: str, language: str, tagger: japanese.Tagger) -> list[Word]:
     """The words of a sentence on a page in `language`, which may quote any other."""
+    if language == "ja" and KANA.search(sentence):
+        return japanese.words(sentence, tagger)
     if not CJK.search(sentence):
         return spaced.words(sentence, "en" if language in (*LANGUAGES, UNKNOWN) else language)
     match _cjk_language(sentence, language):
@@ -68,7 +70,7 @@ def words(sentence: str, language: str, tagger: japanese.Tagger) -> list[Word]:
 
 
 def _cjk_language(sentence: str, language: str) -> str:
-    if HANGUL.search(sentence) and (language != "ja" or not KANA.search(sentence)):
+    if HANGUL.search(sentence):
         return "ko"
     if KANA.search(sentence):
         # A Chinese sentence may quote a name in kana.

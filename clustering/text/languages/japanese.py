@@ -1,26 +1,29 @@
 """Japanese, by the parts of speech of IPADIC, from janome or MeCab."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any, Literal
 
 import regex
 
 from clustering.text.languages.mixed import foreign_words, is_foreign
-from clustering.text.languages.words import BREAK, CACHED_WORDS, SPACE, Kind, Word, as_kind
+from clustering.text.languages.words import BREAK, SPACE, Kind, Word, as_kind
+from clustering.text.memo import Memo
 from clustering.text.rarity import MAX_RARITY, rarity
 from clustering.text.word_lists import word_list
 
 Tagger = Literal["janome", "mecab"]
 
-LONG_VOWEL = regex.compile(r"(?<=[\p{Katakana}ー]{3})ー")
+LONG_VOWEL = re.compile("ー(?<=[ァ-ヺー]{4})")
 _SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _LETTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}][\p{L}・]*")
 _FRAGMENT = regex.compile(r"\p{Hiragana}{1,2}|\p{Katakana}")
 _KATAKANA = regex.compile(r"\p{Katakana}")
 _MODEL_COUNTERS = frozenset("形系型世号")
+_SURU = frozenset("し さ す せ する すれ しろ せよ しよ でき できる できれ".split())
 _VAGUE = frozenset(word_list("vague-ja"))
 _GRAMMAR = frozenset(word_list("grammar-ja"))
 # The first prefix of the part of speech that fits decides.
@@ -36,6 +39,21 @@ _KINDS = {
     "名詞,接尾,サ変接続": Kind.SUFFIX,
     "接頭詞,名詞接続": Kind.PREFIX,
     "形容詞,自立": Kind.MODIFIER,
+}
+_MECAB_NAMES = {
+    "10": "形容詞,自立",
+    "30": "接頭詞,名詞接続",
+    "31": "動詞,自立",
+    "36": "名詞,サ変接続",
+    "37": "名詞,ナイ形容詞語幹",
+    "38": "名詞,一般",
+    "40": "名詞,形容動詞語幹",
+    **dict.fromkeys(["41", "45", "46", "47"], "名詞,固有名詞"),
+    **dict.fromkeys(["42", "43", "44"], "名詞,固有名詞,人名"),
+    "50": "名詞,接尾,サ変接続",
+    "51": "名詞,接尾,一般",
+    "53": "名詞,接尾,助数詞",
+    "56": "名詞,接尾,地域",
 }
 
 
@@ -57,7 +75,7 @@ class _Token:
 def words(sentence: str, tagger: Tagger) -> list[Word]:
     found: list[Word] = []
     foreign = ""
-    for token in map(_token, _tagger(tagger)(sentence)):
+    for token in map(_tokens.__getitem__, _tagger(tagger)(sentence)):
         rule = token.rule
         if rule is None and not foreign:
             found.append(token.word)
@@ -91,16 +109,16 @@ def _is_foreign_name(word: Word) -> bool:
     return word.kind is Kind.PERSON and bool(_KATAKANA.match(word.spelling))
 
 
-@lru_cache(maxsize=CACHED_WORDS)
 def _token(line: str) -> _Token:
-    """`line` is the surface, the part of speech and the base form, with tabs between them."""
-    surface, part_of_speech, base_form = line.split("\t")
+    """`line` is the surface, a tab, and the part of speech or MeCab's number for it."""
+    surface, part_of_speech = line.split("\t")
+    part_of_speech = _MECAB_NAMES.get(part_of_speech, part_of_speech)
     surface = surface.replace("\u3000", " ")
     if not _SCRIPT.search(surface):
         word = Word(surface, surface, Kind.OTHER) if surface.strip() else SPACE
         return _Token(word, _Rule.FOREIGN if is_foreign(surface) else None)
     word = _word(surface, part_of_speech)
-    if base_form in ("する", "できる"):
+    if surface in _SURU and part_of_speech.startswith("動詞,自立"):
         return _Token(word, _Rule.MAKES_VERB)
     if part_of_speech.startswith("名詞,接尾,助数詞") or surface == "月":
         return _Token(word, _Rule.COUNTER)
@@ -116,7 +134,8 @@ def _word(surface: str, part_of_speech: str) -> Word:
         kind = Kind.OTHER
     elif kind <= Kind.PERSON and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
         kind = Kind.VAGUE
-    return Word(key, surface, kind, min(rarity(surface, "ja"), rarity(key, "ja")), tagged=True)
+    rare = rarity(key, "ja") if key == surface else min(rarity(surface, "ja"), rarity(key, "ja"))
+    return Word(key, surface, kind, rare, tagged=True)
 
 
 @cache
@@ -126,13 +145,13 @@ def _kind(part_of_speech: str) -> Kind:
 
 @cache
 def _tagger(name: Tagger) -> Callable[[str], list[str]]:
+    """MeCab passes over spaces, so each goes in as an ideographic one, which is a token."""
     if name == "mecab":
         import fugashi
         import ipadic
 
-        # One string for a sentence is far cheaper than an object for each token. MeCab passes
-        # over spaces, so each goes in as an ideographic one, which it takes for a token.
-        line = r'"%m\\t%f[0],%f[1],%f[2]\\t%f[6]\\n"'
+        # One string for a sentence is far cheaper than an object for each token.
+        line = r'"%m\\t%h\\n"'
         mecab = fugashi.GenericTagger(rf'{ipadic.MECAB_ARGS} -O "" -F {line} -U {line} -E "."')
         return lambda text: mecab.parse(text.replace(" ", "\u3000")).split("\n")[:-1]
 
@@ -140,6 +159,9 @@ def _tagger(name: Tagger) -> Callable[[str], list[str]]:
 
     janome: Any = Tokenizer()
     return lambda text: [
-        f"{token.surface}\t{token.part_of_speech}\t{token.base_form}"
+        f"{token.surface}\t{token.part_of_speech}"
         for token in janome.tokenize(text.replace(" ", "\u3000"))
     ]
+
+
+_tokens = Memo(_token)

@@ -6,7 +6,8 @@ from typing import Any
 import regex
 
 from clustering.text.languages.mixed import foreign_words
-from clustering.text.languages.words import CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.languages.words import Kind, Word, as_kind
+from clustering.text.memo import CACHED_WORDS
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
 

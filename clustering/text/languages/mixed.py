@@ -6,7 +6,8 @@ from functools import lru_cache
 import regex
 
 from clustering.text.languages import spaced
-from clustering.text.languages.words import CACHED_WORDS, SPACE, Kind, Word, as_kind
+from clustering.text.languages.words import SPACE, Kind, Word, as_kind
+from clustering.text.memo import CACHED_WORDS
 
 _FOREIGN = regex.compile(r"[\p{L}\p{N} +#&'.:/%-]")
 

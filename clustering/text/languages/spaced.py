@@ -6,7 +6,8 @@ import regex
 import Stemmer
 
 from clustering.text.languages import russian
-from clustering.text.languages.words import BREAK, CACHED_WORDS, Kind, Word, as_kind
+from clustering.text.languages.words import BREAK, Kind, Word, as_kind
+from clustering.text.memo import CACHED_WORDS
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
 
@@ -26,6 +27,7 @@ _stemmer = Stemmer.Stemmer("english")
 _GRAMMAR = frozenset(word_list("grammar-en"))
 _VAGUE = frozenset(word_list("vague-en"))
 _LINKS = frozenset("of for in with and on at from".split())
+_ONE_LETTER_WORDS = frozenset("aвсои")
 _PARTICLES = frozenset("up in on out off down".split())
 _ARTICLES = frozenset(["the", "a", "an"])
 _BEFORE_VERBS = frozenset(
@@ -80,6 +82,8 @@ def _takes_a_number(word: Word, position: int) -> bool:
 @lru_cache(maxsize=CACHED_WORDS)
 def _word(spelling: str, gap: str, language: str) -> Word:
     lower = spelling.lower()
+    if len(spelling) == 1 and lower not in _ONE_LETTER_WORDS:  # It needs no dictionary.
+        return Word(lower, spelling, Kind.OTHER, gap=gap)
     if language == "en" and _CYRILLIC.match(spelling):
         return russian.word(spelling, gap)
     # Stemmed in every language, so that a name has one key wherever it stands.

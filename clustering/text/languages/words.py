@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import lru_cache
 
-CACHED_WORDS = 100_000
+from clustering.text.memo import CACHED_WORDS
 
 
 class Kind(IntEnum):
@@ -44,7 +44,10 @@ class Word:
     inflected: bool = False
     sensitive: bool = False
     base: str = ""
-    """By which lists know the word, if not by its key. Stems would take "sunny" for "Sunni"."""
+    """By which lists know the word; by default its key. Stems would take "sunny" for "Sunni"."""
+
+    def __post_init__(self) -> None:
+        self.base = self.base or self.key
 
 
 BREAK = Word("", "", Kind.OTHER)

@@ -1,0 +1,67 @@
+"""Seeded words, pages and catalogs in any amount."""
+
+import json
+import random
+import tomllib
+from html import escape
+from itertools import accumulate
+
+import regex
+from wordfreq import top_n_list
+
+from tests.support import ROOT
+
+
+class Words:
+    """English words, the common ones more often, as in real text."""
+
+    def __init__(self, seed=0, size=30_000):
+        self.rng = random.Random(seed)
+        self.words = [word for word in top_n_list("en", size + 300)[300:] if word.isalpha()]
+        self._weights = list(accumulate(1 / (rank + 30) for rank in range(len(self.words))))
+
+    def draw(self, count):
+        return list(dict.fromkeys(self.rng.choices(self.words, cum_weights=self._weights, k=count)))
+
+
+def japanese_events(count, pages_a_day=50):
+    """Different pages of about 1,200 characters, each in 20 kB of menu and script.
+
+    They are the demo's sentences, with their nouns replaced from a large vocabulary, so
+    that the caches of words see about as many new ones as they would on the real web.
+    """
+    rng = random.Random(0)
+    pages = tomllib.loads((ROOT / "streams/demo/pages-ja.toml").read_text(encoding="utf-8"))
+    sentences = [
+        s + "。" for p in pages.values() for s in p["text"].replace("\n", "").split("。")[:-1]
+    ]
+    noun = regex.compile(r"[\p{Katakana}ー]{2,}|\p{Han}{2}")
+    nouns = [word for word in top_n_list("ja", 40_000) if noun.fullmatch(word)]
+    weights = list(accumulate(1 / (rank + 10) for rank in range(len(nouns))))
+    titles = [page["title"] for page in pages.values()]
+    script = "".join(f"window.option{n} = {n};" for n in range(350))
+
+    def varied(text):
+        return noun.sub(lambda _: rng.choices(nouns, cum_weights=weights)[0], text)
+
+    for n in range(count):
+        menu = "".join(f'<li><a href="/{k}">{escape(t)}</a></li>' for k, t in enumerate(titles * 2))
+        text = "".join(f"<p>{escape(varied(each))}</p>" for each in rng.sample(sentences, 30))
+        title = escape(varied(rng.choice(titles)))
+        html = (
+            f"<title>{title}</title><script>{script}</script><nav><ul>{menu}</ul></nav>"
+            f"<article><h1>{title}</h1>{text}</article><footer>運営会社</footer>"
+        )
+        yield {
+            "user_id": f"u{n // pages_a_day}",
+            "event_id": f"e{n}",
+            "timestamp": "2026-04-01T12:00:00+09:00",
+            "url": f"https://news.example/{n}",
+            "html": html,
+        }
+
+
+def write(path, events):
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in events)
+    return path

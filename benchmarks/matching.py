@@ -1,0 +1,51 @@
+"""The time to match one profile with a catalog of 100,000 items: python -m benchmarks.matching"""
+
+import time
+from dataclasses import replace
+from statistics import mean, quantiles
+
+from benchmarks.made_up import Words
+from clustering.keyword import Keyword
+from streams.catalog import Item
+from streams.stages.recommend import Interest, Interests, recommend
+from tests.support import recipe
+
+
+def catalog(words, size):
+    def item(number):
+        keywords = ",".join([*words.draw(3), " ".join(words.draw(2))])
+        title, description = (" ".join(words.draw(count)) for count in (4, 10))
+        return Item(id=f"c{number}", title=title, description=description, keywords=keywords)
+
+    return [item(number) for number in range(size)]
+
+
+def profile(words, analyser):
+    """Eight interests of ten keywords."""
+
+    def keywords():
+        keys = [key for found in analyser.word_keys(", ".join(words.draw(14))) for key in found]
+        return [Keyword(key, key, round(0.85**rank, 3)) for rank, key in enumerate(keys[:10])]
+
+    interests = [Interest(f"interest {number}", 1 / 8, keywords()) for number in range(8)]
+    return Interests(user_id="u", day="2026-04-01", revision=50, interests=interests)
+
+
+if __name__ == "__main__":
+    words, means = Words(), {}
+    for size in (1000, 100_000):
+        using = replace(recipe(), items=catalog(words, size))
+        start = time.process_time()
+        profiles = [profile(words, using.analyser) for _ in range(300)]
+        recommend(using, profiles[0])
+        built, times, items = time.process_time() - start, [], []
+        for each in profiles:
+            start = time.process_time()
+            items.append(len(recommend(using, each).items))
+            times.append((time.process_time() - start) * 1000)
+        means[size] = mean(times)
+        print(
+            f"{size:7,} items: indexed in {built:.0f} s; {mean(times):.1f} ms a profile "
+            f"({quantiles(times, n=20)[-1]:.1f} at the 95th percentile), {mean(items):.0f} items"
+        )
+    print(f"100 times the items take {means[100_000] / means[1000]:.1f} times as long")
