@@ -3,6 +3,7 @@
 This stands apart from the estimator because scikit-learn takes a second to import.
 """
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ _FOLD: dict[str, np.ufunc] = {"single": np.maximum, "complete": np.minimum, "ave
 LINKAGES = tuple(_FOLD)
 # Similarities are compared at this precision, so that the mean of 0.7 and 0.1 reaches 0.4.
 _DECIMALS = 12
+# More than any day has. Beyond it, a matrix in single precision is not doubled in size.
+_MAX_DOUBLED_SAMPLES = 8000
 
 
 class Placement(NamedTuple):
@@ -40,23 +43,30 @@ def two_phases(
             leaders[sample], roles[sample] = cluster[0], "core"
     for sample, cluster in joins.items():
         leaders[sample], roles[sample] = cluster[0], "attached"
-    numbers = {leader: number for number, leader in enumerate(dict.fromkeys(leaders))}
-    return Placement([numbers[leader] for leader in leaders], roles)
+    return Placement(numbered(leaders), roles)
+
+
+def numbered(clusters: Sequence[int]) -> list[int]:
+    """The same clusters, numbered from 0 in order of first appearance."""
+    numbers = {cluster: number for number, cluster in enumerate(dict.fromkeys(clusters))}
+    return [numbers[cluster] for cluster in clusters]
 
 
 def _merge(similarity: Matrix, threshold: float, linkage: str) -> list[list[int]]:
     """Phase 1. A cluster lives in the row and column of its earliest sample."""
-    links = similarity.astype(np.float64)
+    links = similarity.astype(
+        np.float64 if len(similarity) <= _MAX_DOUBLED_SAMPLES else similarity.dtype
+    )
     np.fill_diagonal(links, -np.inf)
     groups = {sample: [sample] for sample in range(len(links))}
     sizes = np.ones(len(links))
     # A merged cluster is never closer to a third than both its parts were. So a row's old
     # maximum stays an upper bound, and needs checking only when it comes out on top.
-    bounds = links.max(axis=1).round(_DECIMALS)
+    bounds = links.max(axis=1).astype(np.float64).round(_DECIMALS)
 
     while bounds[top := int(bounds.argmax())] >= threshold:
         row = links[top] / (sizes[top] * sizes) if linkage == "average" else links[top]
-        row = row.round(_DECIMALS)
+        row = row.astype(np.float64, copy=False).round(_DECIMALS)
         nearest = int(row.argmax())
         if row[nearest] < bounds[top]:
             bounds[top] = row[nearest]

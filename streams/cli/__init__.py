@@ -8,7 +8,17 @@ from typing import NoReturn
 import click
 
 from storage.errors import StorageError
-from streams.cli import batch, connections, extract, operations, privacy, service, topics
+from streams.cli import (
+    batch,
+    collection,
+    connections,
+    extract,
+    operations,
+    privacy,
+    service,
+    topics,
+)
+from streams.cli.library import library
 from streams.errors import AshiatoError
 from streams.logs import start_logging
 
@@ -24,15 +34,16 @@ def cli() -> None:
 
     \b
     Exit status: 0  all done
-                 1  some events were rejected and named, and the rest done
+                 1  some events or documents were rejected and named, and the rest done
                  2  nothing done
     """
 
 
-for _module in (batch, connections, extract, operations, privacy, service, topics):
+for _module in (batch, collection, connections, extract, operations, privacy, service, topics):
     for _command in vars(_module).values():
         if isinstance(_command, click.Command) and _command is not connections.check:
             cli.add_command(_command)
+cli.add_command(library)
 
 
 def main() -> NoReturn:

@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from storage.errors import StorageError
-from streams.web import events_api, login, panel_pages, results_api, user_pages
+from streams.web import events_api, library_pages, login, panel_pages, results_api, user_pages
 from streams.web.rendering import CONTENT_SECURITY_POLICY, View
 from streams.web.site import Site, TheSite, allow
 
@@ -36,7 +36,7 @@ def build_app(site: Site | None) -> FastAPI:
     app.state.site = site
     for module in (events_api, results_api):
         app.include_router(module.router)
-    for module in (login, panel_pages, user_pages):
+    for module in (library_pages, login, panel_pages, user_pages):
         app.include_router(module.router, include_in_schema=False)
     app.get("/healthz")(_health)
     app.get("/metrics", dependencies=[allow("analyst")], response_class=Response)(_metrics)

@@ -1,0 +1,145 @@
+"""Clustering by attributes, after Gvozdinsky, Gubin and Yurdiga (2011).
+
+"Кластеризация слабоструктурированных текстовых документов", 2011.
+"""
+
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array
+from sklearn.utils import check_scalar
+from sklearn.utils.validation import validate_data
+
+from clustering.methods.estimator import SparseClustering
+from clustering.methods.phases import Matrix, two_phases
+
+Floats = NDArray[np.float64]
+Labels = NDArray[np.int64]
+
+_BLOCK_ROWS = 500
+# The weight of an attribute that every sample has. One that half of them have weighs 1.
+_LEAST_WEIGHT = 0.3
+_FLOOR_SHARE = 0.6
+_SLACK = 1e-9
+
+
+class AttributeClustering(SparseClustering):
+    """Group forms and records by their type: by the attributes, or field names, that they have.
+
+    Similarity is Jaccard's, with rare attributes weighing more, and linkage is average. Clusters
+    that reach `threshold` merge. Then, closest first, so do those that reach 0.6 of it, unless
+
+        F = Σ p_k · c · (λ · p_in + 1 - p_out) / N
+
+    would fall. The sum is over each attribute k and cluster, where c samples of the cluster have
+    the attribute, which is the share p_in of the cluster and p_out of all other samples.
+
+    Parameters
+    ----------
+    threshold : the similarity from which F is not asked. With 1, F decides from 0.6 on.
+    balance : λ, the paper's λ1 / λ2. The higher, the more uniform a cluster has to be.
+
+    Attributes
+    ----------
+    labels_ : each sample's cluster, numbered from 0 in order of first appearance.
+    probabilities_ : p_k, the mean of each column's values that are not 0.
+    n_clusters_ : the number of clusters, singles included.
+    """
+
+    def __init__(self, threshold: float = 0.1, balance: float = 0.02) -> None:
+        self.threshold = threshold
+        self.balance = balance
+
+    def fit(self, X: Any, y: object = None) -> Self:
+        """`X` has, for each string in a sample, the probability that it is an attribute."""
+        check_scalar(
+            self.threshold, "threshold", Real, min_val=0, max_val=1, include_boundaries="right"
+        )
+        check_scalar(self.balance, "balance", Real, min_val=0)
+        X = csr_array(
+            validate_data(self, X, accept_sparse="csr", dtype=float, ensure_non_negative=True)
+        )
+        sets = csr_array(X != 0, dtype=float)
+        spread = np.maximum(sets.sum(axis=0), 1)
+        self.probabilities_ = X.sum(axis=0) / spread
+        rarity = np.log((X.shape[0] + 1) / spread) + _LEAST_WEIGHT
+        links = _jaccard(sets, self.probabilities_ * rarity)
+        labels = np.array(two_phases(links, self.threshold, "average", "average", np.inf).labels)
+
+        ones = np.ones(len(labels), dtype=np.float32)
+        members = csr_array((ones, (labels, np.arange(len(labels)))))
+        links = members @ links
+        links = np.ascontiguousarray(links.T)
+        links = members @ links
+        functional = _Functional(members @ sets, members.sum(axis=1), self)
+        return self._labelled(_merge(links, functional, _FLOOR_SHARE * self.threshold)[labels])
+
+
+def _jaccard(sets: csr_array, weights: Floats) -> Matrix:
+    weighted, columns = csr_array(sets @ diags_array(weights)), sets.T.tocsr()
+    totals = weighted.sum(axis=1)
+    matrix = np.empty((len(totals),) * 2, dtype=np.float32)
+    for start in range(0, len(totals), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        shared = (weighted[block] @ columns).toarray()
+        matrix[block] = shared / np.maximum(totals[block, None] + totals - shared, _SLACK)
+    return matrix
+
+
+class _Functional:
+    """F × N, from three sums for each cluster, and without Σ p_k · c, which no merge changes."""
+
+    def __init__(self, counts: csr_array, sizes: Floats, method: AttributeClustering) -> None:
+        self._counts, self._balance = counts, method.balance
+        self._weighted = csr_array(counts @ diags_array(method.probabilities_))
+        self.sizes = sizes.astype(np.float64)
+        self.owners = np.arange(len(sizes))
+        """The cluster that each of the first clusters is now part of."""
+        self._total = self.sizes.sum()
+        self._inside = self._weighted.multiply(counts).sum(axis=1)
+        self._anywhere = self._weighted @ counts.sum(axis=0)
+
+    def gains(self, cluster: int) -> Floats:
+        """Of merging it with each other cluster."""
+        apart = self._value(self._inside, self._anywhere, self.sizes)
+        merged = self._value(
+            self._inside + self._inside[cluster] + 2 * self._shared(cluster),
+            self._anywhere + self._anywhere[cluster],
+            self.sizes + self.sizes[cluster],
+        )
+        return np.asarray(merged - apart - apart[cluster])
+
+    def merge(self, kept: int, gone: int) -> None:
+        self._inside[kept] += self._inside[gone] + 2 * self._shared(kept)[gone]
+        self._anywhere[kept] += self._anywhere[gone]
+        self.sizes[kept] += self.sizes[gone]
+        self.owners[self.owners == gone] = kept
+
+    def _shared(self, cluster: int) -> Floats:
+        own = self._counts[np.flatnonzero(self.owners == cluster)].sum(axis=0)
+        return np.bincount(self.owners, self._weighted @ own, len(self.owners)).astype(np.float64)
+
+    def _value(self, inside: Floats, anywhere: Floats, sizes: Floats) -> Floats:
+        outside = (anywhere - inside) / np.maximum(self._total - sizes, 1)
+        return np.asarray(self._balance * inside / sizes - outside)
+
+
+def _merge(links: Matrix, functional: _Functional, floor: float) -> Labels:
+    """The paper's loop. `links` has the sum of the similarities between each two clusters."""
+    sizes = functional.sizes
+    np.fill_diagonal(links, -np.inf)
+    # No pair that F allows is closer than the bounds of both its clusters.
+    bounds = np.array([(row / sizes).max() for row in links]) / sizes
+    while bounds[top := int(bounds.argmax())] >= floor:
+        row = np.where(functional.gains(top) >= -_SLACK, links[top] / sizes / sizes[top], -np.inf)
+        if row[nearest := int(row.argmax())] < bounds[top]:
+            bounds[top] = row[nearest]
+            continue
+        kept, gone = sorted((top, nearest))
+        links[kept] = links[:, kept] = links[kept] + links[gone]
+        links[:, gone] = bounds[gone] = -np.inf
+        bounds[kept] = np.inf
+        functional.merge(kept, gone)
+    return functional.owners

@@ -1,0 +1,135 @@
+"""The steps of patent CN103218435A, on sets: the rows of a sparse matrix of ones.
+
+Two sets are alike if |A∩B| / √(|A||B|) reaches the threshold. An empty set is like no other.
+This stands apart from the estimator because scikit-learn takes a second to import.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Rows = NDArray[np.int64]
+
+THRESHOLD = 0.7
+BATCH_SIZE = 10_000
+NO_CENTRE = -1
+
+_ALL_PAIRS_ROWS = 256
+_TILE_ROWS = 4096
+_CHECKED_CELLS = 4_000_000
+_SLACK = 1e-9
+
+
+class _Tile(NamedTuple):
+    """Sets of much the same size, each with its rarest features first."""
+
+    rows: Rows
+    sizes: Rows
+    """Rising."""
+    sets: csr_array
+
+
+def lead(sets: csr_array, threshold: float) -> Rows:
+    """Each row's centre. The first free row becomes one, and takes all free rows like it."""
+    size = sets.shape[0]
+    centres = np.arange(size)
+    if size <= _ALL_PAIRS_ROWS:
+        sizes = np.diff(sets.indptr).astype(np.int64)
+        alike = (sets @ sets.T).toarray() >= _needed(np.outer(sizes, sizes), threshold)
+        is_free = np.ones(size, dtype=bool)
+        for row in range(size):
+            if is_free[row]:
+                centres[alike[row] & is_free] = row
+                is_free &= ~alike[row]
+        return centres
+    # All centres of the first half take their rows before the second half gets any centre.
+    half = size // 2
+    centres[:half] = lead(sets[:half], threshold)
+    early = np.unique(centres[:half])
+    found = first_alike(sets[half:], sets[early], threshold)
+    centres[half:] = early[found]
+    free = half + np.flatnonzero(found == NO_CENTRE)
+    centres[free] = free[lead(sets[free], threshold)]
+    return centres
+
+
+def merges(size: int, batch_size: int) -> Iterator[tuple[range, range]]:
+    """The rows of the batches that merge, two at a time, until one is left."""
+    width = batch_size
+    while width < size:
+        for middle in range(width, size, 2 * width):
+            yield range(middle - width, middle), range(middle, min(middle + width, size))
+        width *= 2
+
+
+def final_centres(centres: Rows) -> Rows:
+    """Follow each row to its centre, that to the centre that it joined, and so on."""
+    while not np.array_equal(further := centres[centres], centres):
+        centres = further
+    return centres
+
+
+def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Rows:
+    """For each set the first of `centres` that is like it, or NO_CENTRE."""
+    none = centres.shape[0]
+    found = np.full(sets.shape[0], none)
+    features, times = np.unique(np.append(sets.indices, centres.indices), return_counts=True)
+    if len(features):
+        ranks = np.zeros(features[-1] + 1, dtype=np.int32)
+        ranks[features[np.argsort(times, kind="stable")]] = np.arange(len(features))
+        centre_tiles = list(_tiles(centres, ranks, len(features)))
+        for tile in _tiles(sets, ranks, len(features)):
+            for other in centre_tiles:
+                for own, theirs in _alike(tile, other, threshold):
+                    np.minimum.at(found, tile.rows[own], other.rows[theirs])
+    return np.where(found == none, NO_CENTRE, found)
+
+
+def _needed(size_products: Rows, threshold: float) -> Rows:
+    """The least number of shared features."""
+    return np.maximum(np.ceil(threshold * np.sqrt(size_products) - _SLACK), 1).astype(np.int64)
+
+
+def _tiles(sets: csr_array, ranks: NDArray[np.int32], width: int) -> Iterator[_Tile]:
+    ranked = csr_array((sets.data, ranks[sets.indices], sets.indptr), (sets.shape[0], width))
+    sizes = np.diff(sets.indptr).astype(np.int64)
+    order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
+    for start in range(0, len(order), _TILE_ROWS):
+        rows = order[start : start + _TILE_ROWS]
+        tile = ranked[rows]
+        tile.sort_indices()
+        yield _Tile(rows, sizes[rows], tile)
+
+
+def _alike(one: _Tile, other: _Tile, threshold: float) -> Iterator[tuple[Rows, Rows]]:
+    """Prefix filtering: if two sets share n features, then the k rarest of those stand among
+    the |A| - n + k rarest of each set. So only pairs that share k of these are compared whole.
+    """
+    smaller, larger = min(one.sizes[-1], other.sizes[-1]), max(one.sizes[0], other.sizes[0])
+    if smaller < threshold**2 * larger - _SLACK:
+        return
+    k = 4 + int(larger) // 10
+    shared = _prefixes(one, other, threshold, k) @ _prefixes(other, one, threshold, k).T
+    least = min(k, int(_needed(one.sizes[0] * other.sizes[0], threshold)))
+    cells = np.flatnonzero(shared.data >= least)
+    step = max(1, _CHECKED_CELLS // int(one.sizes[-1] + other.sizes[-1]))
+    for start in range(0, len(cells), step):
+        chosen = cells[start : start + step]
+        own, theirs = np.searchsorted(shared.indptr, chosen, "right") - 1, shared.indices[chosen]
+        needed = _needed(one.sizes[own] * other.sizes[theirs], threshold)
+        may_be = shared.data[chosen] >= np.minimum(needed, k)
+        own, theirs = own[may_be], theirs[may_be]
+        is_alike = one.sets[own].multiply(other.sets[theirs]).sum(axis=1) >= needed[may_be]
+        yield own[is_alike], theirs[is_alike]
+
+
+def _prefixes(tile: _Tile, other: _Tile, threshold: float, k: int) -> csr_array:
+    # A set that is like A has at least threshold² × |A| features.
+    partners = np.maximum(np.floor(threshold**2 * tile.sizes).astype(np.int64), other.sizes[0])
+    lengths = np.clip(tile.sizes - _needed(tile.sizes * partners, threshold) + k, 0, tile.sizes)
+    starts = np.append(0, lengths.cumsum()).astype(np.int32)
+    cells = np.arange(starts[-1]) + np.repeat(tile.sets.indptr[:-1] - starts[:-1], lengths)
+    return csr_array((tile.sets.data[cells], tile.sets.indices[cells], starts), tile.sets.shape)

@@ -1,0 +1,224 @@
+"""`cluster`: the clusters of a collection of documents."""
+
+import json
+import math
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+from urllib.parse import quote
+
+import click
+from rich.text import Text
+
+from clustering.text.clean import one_line
+from streams.cli.options import files_argument, json_option, with_settings
+from streams.cli.stages import Stages
+from streams.cli.terminal import Rejections, counted, note
+from streams.errors import AshiatoError
+from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from streams.collection.clusters import DocumentCluster
+    from streams.collection.files import DocumentFiles
+
+_SHOWN = 8
+_METHODS_OF = {
+    "topics": ["topic-nmf"],
+    "threshold": ["two-phase", "leader", "attributes"],
+    "batch_size": ["leader"],
+    "characters": ["leader"],
+}
+
+
+def column_options(command: Callable[..., int]) -> Callable[..., int]:
+    for name in ("text", "id"):
+        meaning = f"The column or field with the {name}, if it is not called {name}."
+        option = click.option(f"--{name}-column", default=name, metavar="NAME", help=meaning)
+        command = option(command)
+    return command
+
+
+def document_files(
+    files: tuple[str, ...],
+    id_column: str,
+    text_column: str,
+    rejections: Rejections,
+    *,
+    whole_records: bool = False,
+    files_replace: bool = False,
+) -> "DocumentFiles":
+    from streams.collection.documents import Columns, column_name
+    from streams.collection.files import DocumentFiles
+
+    columns = Columns(column_name(id_column), column_name(text_column), whole_records)
+    documents = DocumentFiles(files, columns, rejections, files_replace=files_replace)
+    if others := documents.passed_over:
+        note(f"Passed over {counted(len(others), 'file')} of other kinds, such as {others[0]}.")
+    return documents
+
+
+def rejected(rejections: Rejections) -> str:
+    return f"; {rejections.count:,} rejected" if rejections.count else ""
+
+
+@click.command(short_help="Cluster a collection of documents.")
+@files_argument
+@click.option(
+    "--method",
+    type=click.Choice(["two-phase", "leader", "attributes", "topic-nmf"]),
+    help="By default two-phase, or topic-nmf if --topics is given.",
+)
+@click.option(
+    "--topics", type=click.IntRange(1, 1000), metavar="N", help="For topic-nmf. By default 10."
+)
+@click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="X",
+    help="How alike documents must be: higher gives smaller clusters. "
+    "By default 0.04 for two-phase, 0.7 for leader and 0.1 for attributes.",
+)
+@click.option(
+    "--batch-size",
+    type=click.IntRange(1, 100_000),
+    metavar="N",
+    help="For leader. By default 10,000.",
+)
+@click.option(
+    "--characters",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="For leader: the feature characters, in place of the 3,500 commonest Chinese ones.",
+)
+@click.option(
+    "--result-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also write one cluster's ids on each line, with spaces between them.",
+)
+@column_options
+@json_option
+@with_settings
+def cluster(
+    settings: Settings,
+    files: tuple[str, ...],
+    method: str | None,
+    result_file: Path | None,
+    id_column: str,
+    text_column: str,
+    as_json: bool,
+    **options: Any,
+) -> int:
+    """Cluster documents, and print each cluster with its keywords, the largest first.
+
+    FILE is JSON Lines, CSV or XLSX with id, text and perhaps title, or a folder of text and HTML
+    files. It may be gzipped, or - for standard input.
+
+    \b
+    two-phase   By subject. Finds the number of clusters itself.
+    topic-nmf   By subject, into --topics clusters.
+    attributes  Forms and records by type, going by the names of their fields.
+    leader      Reposts and near-copies among millions; poor at subjects.
+                After a kill, the same command resumes.
+    """
+    from streams.collection.methods import Collection
+    from streams.recipe import Recipe
+
+    method = method or ("topic-nmf" if options["topics"] else "two-phase")
+    _check(method, options, files, result_file)
+    rejections, is_typed = Rejections(), method == "attributes"
+    documents = document_files(files, id_column, text_column, rejections, whole_records=is_typed)
+    collection = Collection(Recipe.load(settings), documents, rejections, Stages())
+    clusters: Iterable[DocumentCluster]
+    if method == "leader":
+        clusters = collection.leader(_leader_options(**options), note)
+    elif method == "topic-nmf":
+        clusters = collection.topic_nmf(options["topics"])
+    elif is_typed:
+        clusters = collection.attributes(options["threshold"])
+        if clusters and not any(each.keywords for each in clusters):
+            note('No document has field names, such as "key: value" lines: try another --method.')
+    else:
+        clusters = collection.two_phase(options["threshold"])
+    # Lazily, so that a run which fails leaves an earlier file as it was.
+    lazy = result_file and click.open_file(result_file, "w", encoding="utf-8", lazy=True)
+    with lazy or nullcontext() as file:
+        sizes = _print(clusters, file, as_json=as_json)  # type: ignore[arg-type]
+    if not sizes:
+        raise AshiatoError(f"there is no document in {', '.join(files)}{rejected(rejections)}")
+    if not as_json:
+        alone = sizes.count(1)
+        note(
+            f"{counted(sum(sizes), 'document')}: {counted(len(sizes) - alone, 'cluster')}"
+            f", and {alone:,} alone{rejected(rejections)}."
+        )
+    return rejections.status
+
+
+def _check(
+    method: str, options: dict[str, Any], files: tuple[str, ...], result_file: Path | None
+) -> None:
+    for name, methods in _METHODS_OF.items():
+        if options[name] is not None and method not in methods:
+            flag = f"--{name.replace('_', '-')}"
+            raise AshiatoError(f"{flag} is for --method {', '.join(methods)}, not {method}")
+    threshold = options["threshold"]
+    if threshold is not None and (
+        math.isnan(threshold) or (not threshold and method != "two-phase")
+    ):
+        raise AshiatoError(f"--threshold for {method} should be above 0, and at most 1")
+    if result_file and not result_file.parent.is_dir():
+        raise AshiatoError(f"cannot write {result_file}: there is no folder {result_file.parent}")
+    if result_file and result_file.resolve() in (Path(name).resolve() for name in files):
+        raise AshiatoError(f"--result-file would overwrite the documents in {result_file}")
+
+
+def _leader_options(
+    threshold: float | None, batch_size: int | None, characters: Path | None, **_: object
+) -> Any:
+    from clustering.methods.centres import BATCH_SIZE, THRESHOLD
+    from clustering.text.feature_sets import common_characters
+    from streams.collection.near_copies import Options
+    from streams.user_files import read_text
+
+    listed = read_text(characters, "--characters") if characters else common_characters()
+    # The patent's list is numbered.
+    if not (letters := "".join(sorted(set(filter(str.isalpha, listed.lower()))))):
+        raise AshiatoError(f"{characters} (--characters) has no characters")
+    return Options(threshold or THRESHOLD, batch_size or BATCH_SIZE, letters)
+
+
+def _print(
+    clusters: Iterable["DocumentCluster"], file: TextIO | None, *, as_json: bool
+) -> list[int]:
+    """Return the size of each cluster."""
+    from streams.cli.display import show
+
+    sizes, alone = [], []
+    for documents, label, keywords in clusters:
+        sizes.append(len(documents))
+        if file:
+            file.write(" ".join(map(_without_spaces, documents)) + "\n")
+        if as_json:
+            terms = [{"term": term, "weight": weight} for term, weight in keywords]
+            record = {"documents": documents, "label": label, "keywords": terms}
+            click.echo(json.dumps(record, ensure_ascii=False).encode())
+        elif len(documents) > 1:
+            others = ", ".join([term for term, _ in keywords if term not in label.split(" / ")])
+            heading = Text.assemble((f"{len(documents):6,}  ", "cyan"), (label or "–", "bold"))
+            show(Text.assemble(heading, f"  {others}\n", (f"{'':8}{_some(documents)}", "dim")))
+        else:
+            alone.append(documents[0])
+    if alone:
+        show(Text(f" alone  {_some(alone)}", "dim"))
+    return sizes
+
+
+def _some(ids: list[str]) -> str:
+    more = len(ids) - _SHOWN
+    return one_line(", ".join(ids[:_SHOWN])) + f" and {more:,} more" * (more > 0)
+
+
+def _without_spaces(id: str) -> str:
+    return "".join(quote(c) if c.isspace() else c for c in id) if len(id.split()) > 1 else id

@@ -1,0 +1,132 @@
+"""`library add` and `library search`."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+from rich.text import Text
+
+from clustering.text.clean import one_line
+from streams.cli.collection import column_options, document_files, rejected
+from streams.cli.options import db_option, files_argument, json_option, with_settings
+from streams.cli.stages import Stages
+from streams.cli.terminal import Rejections, counted, note
+from streams.errors import AshiatoError
+from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from storage.library import Card, LibraryStore
+
+_HITS_SHOWN = 10
+_RELATED_SHOWN = 3
+_NAME_CHARS = 70
+_db_option = db_option("The library. By default library.db, under data_dir.")
+
+
+@click.group(short_help="Keep a clustered collection, and search it.")
+def library() -> None:
+    """Keep a collection of documents in clusters, and search it.
+
+    A hit comes with related documents from its cluster, also those that lack the query's words.
+    `ashiato web` has a page for searching, and one of the clusters most searched.
+    """
+
+
+@library.command(short_help="Add documents, and cluster the library anew.")
+@files_argument
+@_db_option
+@column_options
+@with_settings
+def add(
+    settings: Settings, files: tuple[str, ...], db: Path | None, id_column: str, text_column: str
+) -> int:
+    """Add documents to the library. One whose id is there already replaces the old one.
+
+    FILE is anything that `ashiato cluster` takes. The whole library is clustered anew, so add
+    many documents at a time.
+    """
+    from streams.collection import shelving
+    from streams.recipe import Recipe
+
+    recipe, rejections = Recipe.load(settings), Rejections()
+    documents = document_files(files, id_column, text_column, rejections, files_replace=True)
+    with _opened(path := db or settings.data_dir / "library.db") as store:
+        added = shelving.add(recipe, store, documents, rejections, Stages())
+    note(
+        f"{counted(added.new, 'document')} added, {added.replaced:,} replaced"
+        f"{rejected(rejections)}. "
+        f"{path} holds {added.total:,}, in {counted(added.clusters, 'cluster')}."
+    )
+    return rejections.status
+
+
+# A query may start with a dash, so -h is no short form of --help here.
+@library.command(
+    short_help="Find documents, each with related ones.",
+    context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]},
+)
+@click.argument("query", nargs=-1, required=True, metavar="QUERY")
+@_db_option
+@click.option(
+    "--limit",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Print only the best hits. By default 10, and all with --json.",
+)
+@json_option
+@with_settings
+def search(
+    settings: Settings, query: tuple[str, ...], db: Path | None, limit: int | None, as_json: bool
+) -> int:
+    """Find the documents that have every word of QUERY, the best first.
+
+    There are no operators: quotes, *, - and NEAR are text like any other.
+    """
+    from storage.library import LibraryStore
+    from streams.cli.display import show
+    from streams.collection.search import find, hits
+    from streams.recipe import Recipe
+
+    if len(query) > 1 and (flags := [w for w in query if w.startswith("--") and w[2:3].isalpha()]):
+        raise click.NoSuchOption(flags[0], message=f"No such option: {flags[0]}.")
+    if not (words := " ".join(query)).strip():
+        raise AshiatoError("the query is empty: give a word to look for")
+    if not LibraryStore.is_in(path := db or settings.data_dir / "library.db"):
+        raise AshiatoError(f"there is no library in {path}: `ashiato library add` makes one")
+    with _opened(path) as store:
+        found = find(Recipe.load(settings), store, words)
+        shown = hits(store, found[: limit or (None if as_json else _HITS_SHOWN)], set(found))
+    for card, related in shown:
+        if as_json:
+            record = {"id": card.id, "title": card.title, "cluster": card.cluster}
+            rest = {"label": card.label, "related": [other.id for other in related]}
+            click.echo(json.dumps(record | rest, ensure_ascii=False).encode())
+        else:
+            lines = [Text.assemble(_line(card, "bold"), (f"  [{card.label}]", "cyan"))]
+            lines += [Text("  related: ") + _line(each, "") for each in related[:_RELATED_SHOWN]]
+            show(Text("\n").join([*lines, Text()]))
+    if not as_json:
+        more = f"; these are the best {len(shown)}, and --limit shows more"
+        note(f"{counted(len(found), 'hit')}{more * (len(shown) < len(found))}.")
+    return 0
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator["LibraryStore"]:
+    from storage.library import LibraryStore
+
+    try:
+        with closing(LibraryStore.open(path)) as store:
+            yield store
+    except sqlite3.DatabaseError as error:
+        raise AshiatoError(f"cannot use {path}: {error}") from None
+
+
+def _line(card: "Card", style: str) -> Text:
+    name = card.title or one_line(card.opening)
+    name = name if len(name) <= _NAME_CHARS else f"{name[:_NAME_CHARS]}…"
+    return Text.assemble((one_line(card.id), "dim"), "  ", (name, style))

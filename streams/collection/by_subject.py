@@ -1,0 +1,61 @@
+"""`two-phase` and `topic-nmf` on a collection."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustering.methods.phases import two_phases
+from clustering.similarity import Matrix, similarities
+from clustering.term_table import TermTable
+from clustering.weights import idf
+from streams.collection.clusters import grouped
+from streams.errors import AshiatoError
+from streams.settings import ClusteringSettings
+
+# A subject has more documents than a day's interest has pages, so two of them share less.
+THRESHOLD = 0.04
+TOPICS = 10
+
+
+def two_phase(
+    table: TermTable, settings: ClusteringSettings, threshold: float | None = None
+) -> tuple[list[list[int]], Matrix]:
+    """The rows of each cluster, and the similarities. Settings that the user gave still count."""
+    size = len(table)
+    if size < 2 or not table.keys:
+        return [[row] for row in range(size)], np.eye(size, dtype=np.float32)
+    given = settings.model_dump(exclude_unset=True)
+    if threshold is None:
+        threshold = given.get("threshold", THRESHOLD)
+    floor = given.get("attach_floor", threshold / 2)
+    matrix = similarities(table, settings.weighting)
+    labels, _ = two_phases(matrix, threshold, settings.linkage, settings.attach_linkage, floor)
+    return grouped(_empty_alone(table, labels)), matrix
+
+
+def topic_nmf(table: TermTable, topics: int) -> list[list[int]]:
+    from clustering.methods.topic_nmf import TopicNMFClustering
+    from clustering.text.synonyms import synonym_matrix
+
+    if not table.keys:
+        return [[row] for row in range(len(table))]
+    weights = table.matrix(table.salience * np.sqrt(idf(table)) * table.is_word)
+    if not len(words := np.unique(weights.indices)):  # With text.compound_parts off
+        weights, words = table.matrix(table.salience), np.arange(len(table.keys))
+    keys = [table.keys[column] for column in words]
+    method = TopicNMFClustering(topics)
+    return grouped(method.fit(weights[:, words], synonyms=lambda: synonym_matrix(keys)).labels_)
+
+
+def topics_for(documents: int, asked: int | None) -> int:
+    if asked and asked > documents:
+        raise AshiatoError(
+            f"--topics {asked} is more topics than there are documents ({documents}): lower it"
+        )
+    return asked or min(TOPICS, documents)
+
+
+def _empty_alone(table: TermTable, labels: Sequence[int]) -> list[int]:
+    """Even at a threshold or floor of 0."""
+    has_terms = np.bincount(table.page, minlength=len(table)) > 0
+    return list(np.where(has_terms, labels, -1 - np.arange(len(table))))

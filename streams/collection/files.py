@@ -1,0 +1,168 @@
+"""Documents from files of any kind, plain or gzipped, from folders, or from standard input."""
+
+import codecs
+import gzip
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from io import BufferedReader
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from w3lib.encoding import html_to_unicode
+
+from clustering.text.clean import one_line
+from storage.seen_ids import SeenIds
+from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, Document, document_of
+from streams.collection.records import TOO_LARGE, Record, csv_records, find_header, json_records
+from streams.errors import AshiatoError, Reject, RejectedError
+from streams.ingest.lines import Source
+from streams.tables import read_table
+from streams.user_files import as_text
+
+_HTML = (".html", ".htm", ".xhtml")
+_TEXT = (".txt", ".text", ".md", ".rst")
+_TABLES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
+_START_BYTES = 2**18
+_RECORDS_LOOKED_AT = 100
+_NOT_TEXT = RejectedError("bad_body", "this is binary data, not text")
+
+
+class DocumentFiles:
+    """Refuses at once a file that is missing. A repeated id is rejected, and the first one kept.
+
+    With `files_replace`, only within a file: a later file may give an id again.
+    """
+
+    def __init__(
+        self, names: Sequence[str], columns: Columns, reject: Reject, *, files_replace: bool = False
+    ) -> None:
+        self._columns, self._reject, self._files_replace = columns, reject, files_replace
+        self.passed_over: list[Path] = []
+        """The files in folders that are of no kind that is read."""
+        self._files = [file for name in names for file in self._listed(name)]
+
+    def __iter__(self) -> Iterator[Document]:
+        with closing(SeenIds()) as seen:
+            for number, (name, id) in enumerate(self._files):
+                scope = f"{number} " if self._files_replace else ""
+                for document in self._documents(name, id):
+                    if earlier := seen.earlier_place(scope + document.id, document.place):
+                        cause = f"the id {document.id!r} is repeated: {earlier} has it, and is kept"
+                        self._reject(document.place, RejectedError("bad_field", cause))
+                    else:
+                        yield document
+
+    def _listed(self, name: str) -> Iterator[tuple[str, str]]:
+        """Each file's name, and its id in case it is one document."""
+        path = Path(name)
+        if name == "-" or not path.is_dir():
+            if name != "-" and not path.exists():
+                raise AshiatoError(f"cannot read {name}: No such file or directory")
+            yield name, name
+            return
+        folder = Path(path.resolve().name)
+        for file in sorted(path.rglob("*")):
+            inside = file.relative_to(path)
+            if file.is_file() and not any(part.startswith(".") for part in inside.parts):
+                if _suffix(file.name) in _HTML + _TEXT + _TABLES:
+                    yield str(file), (folder / inside).as_posix()
+                else:
+                    self.passed_over.append(file)
+
+    def _documents(self, name: str, id: str) -> Iterator[Document]:
+        place = shown = "standard input" if name == "-" else name
+        try:
+            with ExitStack() as stack:
+                source = Source(shown, _open(name, stack), "", self._reject)
+                for place, record in self._records(source, id):
+                    try:
+                        yield document_of(place, record, self._columns)
+                    except RejectedError as rejection:
+                        self._reject(place, rejection)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            cause = "the gzip data is damaged or cut off after this"
+            self._reject(place, RejectedError("bad_body", cause))
+        except (OSError, AshiatoError) as error:
+            if name == id:
+                raise
+            # One file of a folder does not stop the others.
+            detail = error.strerror if isinstance(error, OSError) else None
+            self._reject(shown, RejectedError("bad_body", detail or str(error)))
+
+    def _records(self, source: Source, id: str) -> Iterable[Record]:
+        columns, suffix, content = self._columns, _suffix(source.name), source.content
+        head = content.peek()[:_START_BYTES]
+        if suffix == ".xlsx":
+            names = (columns.id, columns.text)
+            rows = read_table(Path(source.name), "documents", names, (*names, "title"))
+            return ((f"{source.name}, row {n}", {columns.text: ""} | row) for n, row in rows)
+        whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _START_BYTES else head
+        encoding, start = html_to_unicode(None, whole_lines or head)
+        is_json = re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', start)
+        header = None if is_json else find_header(start, columns)
+        if suffix in _HTML or (suffix in _TEXT and not (is_json or header)):
+            return self._whole_file(source, id, "html" if suffix in _HTML else columns.text)
+        if header:
+            return csv_records(source, _streaming(encoding, head), *header, columns)
+        if not start.strip():
+            return []
+        if not (is_json or suffix in (".jsonl", ".ndjson") or re.search(r'^\{"', start, re.M)):
+            raise self._no_columns(source, start)
+        if encoding.startswith(("utf-16", "utf-32")):
+            raise AshiatoError(f"{source.name} is {encoding[:6].upper()}: save it as UTF-8")
+        content.read(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
+        return self._checked(source, json_records(source, start.lstrip()), id)
+
+    def _whole_file(self, source: Source, id: str, column: str) -> Iterator[Record]:
+        if len(content := source.content.read(MAX_DOCUMENT_BYTES + 1)) > MAX_DOCUMENT_BYTES:
+            source.reject(source.name, TOO_LARGE)
+        elif "\0" in (text := as_text(content))[:1024]:
+            source.reject(source.name, _NOT_TEXT)
+        else:
+            yield source.name, {self._columns.id: id, column: text}
+
+    def _checked(self, source: Source, records: Iterator[Record], id: str) -> Iterable[Record]:
+        """A field that no record has is one fault of the file, and not one of each record."""
+        columns, first = self._columns, list(islice(records, _RECORDS_LOOKED_AT))
+        if len(first) == 1 and _suffix(source.name) == ".json":
+            first[0][1].setdefault(columns.id, id)
+        names = {name: None for _, record in first for name in record}
+        found = f"its fields are {one_line(', '.join(names))[:200]}"
+        if first and not (columns.has_text(names) or columns.whole_records):
+            advice = "name the one with the text in --text-column"
+            raise AshiatoError(f"{source.name} has no field {columns.text}: {found}; {advice}")
+        if first and columns.id not in names:
+            advice = "name the one with the id in --id-column"
+            raise AshiatoError(f"{source.name} has no field {columns.id}: {found}; {advice}")
+        return chain(first, records)
+
+    def _no_columns(self, source: Source, start: str) -> AshiatoError:
+        if "\0" in start or start.startswith("%PDF"):
+            return AshiatoError(f"{source.name} is not JSON, CSV, XLSX, HTML or text: convert it")
+        first_line = one_line(start.strip().splitlines()[0])[:100]
+        return AshiatoError(
+            f"{source.name} needs a header with the columns {self._columns.id} and "
+            f"{self._columns.text}, and starts with {first_line!r}: "
+            "name other columns in --id-column and --text-column"
+        )
+
+
+def _suffix(name: str) -> str:
+    return Path(name.lower().removesuffix(".gz")).suffix
+
+
+def _streaming(encoding: str, head: bytes) -> str:
+    """The encoding for the rest of a file. A start in plain ASCII is taken for UTF-8."""
+    return "utf-8" if head.isascii() else encoding
+
+
+def _open(name: str, stack: ExitStack) -> BufferedReader:
+    """Without compression, and with enough in its buffer to tell its kind and encoding."""
+    file: Any = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
+    if file.peek(2).startswith(b"\x1f\x8b"):
+        file = gzip.GzipFile(fileobj=file)
+    return BufferedReader(file, _START_BYTES)

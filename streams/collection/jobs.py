@@ -1,0 +1,88 @@
+"""Reads documents in the pool. What a document's HTML breaks rejects it and no other."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, TypeVar
+
+from clustering.packed_readings import pack
+from clustering.text.clean import clean, one_line
+from clustering.text.reading import Reading
+from streams.collection.documents import MAX_TITLE_CHARS, Document
+from streams.errors import JobKilledError, Reject, RejectedError
+from streams.limits import cpu_limit, memory_limit
+from streams.page_jobs import batches
+from streams.pool import Pool
+from streams.recipe import Recipe
+
+if TYPE_CHECKING:
+    from clustering.text.terms import Analyser
+
+Result = TypeVar("Result")
+
+_HTML_CPU_SECONDS = 10
+_HTML_MEMORY_BYTES = 2**30
+
+
+def without_html(
+    pool: Pool, documents: Iterable[Document], reject: Reject, *, as_fields: bool = False
+) -> Iterator[Document]:
+    """With its main text in place of HTML, or, `as_fields`, with its fields' names as JSON."""
+    jobs = (
+        (each, pool.submit(_from_html, each, as_fields) if each.is_html else None)
+        for each in documents
+    )
+    for document, job in pool.ahead(jobs):
+        try:
+            read = job.result() if job else document
+        except JobKilledError as error:
+            reject(document.place, RejectedError("unreadable_page", f"reading the HTML {error}"))
+        else:
+            yield read
+
+
+def each_document(
+    pool: Pool, work: Callable[[Recipe, Document], Result], documents: Iterable[Document]
+) -> Iterator[Result]:
+    jobs = (pool.submit(_each, work, batch) for batch in batches(documents, lambda d: len(d.text)))
+    for job in pool.ahead(jobs):
+        yield from job.result()
+
+
+def analyser(recipe: Recipe) -> "Analyser":
+    """Without the sensitive lists: a medical library has every right to its keywords."""
+    options = recipe.settings.text.model_dump(exclude={"ng_words", "main_text"})
+    return _analyser(tuple(recipe.ng_words), tuple(options.items()))
+
+
+def reading_of(recipe: Recipe, title: str, text: str) -> Reading:
+    return analyser(recipe).read(clean(text), clean(title))
+
+
+def packed_reading(recipe: Recipe, document: Document) -> bytes:
+    return pack(reading_of(recipe, document.title, document.text))
+
+
+@cache
+def _analyser(ng_words: tuple[str, ...], options: tuple[tuple[str, object], ...]) -> "Analyser":
+    from clustering.text.terms import Analyser
+
+    return Analyser(ng_words, **dict(options))  # type: ignore[arg-type]
+
+
+def _each(
+    recipe: Recipe, work: Callable[[Recipe, Document], Result], documents: Sequence[Document]
+) -> list[Result]:
+    return [work(recipe, document) for document in documents]
+
+
+def _from_html(recipe: Recipe, document: Document, as_fields: bool) -> Document:
+    from clustering.text.field_names import html_fields
+    from clustering.text.main_text import read_html
+
+    with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
+        if as_fields:
+            return document._replace(text=json.dumps(html_fields(document.text)))
+        content = read_html(document.text, main_text=recipe.settings.text.main_text)
+    title = document.title or one_line(content.title[:MAX_TITLE_CHARS])
+    return document._replace(title=title, text=content.text or content.surroundings, is_html=False)

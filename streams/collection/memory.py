@@ -1,0 +1,36 @@
+"""How many documents fit in memory, for the methods that compare every pair."""
+
+import os
+import resource
+from contextlib import suppress
+from math import isqrt
+from pathlib import Path
+
+from streams.errors import AshiatoError
+
+# Two matrices in single precision, and what the terms and the libraries take.
+_BYTES_A_PAIR = 8
+_OTHER_BYTES = 900 * 2**20
+_ALWAYS_FIT = 3000
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+def memory_bytes() -> int:
+    """The machine's, or less if the container or the process has a limit."""
+    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
+    limits += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
+    for name in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            limits.append(int(Path(name).read_text()))
+    return min(limit for limit in limits if limit > 0)
+
+
+def most_documents() -> int:
+    return max(isqrt(max(memory_bytes() - _OTHER_BYTES, 0) // _BYTES_A_PAIR), _ALWAYS_FIT)
+
+
+def too_many(what: str, advice: str) -> AshiatoError:
+    return AshiatoError(
+        f"{what} compares every pair, and {memory_bytes() / 2**30:.1f} GiB of memory holds "
+        f"{most_documents():,} documents, fewer than these: {advice}"
+    )

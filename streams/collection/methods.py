@@ -1,0 +1,83 @@
+"""Runs the chosen method on the documents of files."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import TypeVar
+
+from clustering.packed_readings import PackedReadings
+from clustering.term_table import TermTable
+from streams.collection import by_subject, by_type
+from streams.collection.clusters import DocumentCluster, described
+from streams.collection.documents import Document
+from streams.collection.jobs import each_document, packed_reading, without_html
+from streams.collection.memory import most_documents, too_many
+from streams.collection.near_copies import Options, Stage, near_copies
+from streams.errors import Reject
+from streams.pool import Pool
+from streams.recipe import Recipe
+
+Result = TypeVar("Result")
+
+
+class Collection:
+    """Each method gives its clusters, the largest first."""
+
+    def __init__(
+        self, recipe: Recipe, documents: Iterable[Document], reject: Reject, stage: Stage
+    ) -> None:
+        self._recipe, self._documents = recipe, documents
+        self._reject, self._stage = reject, stage
+
+    def two_phase(self, threshold: float | None) -> list[DocumentCluster]:
+        ids, readings = self._read(packed_reading, self._fitting("two-phase"))
+        if not ids:
+            return []
+        with self._stage("Clustering", None):
+            table = TermTable.of(PackedReadings(readings))
+            groups = by_subject.two_phase(table, self._recipe.settings.clustering, threshold)[0]
+            return described(table, groups, ids)
+
+    def topic_nmf(self, topics: int | None) -> list[DocumentCluster]:
+        ids, readings = self._read(packed_reading, list(self._documents))
+        if not ids:
+            return []
+        topics = by_subject.topics_for(len(ids), topics)
+        with self._stage("Finding topics", None):
+            table = TermTable.of(PackedReadings(readings))
+            return described(table, by_subject.topic_nmf(table, topics), ids)
+
+    def attributes(self, threshold: float | None) -> list[DocumentCluster]:
+        ids, fields = self._read(by_type.attributes_of, self._fitting("attributes"), as_fields=True)
+        with self._stage("Clustering", None):
+            return by_type.by_attributes(ids, fields, threshold)
+
+    def leader(self, options: Options, note: Callable[[str], None]) -> Iterator[DocumentCluster]:
+        with Pool(self._recipe) as pool:
+            documents = without_html(pool, self._documents, self._reject)
+            yield from near_copies(pool, documents, options, self._stage, note)
+
+    def _fitting(self, method: str) -> list[Document]:
+        """Refuses too many before any is analysed."""
+        limit = most_documents()
+        if len(documents := list(islice(self._documents, limit + 1))) > limit:
+            raise too_many(method, "use --method leader, which takes any number, or split them")
+        return documents
+
+    def _read(
+        self,
+        work: Callable[[Recipe, Document], Result],
+        documents: list[Document],
+        *,
+        as_fields: bool = False,
+    ) -> tuple[list[str], list[Result]]:
+        """The pool and the texts are gone on return, which leaves the memory to the matrix."""
+        ids: list[str] = []
+        with Pool(self._recipe) as pool, self._stage("Reading", len(documents)) as advance:
+
+            def readable() -> Iterator[Document]:
+                for document in without_html(pool, documents, self._reject, as_fields=as_fields):
+                    ids.append(document.id)
+                    advance(1)
+                    yield document
+
+            return ids, list(each_document(pool, work, readable()))

@@ -1,0 +1,60 @@
+"""Searches the library, for the command line and the web alike."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime, timedelta
+from threading import Lock
+from typing import NamedTuple
+
+from clustering.text.clean import clean, one_line
+from storage.library import Card, LibraryStore
+from streams.collection.jobs import analyser
+from streams.errors import AshiatoError
+from streams.recipe import Recipe
+from streams.settings import Settings
+
+MAX_QUERY_CHARS = 300
+_RELATED = 10
+# A search counts for the clusters of the hits that the searcher sees first.
+_LOGGED_HITS = 5
+# The analysers are not made for the web service's threads.
+_analysing = Lock()
+
+
+class Hit(NamedTuple):
+    card: Card
+    related: list[Card]
+
+
+def find(recipe: Recipe, store: LibraryStore, query: str, *, is_new: bool = True) -> list[int]:
+    """The documents that have every word, the best first. A new search is logged."""
+    from clustering.text.search_tokens import wanted
+
+    if len(query) > MAX_QUERY_CHARS:
+        raise AshiatoError(f"the query is over {MAX_QUERY_CHARS} characters: shorten it")
+    query = one_line(clean(query))
+    with _analysing:
+        words = wanted(query, analyser(recipe))
+    found = store.find(words)
+    if words and is_new:
+        store.log_search(_today(recipe.settings), query.lower(), found[:_LOGGED_HITS])
+        store.forget_searches(first_logged_day(recipe.settings))
+    return found
+
+
+def hits(store: LibraryStore, numbers: Sequence[int], found: Collection[int] = ()) -> list[Hit]:
+    """Related documents that are not among the `found` come first: a search alone misses those."""
+    cards = store.cards(numbers)
+    related = {
+        number: sorted(card.related, key=found.__contains__)[:_RELATED]
+        for number, card in cards.items()
+    }
+    others = store.cards({other for own in related.values() for other in own})
+    return [Hit(cards[n], [others[other] for other in related[n]]) for n in numbers]
+
+
+def first_logged_day(settings: Settings) -> date:
+    return _today(settings) - timedelta(days=int(settings.retention_days))
+
+
+def _today(settings: Settings) -> date:
+    return datetime.now(settings.day.timezone).date()
