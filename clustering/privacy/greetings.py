@@ -1,6 +1,7 @@
 """Finds the reader's own name, where a page greets them or says who is signed in."""
 
 import re
+from itertools import islice
 from unicodedata import normalize
 
 from ahocorasick_rs import AhoCorasick
@@ -79,7 +80,7 @@ def reader_names(text: str) -> set[str]:
         return names
     for cues, greeting in _GREETINGS:
         for cue in present.intersection(cues):
-            for place in re.finditer(cue, text):
+            for place in islice(re.finditer(cue, text), _MAX_NAMES):
                 start, end = max(0, place.start() - _WINDOW_CHARS), place.end() + _WINDOW_CHARS
                 for match in greeting.finditer(normalize("NFKC", text[start:end])):
                     names.add(match["name"].strip())

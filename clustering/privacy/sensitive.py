@@ -12,12 +12,14 @@ from clustering.term_table import TermTable
 
 _HINT = 0.35
 _IN_HEADLINE = 2.0
+# For a page's only sign, in its text: the recipe that mentions diabetes.
+_STRAY = 0.2
 # One mention is enough for a page of this many words. The need grows with the square root.
 _WORDS_PER_MENTION = 7
 # A page's level for a subject: it is about it, comes close, or touches on it.
 _ABOUT, _CLOSE, _TOUCHES = 1, 0.55, 0.2
 # Too little to join a cluster, but enough to tell where a lone page belongs.
-_AKIN = 0.02
+_AKIN = 0.03
 
 Levels = dict[str, float]
 
@@ -61,6 +63,8 @@ def page_levels(table: TermTable) -> list[Levels]:
         for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
             weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
             levels[subject] += weight * (1 + log(times)) / sqrt(max(1, size / _WORDS_PER_MENTION))
+        if len(signs) == 1 and not headline and size > _WORDS_PER_MENTION:
+            levels[signs[0].subject] *= _STRAY
         found.append(dict(levels))
     return found
 

@@ -16,6 +16,7 @@ _BEFORE_A_SECRET = re.compile(
     r"(?i)(?:password[-_]?)?(?:reset|token|verify|confirm|activate|invite|unsubscribe|session|"
     r"magic|key|share|sid)(?:[-_]?(?:password|email|link))?"
 )
+_ARTICLE_NUMBER = re.compile(r"^((?:[A-Za-z\d]{1,15}-){3,}[A-Za-z]+)-\d{6,15}(?:\.html?)?$")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_.][a-z]+)*")
 
 
@@ -49,7 +50,7 @@ def stored_url(url: Url, names: Collection[str] = ()) -> str:
 def _is_secret(segment: str, before: str, names: Collection[str]) -> bool:
     if not names and (len(segment) < 6 or _PLAIN_WORDS.fullmatch(segment)):
         return False
-    text = clean(unquote(segment))
+    text = _ARTICLE_NUMBER.sub(r"\1", clean(unquote(segment)))
     spaced = re.sub("[+_-]", " ", text)
     return (
         bool(segment and _BEFORE_A_SECRET.fullmatch(before))

@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
 
 
 def is_phrase(words: list[Word], start: int, link: int, name: int, end: int) -> bool:
-    """For two runs of nouns: one from `start` up to a link at `link`, and one from `name` up to `end`."""
+    """For a run of nouns from `start`, a link at `link`, and a run from `name` up to `end`."""
     return (
         name - link <= _MAX_LINK_WORDS
         and end - start <= _MAX_WORDS

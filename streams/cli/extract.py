@@ -51,7 +51,7 @@ def _extracted(recipe: Recipe, event: Event, _: float) -> dict[str, Any]:
         "event_id": event.id,
         "url": found.url,
         "title": found.title,
-        "text": found.text,
+        "text": found.text_as_written(),
         "language": found.language,
         "terms": [term.spelling for term in terms],
         "sensitive_words": list(

@@ -1,13 +1,15 @@
 """From an event to a page of terms. No state."""
 
 import binascii
+import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from clustering.privacy.details import without_details
 from clustering.privacy.greetings import reader_names
 from clustering.privacy.private_pages import is_private_page, is_private_url
 from clustering.privacy.urls import split_url, stored_url
-from clustering.text.clean import clean, one_line
+from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
 from clustering.text.decode import decode, decompress
 from clustering.text.languages.choice import UNKNOWN, detect_language
 from clustering.text.main_text import Content, read_html
@@ -23,12 +25,13 @@ from streams.records.log import Page, Visit
 from streams.records.results import SkipReason
 
 # A real page takes milliseconds. Twenty kilobytes of the right tags take minutes and gigabytes.
-_HTML_CPU_SECONDS = 2.5
+_HTML_CPU_SECONDS = 2
 _HTML_MEMORY_BYTES = 900 * 2**20
 # With the limit on URLs, this keeps a profile within one Kafka record.
 _MAX_TITLE_CHARS = 200
 _MAX_SURROUNDING_CHARS = 100_000
 _CACHED_PAGES = 1000
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
 class Extract(NamedTuple):
@@ -40,6 +43,16 @@ class Extract(NamedTuple):
     language: str = UNKNOWN
     reading: Reading = NOTHING
     skipped: SkipReason | None = None
+    source: str = ""
+    names: Collection[str] = ()
+
+    def text_as_written(self) -> str:
+        """`text` in the page's own characters, except on the lines that held a personal detail."""
+        lines = filter(None, map(one_line, self.source.lstrip()[:MAX_TEXT_CHARS].split("\n")))
+        return "\n".join(
+            line if clean(line) in self.text else without_details(clean(line), self.names)
+            for line in lines
+        )
 
 
 def preprocess(recipe: Recipe, event: Event, arrival: float) -> Visit:
@@ -85,7 +98,8 @@ def extract(recipe: Recipe, event: Event) -> Extract:
     if (safe_title := without_details(title, names)) != title:
         title = spelled = safe_title
     text = without_details(text or clean(content.description), names)
-    found = Extract(stored_url(url, names), spelled[:_MAX_TITLE_CHARS], text)
+    shown = stored_url(url, names), spelled[:_MAX_TITLE_CHARS]
+    found = Extract(*shown, text, source=content.text or content.description, names=names)
     if notice:
         return found._replace(skipped=notice)
 
@@ -118,6 +132,6 @@ def _body(event: Event) -> str:
         raise RejectedError("bad_body", str(error)) from None
     check_page_size(content)
     html = decode(content, event.content_type, event.url)
-    if html.count("\0", 0, 1024) > 4:
+    if len(_CONTROL.findall(html, 0, 1024)) > 24:
         raise RejectedError("bad_body", "the body is binary data, not HTML")
     return html

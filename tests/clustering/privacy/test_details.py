@@ -87,6 +87,7 @@ def test_a_greeting_to_nobody_names_nobody(text):
         ("https://a.example/x;jsessionid=A1", "https://a.example/x"),
         ("https://a.example/2026/04/best-shoes-of-2026.html", None),
         ("https://ja.example/wiki/%E7%AE%B1%E6%A0%B9%E6%B8%A9%E6%B3%89", None),
+        ("https://a.example/so-many-ways-to-play-11574168580", None),
         ("http://[", None),
     ],
 )
