@@ -20,6 +20,7 @@ _WORDS_PER_MENTION = 7
 _ABOUT, _CLOSE, _TOUCHES = 1, 0.55, 0.2
 # Too little to join a cluster, but enough to tell where a lone page belongs.
 _AKIN = 0.03
+_SHORT_WORDS = 40
 
 Levels = dict[str, float]
 
@@ -31,7 +32,7 @@ class Verdicts(NamedTuple):
 
 
 def judge(table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matrix) -> Verdicts:
-    levels = page_levels(table)
+    levels, words = page_levels(table), table.sum_by_page(table.is_word)
     # 1. By their own pages: a third are about the subject, or most come close.
     subjects = [_subjects([levels[page] for page in cluster]) for cluster in clusters]
     # 2. Once a day has a subject, less is enough: short pages on it seldom share a cluster.
@@ -41,12 +42,12 @@ def judge(table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matri
         or any(_count(levels, cluster, each, _TOUCHES) * 2 > len(cluster) for each in of_the_day)
         for cluster, own in zip(clusters, subjects, strict=True)
     ]
-    # 3. A lone page goes with the page that is most like it.
+    # 3. A lone page that is too short to speak for itself goes with the page that is most like it.
     hidden = {
         page for own, verdict in zip(clusters, verdicts, strict=True) if verdict for page in own
     }
     for number, (page, *others) in enumerate(clusters):
-        if hidden and not others and not verdicts[number]:
+        if hidden and not others and not verdicts[number] and words[page] <= _SHORT_WORDS:
             row = np.where(np.arange(len(table)) == page, 0, similarity[page])
             verdicts[number] = bool(row.max() >= _AKIN) and int(row.argmax()) in hidden
     return Verdicts(verdicts, [max(each.values(), default=0) >= _ABOUT for each in levels])

@@ -70,8 +70,11 @@ class Lexicon:
             start, end = bisect_right(edges, first) - 1, bisect_left(edges, last)
             is_whole = edges[start] == first and edges[end] == last
             for entry in self._entries[number]:
-                # Two letters that straddle a boundary are there by chance.
-                is_within = entry.within_words and (last - first > 2 or end - start == 1)
+                # Letters that straddle a boundary may be there by chance: レス解消 in ストレス解消.
+                may_straddle = last - first > 2 and (
+                    edges[start] == first or entry.sense is Sense.NG
+                )
+                is_within = entry.within_words and (may_straddle or end - start == 1)
                 if (is_whole or is_within) and _has_its_capitals(entry, words[start:end]):
                     found.append(Found(entry, start, end))
         return found
