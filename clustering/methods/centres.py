@@ -18,8 +18,10 @@ BATCH_SIZE = 10_000
 NO_CENTRE = -1
 
 _ALL_PAIRS_ROWS = 256
-_TILE_ROWS = 4096
-_CHECKED_CELLS = 4_000_000
+_TILE_ROWS = 2048
+_MAX_CHECKED_CELLS = 10_000_000
+# A dense product does about this many steps in the time of one step of a sparse product.
+_DENSE_SPEED = 300
 _SLACK = 1e-9
 
 
@@ -83,8 +85,8 @@ def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Rows:
         centre_tiles = list(_tiles(centres, ranks, len(features)))
         for tile in _tiles(sets, ranks, len(features)):
             for other in centre_tiles:
-                for own, theirs in _alike(tile, other, threshold):
-                    np.minimum.at(found, tile.rows[own], other.rows[theirs])
+                own, theirs = _alike(tile, other, threshold)
+                np.minimum.at(found, tile.rows[own], other.rows[theirs])
     return np.where(found == none, NO_CENTRE, found)
 
 
@@ -104,26 +106,40 @@ def _tiles(sets: csr_array, ranks: NDArray[np.int32], width: int) -> Iterator[_T
         yield _Tile(rows, sizes[rows], tile)
 
 
-def _alike(one: _Tile, other: _Tile, threshold: float) -> Iterator[tuple[Rows, Rows]]:
+def _alike(one: _Tile, other: _Tile, threshold: float) -> tuple[Rows, Rows]:
     """Prefix filtering: if two sets share n features, then the k rarest of those stand among
     the |A| - n + k rarest of each set. So only pairs that share k of these are compared whole.
     """
     smaller, larger = min(one.sizes[-1], other.sizes[-1]), max(one.sizes[0], other.sizes[0])
     if smaller < threshold**2 * larger - _SLACK:
-        return
-    k = 4 + int(larger) // 10
-    shared = _prefixes(one, other, threshold, k) @ _prefixes(other, one, threshold, k).T
-    least = min(k, int(_needed(one.sizes[0] * other.sizes[0], threshold)))
-    cells = np.flatnonzero(shared.data >= least)
-    step = max(1, _CHECKED_CELLS // int(one.sizes[-1] + other.sizes[-1]))
-    for start in range(0, len(cells), step):
-        chosen = cells[start : start + step]
-        own, theirs = np.searchsorted(shared.indptr, chosen, "right") - 1, shared.indices[chosen]
+        return one.rows[:0], other.rows[:0]
+    k = 3 + int(larger) // 8
+    prefixes = _prefixes(one, other, threshold, k), _prefixes(other, one, threshold, k)
+    # Long texts share so many rare features that comparing every pair is quicker.
+    common = np.flatnonzero(_spread(one.sets) * _spread(other.sets))
+    budget = len(one.rows) * len(other.rows) * len(common) / _DENSE_SPEED
+    if _spread(prefixes[0]) @ _spread(prefixes[1]) <= budget:
+        shared = prefixes[0] @ prefixes[1].T
+        least = min(k, int(_needed(one.sizes[0] * other.sizes[0], threshold)))
+        cells = np.flatnonzero(shared.data >= least)
+        own, theirs = np.searchsorted(shared.indptr, cells, "right") - 1, shared.indices[cells]
         needed = _needed(one.sizes[own] * other.sizes[theirs], threshold)
-        may_be = shared.data[chosen] >= np.minimum(needed, k)
-        own, theirs = own[may_be], theirs[may_be]
-        is_alike = one.sets[own].multiply(other.sets[theirs]).sum(axis=1) >= needed[may_be]
-        yield own[is_alike], theirs[is_alike]
+        may_be = shared.data[cells] >= np.minimum(needed, k)
+        own, theirs, needed = own[may_be], theirs[may_be], needed[may_be]
+        if one.sizes[own].sum() + other.sizes[theirs].sum() <= min(budget, _MAX_CHECKED_CELLS):
+            is_alike = one.sets[own].multiply(other.sets[theirs]).sum(axis=1) >= needed
+            return own[is_alike], theirs[is_alike]
+    overlaps = np.zeros((len(one.rows), len(other.rows)), dtype=np.float32)
+    for start in range(0, len(common), _TILE_ROWS):
+        columns = common[start : start + _TILE_ROWS]
+        left, right = (tile.sets[:, columns].astype(np.float32).toarray() for tile in (one, other))
+        overlaps += left @ right.T
+    own, theirs = np.nonzero(overlaps >= _needed(np.outer(one.sizes, other.sizes), threshold))
+    return own, theirs
+
+
+def _spread(sets: csr_array) -> Rows:
+    return np.bincount(sets.indices, minlength=sets.shape[1])
 
 
 def _prefixes(tile: _Tile, other: _Tile, threshold: float, k: int) -> csr_array:

@@ -9,7 +9,6 @@ from clustering.similarity import Matrix, similarities
 from clustering.term_table import TermTable
 from clustering.weights import idf
 from streams.collection.clusters import grouped
-from streams.errors import AshiatoError
 from streams.settings import ClusteringSettings
 
 # A subject has more documents than a day's interest has pages, so two of them share less.
@@ -45,14 +44,6 @@ def topic_nmf(table: TermTable, topics: int) -> list[list[int]]:
     keys = [table.keys[column] for column in words]
     method = TopicNMFClustering(topics)
     return grouped(method.fit(weights[:, words], synonyms=lambda: synonym_matrix(keys)).labels_)
-
-
-def topics_for(documents: int, asked: int | None) -> int:
-    if asked and asked > documents:
-        raise AshiatoError(
-            f"--topics {asked} is more topics than there are documents ({documents}): lower it"
-        )
-    return asked or min(TOPICS, documents)
 
 
 def _empty_alone(table: TermTable, labels: Sequence[int]) -> list[int]:

@@ -12,7 +12,7 @@ from streams.collection.documents import Document
 from streams.collection.jobs import each_document, packed_reading, without_html
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Options, Stage, near_copies
-from streams.errors import Reject
+from streams.errors import AshiatoError, Reject
 from streams.pool import Pool
 from streams.recipe import Recipe
 
@@ -38,10 +38,16 @@ class Collection:
             return described(table, groups, ids)
 
     def topic_nmf(self, topics: int | None) -> list[DocumentCluster]:
-        ids, readings = self._read(packed_reading, list(self._documents))
+        documents = list(self._documents)
+        if topics and 0 < len(documents) < topics:
+            raise AshiatoError(
+                f"--topics {topics} is more topics than there are documents ({len(documents)}): "
+                "lower it"
+            )
+        ids, readings = self._read(packed_reading, documents)
         if not ids:
             return []
-        topics = by_subject.topics_for(len(ids), topics)
+        topics = min(topics or by_subject.TOPICS, len(ids))
         with self._stage("Finding topics", None):
             table = TermTable.of(PackedReadings(readings))
             return described(table, by_subject.topic_nmf(table, topics), ids)

@@ -1,0 +1,85 @@
+import random
+from concurrent.futures import Future
+from contextlib import nullcontext
+
+import pytest
+
+from clustering import LeaderClustering
+from clustering.text.feature_sets import FeatureSets
+from streams.collection import near_copies as module
+from streams.collection.clusters import grouped
+from streams.collection.documents import Document
+from streams.collection.near_copies import Options, near_copies
+from tests.support import recipe
+
+OPTIONS = Options(0.7, 10, "字")
+
+
+class KilledError(Exception):
+    pass
+
+
+class OwnProcess:
+    """In place of the pool: does each job at once, and is killed at the given one."""
+
+    def __init__(self, killed_at=None):
+        self.recipe, self.jobs, self.killed_at = recipe(), 0, killed_at
+
+    def submit(self, job, *arguments):
+        if self.jobs == self.killed_at:
+            raise KilledError
+        self.jobs += 1
+        (future := Future()).set_result(job(self.recipe, *arguments))
+        return future
+
+    def ahead(self, jobs):
+        return jobs
+
+
+def texts(seed, size=45):
+    """So many are near the threshold that another order of merges gives another result."""
+    chance, words = random.Random(seed), "lava ash crater basalt magma vent cone rift".split()
+    return [" ".join(chance.sample(words, chance.randint(0, 5))) for _ in range(size)]
+
+
+def run(texts, pool):
+    documents = (Document("", str(n), "", text) for n, text in enumerate(texts))
+    found = near_copies(pool, documents, OPTIONS, lambda *_: nullcontext(int), print)
+    return [list(map(int, cluster.documents)) for cluster in found]
+
+
+def expected(texts, features=FeatureSets("字")):  # noqa: B008
+    return grouped(LeaderClustering(0.7, 10).fit_predict(features.of(texts)))
+
+
+@pytest.fixture(autouse=True)
+def small_jobs(monkeypatch):
+    monkeypatch.setattr(module, "_CENTRES_A_JOB", 5)
+    monkeypatch.setattr(module, "_CENTRES_IN_MEMORY", 7)
+
+
+def test_after_a_kill_at_any_step_it_does_the_rest_and_equals_the_estimator(tmp_path):
+    given = texts(1)
+    wanted, whole = expected(given), OwnProcess()
+    assert run(given, whole) == wanted
+    for step in range(whole.jobs):
+        with pytest.raises(KilledError):
+            run(given, OwnProcess(killed_at=step))
+        resumed = OwnProcess()
+        assert run(given, resumed) == wanted
+        assert resumed.jobs == whole.jobs - step
+    assert not list((tmp_path / "data" / "leader").iterdir())
+
+
+@pytest.mark.parametrize(("same", "more"), [(20, 0), (25, 0), (25, 20), (45, 12)])
+def test_a_changed_input_does_not_get_the_old_result(same, more):
+    with pytest.raises(KilledError):
+        run(texts(1), OwnProcess(killed_at=9))
+    changed = texts(1)[:same] + texts(2, more)
+    assert run(changed, OwnProcess()) == expected(changed)
+
+
+def test_two_runs_on_one_input_do_not_share_a_database():
+    pool = OwnProcess()
+    with module._workplace(pool.recipe, "x") as one, module._workplace(pool.recipe, "x") as other:
+        assert one != other
