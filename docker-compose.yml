@@ -1,7 +1,27 @@
-# Kafka and workers on one machine. See docs/operations.md.
+# Kafka, workers and the web service on one machine. See docs/operations.md.
 #
 #     docker compose up --detach --scale worker=2
 name: ashiato
+
+x-ashiato: &ashiato
+  build: .
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 15s
+  depends_on:
+    kafka:
+      condition: service_healthy
+  volumes:
+    # Workers that share the volume each lock a folder of their own in it.
+    - data:/data
+    - ./config:/config:ro
+
+x-settings: &settings
+  ASHIATO_KAFKA__BOOTSTRAP: kafka:19092
+  ASHIATO_TEXT__JAPANESE: mecab
+  ASHIATO_CATALOG: ${ASHIATO_CATALOG:-}
+  ASHIATO_TEXT__NG_WORDS: ${ASHIATO_TEXT__NG_WORDS:-}
+  ASHIATO_DAY__TIMEZONE: ${ASHIATO_DAY__TIMEZONE:-}
 
 services:
   kafka:
@@ -33,23 +53,10 @@ services:
       start_period: 60s
 
   worker:
-    build: .
+    <<: *ashiato
     command: worker
-    init: true
-    restart: unless-stopped
-    stop_grace_period: 15s
-    depends_on:
-      kafka:
-        condition: service_healthy
-    volumes:
-      # Workers that share the volume each lock a folder of their own in it.
-      - workers:/data
-      - ./config:/config:ro
     environment:
-      ASHIATO_KAFKA__BOOTSTRAP: kafka:19092
-      ASHIATO_CATALOG: ${ASHIATO_CATALOG:-}
-      ASHIATO_TEXT__NG_WORDS: ${ASHIATO_TEXT__NG_WORDS:-}
-      ASHIATO_DAY__TIMEZONE: ${ASHIATO_DAY__TIMEZONE:-}
+      <<: *settings
       # For a Prometheus on the compose network. The port is not published.
       ASHIATO_METRICS__HOST: 0.0.0.0
     healthcheck:
@@ -58,6 +65,20 @@ services:
       timeout: 5s
       start_period: 60s
 
+  web:
+    <<: *ashiato
+    command: web
+    ports:
+      - 127.0.0.1:8000:8000
+    environment:
+      <<: *settings
+      ASHIATO_WEB__HOST: 0.0.0.0
+    healthcheck:
+      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
+      interval: 15s
+      timeout: 5s
+      start_period: 60s
+
 volumes:
   kafka:
-  workers:
+  data:

@@ -62,10 +62,11 @@ def measure(folder):
         start = time.process_time()
         fill(folder / "web.db")
         print(f"filled at {(time.process_time() - start) / USERS / DAYS * 1000:.1f} ms a day")
+    start, month = time.monotonic(), f"from={yesterday(DAYS)}&to={yesterday()}"
     with serving(folder, []) as client:
-        start, month = time.monotonic(), f"from={yesterday(DAYS)}&to={yesterday()}"
-        overview = client.text(f"/?{month}")
-        print(f"{time.monotonic() - start:6.1f} s  for the first page after the start")
+        print(f"{time.monotonic() - start:6.1f} s  to start")
+        start, overview = time.monotonic(), client.text(f"/?{month}")
+        print(f"{(time.monotonic() - start) * 1000:6.0f} ms for the first page")
         theme, keyword = (re.search(rf"{name}=(\w+)", overview)[1] for name in ("theme", "keyword"))
         panel = ["/?", *(f"/interests/{name}?" for name in ("top", "rising", "unmatched"))]
         panel += [

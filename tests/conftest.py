@@ -30,3 +30,8 @@ def stream(kafka, tmp_path):
         yield stream
     for worker in stream.workers:
         print(worker.log.read_text())  # pytest shows this if the test failed.
+
+
+def pytest_collection_modifyitems(items):
+    """The longest test starts first, so that the others run beside it."""
+    items.sort(key=lambda item: item.path.name != "test_faults.py")

@@ -1,6 +1,6 @@
 """JSON Schemas of the public records.
 
-`python -m streams.records.schemas docs/schemas` writes them.
+`scripts/schemas` writes them.
 """
 
 import json

@@ -48,6 +48,7 @@ class WebServer:
         except (OSError, ssl.SSLError, AssertionError):
             raise AshiatoError("cannot load web.tls_cert and web.tls_key as PEM") from None
         self._server = uvicorn.Server(config)
+        self._refresh_counts()
 
     @contextmanager
     def running(self) -> Iterator[Thread]:
@@ -74,14 +75,13 @@ class WebServer:
 
     async def _count(self) -> None:
         """Ahead of the analyst, who would otherwise wait for it."""
-
-        def refresh() -> None:
-            with suppress(OperationalError), closing(Archive.reopen(self.site.path)) as archive:
-                self.site.counts.refresh(archive.panel)
-
         while True:
-            await asyncio.to_thread(refresh)
             await asyncio.sleep(_COUNT_SECONDS)
+            await asyncio.to_thread(self._refresh_counts)
+
+    def _refresh_counts(self) -> None:
+        with suppress(OperationalError), closing(Archive.reopen(self.site.path)) as archive:
+            self.site.counts.refresh(archive.panel)
 
 
 def _listen(web: WebSettings) -> socket.socket:
