@@ -3,6 +3,7 @@
 python benchmarks/document_collections.py copies 100000 1000000    leader, 20,000 originals
 python benchmarks/document_collections.py distinct 100000 300000   leader, no two texts alike
 python benchmarks/document_collections.py subjects 20000           two-phase and topic-nmf
+python benchmarks/document_collections.py papers 20000             two-phase, on longer texts
 python benchmarks/document_collections.py forms 20000              attributes
 
 Memory is the peak of the whole process tree's resident sets, added up.
@@ -16,6 +17,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -46,16 +48,17 @@ def copies(chance: random.Random) -> Labelled:
         yield text, label
 
 
-def subjects(chance: random.Random) -> Labelled:
-    """English texts of 200 words, a fifth of them from one of 50 subjects."""
+def subjects(chance: random.Random, length: int = 200) -> Labelled:
+    """English texts of so many words, a fifth of them from one of 50 subjects."""
     words = [word for word in top_n_list("en", 30_000) if word.isalpha()]
     weights = list(accumulate(1 / rank for rank in range(1, len(words) + 1)))
     own = [chance.sample(words[3000:], 100) for _ in range(50)]
     while True:
         label = chance.randrange(len(own))
-        text = chance.choices(words, cum_weights=weights, k=160) + chance.choices(own[label], k=40)
+        text = chance.choices(words, cum_weights=weights, k=length * 4 // 5)
+        text += chance.choices(own[label], k=length // 5)
         chance.shuffle(text)
-        yield ". ".join(" ".join(text[n : n + 20]) for n in range(0, 200, 20)), label
+        yield ". ".join(" ".join(text[n : n + 20]) for n in range(0, length, 20)), label
 
 
 def forms(chance: random.Random) -> Labelled:
@@ -72,6 +75,7 @@ KINDS = {
     "copies": (copies, ["leader"]),
     "distinct": (distinct, ["leader"]),
     "subjects": (subjects, ["two-phase", "topic-nmf --topics 50"]),
+    "papers": (partial(subjects, length=1000), ["two-phase"]),
     "forms": (forms, ["attributes"]),
 }
 

@@ -5,20 +5,52 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from clustering.text.reading import Phrase, Reading
+from clustering.term_table import TermTable
+from clustering.text.reading import SEPARATOR, Reading, Term
+
+_TABLE_ROWS = 4_000_000
+_LEAST_TERMS = 200
 
 
 def pack(reading: Reading) -> bytes:
-    """Without the signs of sensitive subjects, which only browsing has use for."""
-    return zlib.compress(json.dumps(reading._replace(signs=[]), ensure_ascii=False).encode(), 1)
+    """Without sentences, phrases and signs, which only a day of browsing has use for."""
+    terms = reading._replace(sentences=[], sentence_sizes=[], phrases=[], signs=[])
+    return zlib.compress(json.dumps(terms, ensure_ascii=False).encode(), 1)
 
 
 def unpack(packed: bytes) -> Reading:
-    reading = Reading(*json.loads(zlib.decompress(packed)))
-    return reading._replace(phrases=[Phrase(*phrase) for phrase in reading.phrases])
+    return Reading(*json.loads(zlib.decompress(packed)))
 
 
-class PackedReadings(Sequence[Reading]):
+def table_of(packed: list[bytes]) -> TermTable:
+    """In a large collection, long documents give up their weakest terms: in the list itself, so
+    that the memory is free.
+    """
+    most = max(_TABLE_ROWS // len(packed), _LEAST_TERMS)
+    for row, each in enumerate(packed):
+        if len((reading := unpack(each)).traits) > most:
+            packed[row] = pack(_shortened(reading, most))
+    return TermTable.of(_Readings(packed))
+
+
+def _shortened(reading: Reading, size: int) -> Reading:
+    def weakness(term: Term) -> tuple[bool, float]:
+        return term.times == 1 and " " in term.key, -term.salience
+
+    terms = reading.terms()
+    kept = sorted(sorted(range(len(terms)), key=lambda n: weakness(terms[n]))[:size])
+    positions = {old: new for new, old in enumerate(kept)}
+    return reading._replace(
+        keys=SEPARATOR.join(terms[n].key for n in kept),
+        spellings=SEPARATOR.join(terms[n].spelling for n in kept),
+        rarities=[reading.rarities[n] for n in kept],
+        traits=[reading.traits[n] for n in kept],
+        headline_terms=sum(n < reading.headline_terms for n in kept),
+        uses=[positions[n] for n in reading.uses if n in positions],
+    )
+
+
+class _Readings(Sequence[Reading]):
     def __init__(self, packed: Sequence[bytes]) -> None:
         self._packed = packed
 
@@ -26,6 +58,4 @@ class PackedReadings(Sequence[Reading]):
         return len(self._packed)
 
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, slice):
-            return PackedReadings(self._packed[index])
         return unpack(self._packed[index])

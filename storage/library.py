@@ -104,12 +104,13 @@ class LibraryStore:
         )
         return self._execute(query, (reader,)).fetchall()
 
-    def readings(self) -> dict[str, bytes]:
+    def readings(self) -> tuple[list[str], list[bytes]]:
         """Of the library as it will be, in order of id: the order of adding changes nothing."""
         query = """
             select id, reading from library_documents where id not in (select id from staged)
             union all select id, reading from staged order by id"""
-        return dict(self._execute(query).fetchall())
+        rows = self._execute(query).fetchall()
+        return [id for id, _ in rows], [reading for _, reading in rows]
 
     def commit(
         self, clusters: Iterable[StoredCluster], places: Iterable[tuple[str, int, list[str]]]

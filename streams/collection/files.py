@@ -56,13 +56,13 @@ class DocumentFiles:
                     else:
                         yield document
 
-    def _listed(self, name: str) -> Iterator[tuple[str, str]]:
-        """Each file's name, and its id in case it is one document."""
+    def _listed(self, name: str) -> Iterator[tuple[str, str | None]]:
+        """Each file's name and, in a folder, its id in case it is one document."""
         path = Path(name)
         if name == "-" or not path.is_dir():
             if name != "-" and not path.exists():
                 raise AshiatoError(f"cannot read {name}: No such file or directory")
-            yield name, name
+            yield name, None
             return
         folder = Path(path.resolve().name)
         for file in sorted(path.rglob("*")):
@@ -73,7 +73,7 @@ class DocumentFiles:
                 else:
                     self.passed_over.append(file)
 
-    def _documents(self, name: str, id: str) -> Iterator[Document]:
+    def _documents(self, name: str, id: str | None) -> Iterator[Document]:
         place = shown = "standard input" if name == "-" else name
         try:
             with ExitStack() as stack:
@@ -87,13 +87,13 @@ class DocumentFiles:
             cause = "the gzip data is damaged or cut off after this"
             self._reject(place, RejectedError("bad_body", cause))
         except (OSError, AshiatoError) as error:
-            if name == id:
+            if id is None:
                 raise
             # One file of a folder does not stop the others.
             detail = error.strerror if isinstance(error, OSError) else None
             self._reject(shown, RejectedError("bad_body", detail or str(error)))
 
-    def _records(self, source: Source, id: str) -> Iterable[Record]:
+    def _records(self, source: Source, id: str | None) -> Iterable[Record]:
         columns, suffix, content = self._columns, _suffix(source.name), source.content
         head = content.peek()[:_START_BYTES]
         if suffix == ".xlsx":
@@ -104,7 +104,10 @@ class DocumentFiles:
         encoding, start = html_to_unicode(None, whole_lines or head)
         is_json = re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', start)
         header = None if is_json else find_header(start, columns)
-        if suffix in _HTML or (suffix in _TEXT and not (is_json or header)):
+        # Excel saves a table as .txt, but in a folder such a file is always one document.
+        is_table = (is_json or header) and id is None
+        id = id or source.name
+        if suffix in _HTML or (suffix in _TEXT and not is_table):
             return self._whole_file(source, id, "html" if suffix in _HTML else columns.text)
         if header:
             return csv_records(source, _streaming(encoding, head), *header, columns)

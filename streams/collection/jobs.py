@@ -1,6 +1,7 @@
 """Reads documents in the pool. What a document's HTML breaks rejects it and no other."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
@@ -22,6 +23,8 @@ Result = TypeVar("Result")
 
 _HTML_CPU_SECONDS = 10
 _HTML_MEMORY_BYTES = 2**30
+# Their pieces would be the keywords of all that comes from one site.
+_URL = re.compile(r"https?://[!-~]+")
 
 
 def without_html(
@@ -56,7 +59,7 @@ def analyser(recipe: Recipe) -> "Analyser":
 
 
 def reading_of(recipe: Recipe, title: str, text: str) -> Reading:
-    return analyser(recipe).read(clean(text), clean(title))
+    return analyser(recipe).read(_URL.sub(" ", clean(text)), clean(title))
 
 
 def packed_reading(recipe: Recipe, document: Document) -> bytes:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from clustering.packed_readings import PackedReadings
-from clustering.term_table import TermTable
+from clustering.packed_readings import table_of
 from streams.collection import by_subject, by_type
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
@@ -33,7 +32,7 @@ class Collection:
         if not ids:
             return []
         with self._stage("Clustering", None):
-            table = TermTable.of(PackedReadings(readings))
+            table = table_of(readings)
             groups = by_subject.two_phase(table, self._recipe.settings.clustering, threshold)[0]
             return described(table, groups, ids)
 
@@ -49,7 +48,7 @@ class Collection:
             return []
         topics = min(topics or by_subject.TOPICS, len(ids))
         with self._stage("Finding topics", None):
-            table = TermTable.of(PackedReadings(readings))
+            table = table_of(readings)
             return described(table, by_subject.topic_nmf(table, topics), ids)
 
     def attributes(self, threshold: float | None) -> list[DocumentCluster]:

@@ -87,6 +87,9 @@ def csv_records(
         elif any(map(str.strip, cells[len(names) :])):
             cause = "more cells than columns: put quotes around a cell that holds the separator"
             source.reject(place, RejectedError("bad_field", cause))
+        elif len(cells) == 1 and cells[0].strip():
+            cause = "the row has only one cell: put quotes around a cell that holds a line break"
+            source.reject(place, RejectedError("bad_field", cause))
         elif any(map(_UNDECODED.search, cells)):
             cause = f"the row is not {encoding}, as the file's start is: save the file as UTF-8"
             source.reject(place, RejectedError("bad_field", cause))

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.packed_readings import PackedReadings, pack
+from clustering.packed_readings import pack, table_of
 from clustering.similarity import Matrix
-from clustering.term_table import TermTable
 from storage.library import Entry, LibraryStore, StoredCluster
 from streams.collection.by_subject import two_phase
 from streams.collection.clusters import described
@@ -63,8 +62,8 @@ def add(
 
 
 def _cluster(recipe: Recipe, store: LibraryStore) -> tuple[int, int]:
-    readings = store.readings()
-    ids, table = list(readings), TermTable.of(PackedReadings(list(readings.values())))
+    ids, readings = store.readings()
+    table = table_of(readings)
     groups, matrix = two_phase(table, recipe.settings.clustering)
     places = [
         (ids[row], number, [ids[other] for other in related])

@@ -34,7 +34,7 @@ def read(*paths, columns=Columns(), **options):  # noqa: B008
         CSV.encode(),
         CSV.encode("cp932"),
         gzip.compress(CSV.encode("utf-8-sig")),
-        f'ID\tTitle\tText\r\n1\t新商品\t"{TEXT}"\r\nb\r\n'.encode("utf-16"),
+        f'ID\tTitle\tText\r\n1\t新商品\t"{TEXT}"\r\nb\t\r\n'.encode("utf-16"),
         f'Papers;;\n\n Text ;ID;title\n"{TEXT}";1;新商品\n;;\nText;ID;title\n;b;\n'.encode(),
     ],
     ids=range(9),
