@@ -9,6 +9,7 @@ import numpy as np
 
 from clustering.similarity import Matrix
 from clustering.term_table import TermTable
+from clustering.text.reading import Sign
 
 _HINT = 0.35
 _IN_HEADLINE = 2.0
@@ -64,10 +65,16 @@ def page_levels(table: TermTable) -> list[Levels]:
         for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
             weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
             levels[subject] += weight * (1 + log(times)) / sqrt(max(1, size / _WORDS_PER_MENTION))
-        if len(signs) == 1 and not headline and size > _WORDS_PER_MENTION:
+        if len(signs) == 1 and not headline and _may_be_stray(signs[0], size):
             levels[signs[0].subject] *= _STRAY
         found.append(dict(levels))
     return found
+
+
+def _may_be_stray(sign: Sign, words: float) -> bool:
+    """Illnesses turn up in passing everywhere. Other subjects' words do only on longer pages."""
+    is_common = sign.is_hint or sign.subject == "health"
+    return words > (_WORDS_PER_MENTION if is_common else _SHORT_WORDS)
 
 
 def _subjects(pages: list[Levels]) -> set[str]:

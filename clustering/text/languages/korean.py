@@ -51,7 +51,7 @@ def _word(surface: str, tag: str) -> Word:
     if spelling in _GRAMMAR:
         kind = Kind.OTHER
     elif kind is Kind.NOUN and (
-        spelling in _VAGUE or (len(spelling) == 1 and rare <= _COMMON_RARITY)
+        spelling in _VAGUE or (len(spelling) == 1 and (rare <= _COMMON_RARITY or spelling < "가"))
     ):
         kind = Kind.VAGUE
     return Word(spelling, spelling, kind, rare, " " * (spelling != surface), tagged=True)

@@ -1,6 +1,7 @@
 """Languages that put spaces between words: English, Russian, and a plain split for all others."""
 
 from functools import lru_cache
+from unicodedata import normalize
 
 import regex
 import Stemmer
@@ -21,6 +22,7 @@ _TOKEN = regex.compile(
 )
 _NAME = regex.compile(r"\p{L}.+|\d\p{Lu}\p{L}*")  # Two characters or more; 3D but not 3rd
 _MODEL_NUMBER = regex.compile(r"(?!19\d\d|20\d\d)[1-9]\d{0,3}")
+_LATIN_ACCENT = regex.compile(r"(?<=[a-z])\p{M}+")
 _PLURAL = regex.compile(r"(?<=x|ch|sh|ss)es$|(?<=..)s$")
 _CYRILLIC = regex.compile(r"\p{Cyrillic}")
 _stemmer = Stemmer.Stemmer("english")
@@ -67,6 +69,9 @@ def bases(text: str, language: str = "en") -> list[str]:
 
 
 def _singular(word: str) -> str:
+    """And without accents, which English writers leave out as they please."""
+    if not word.isascii():
+        word = _LATIN_ACCENT.sub("", normalize("NFD", word))
     if not word.endswith("s") or word.endswith("ss"):
         return word
     return word[:-3] + "y" if word.endswith("ies") else _PLURAL.sub("", word)
