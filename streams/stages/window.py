@@ -33,6 +33,8 @@ class Window:
     def __init__(self, store: DayStore, settings: Settings) -> None:
         self.store = store
         self._settings = settings
+        self._only_catalog: str | None = None
+        """Set while no day is known to name another, which saves searching them all."""
 
     @property
     def next_offset(self) -> int:
@@ -74,9 +76,13 @@ class Window:
 
     def outdated(self, now: float, catalog_version: str | None, limit: int) -> list[DayKey]:
         """Closed days whose recommendation has not expired, and names another catalog."""
+        if (version := catalog_version or "") == self._only_catalog:
+            return []
         today = datetime.fromtimestamp(now, self._settings.day.timezone).date()
         first_day = today - timedelta(days=self._settings.recommendations.ttl_days)
-        return self.store.days_of_other_catalogs(catalog_version or "", str(first_day), limit)
+        days = self.store.days_of_other_catalogs(version, str(first_day), limit)
+        self._only_catalog = None if days else version
+        return days
 
     def _is_wanted(self, visit: Visit, at: Position) -> bool:
         """False for a forgotten or expired event, whenever it turns up."""
@@ -107,7 +113,9 @@ class Window:
         elif mark.erased:
             self.store.drop_day(key)
         elif state:
-            self.store.close_day(key, mark.first_arrival, mark.catalog_version or "")
+            self.store.close_day(key, mark.first_arrival, version := mark.catalog_version or "")
+            if version != self._only_catalog:
+                self._only_catalog = None
         else:
             self.store.empty_day(key, at)
 

@@ -189,4 +189,6 @@ def test_an_unexpired_recommendation_of_another_catalog_is_outdated():
     window = folded([NOON, ("02 00:30", closed(0, catalog_version="old"))])
     assert window.outdated(clock("08 23:59"), "new", 10) == [("u1", DAY)]
     assert window.outdated(clock("08 23:59"), "old", 10) == []
+    window.fold(closed(0, catalog_version="stale"), Position(2, clock("08 23:59")))
+    assert window.outdated(clock("08 23:59"), "old", 10) == [("u1", DAY)]
     assert window.outdated(clock("09 00:00"), "new", 10) == []
