@@ -83,6 +83,7 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.globals |= {"style": Markup(_STYLE), "link": link}
-_ENVIRONMENT.tests["web_address"] = lambda url: bool(re.match(r"(?i)https?://", url))
+# A URL that has lost a secret segment leads nowhere.
+_ENVIRONMENT.tests["web_address"] = lambda url: bool(re.fullmatch(r"(?i)https?://[^…]+", url))
 _ENVIRONMENT.filters["percent"] = lambda share: f"{share:.0%}" if share >= 0.005 else "<1%"
 _ENVIRONMENT.filters["number"] = "{:,}".format

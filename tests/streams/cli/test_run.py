@@ -47,6 +47,16 @@ def test_the_database_holds_what_is_printed(events, tmp_path):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_the_database_is_whole_although_nobody_reads_the_output(events, tmp_path, options):
+    command = [*ASHIATO, "run", events, "--db", path := tmp_path / "results.db", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("select count(*) from profiles").fetchone() == (3,)
+    assert process.returncode == 0
+
+
 def test_a_user_and_days_can_be_chosen_from_gzip_on_standard_input(events):
     saved_on_windows = b"\xef\xbb\xbf" + events.read_bytes().replace(b"\n", b"\r\n\r\n")
     choice = ["--user", "u1", "--from", "2026/4/2", "--to", "2026-04-03"]
