@@ -65,8 +65,7 @@ class Panel:
 
     def rising(self) -> list[int]:
         later, gains = self._change
-        is_comparable = any(day <= self.halves[0][1] for day in self.days)
-        return self._ranked(gains, (later >= self.min_users) & (gains > 0) & is_comparable)
+        return self._ranked(gains, (later >= self.min_users) & (gains > 0))
 
     def unmatched(self) -> list[int]:
         is_shown = self._users >= self.min_users
@@ -115,7 +114,8 @@ class Panel:
             self._counts.users_by_theme(*map(str, half))[:size] for half in self.halves
         )
         earlier, later = (np.pad(users, (0, size - len(users))) for users in (earlier, later))
-        return later, later - earlier
+        is_comparable = any(day <= self.halves[0][1] for day in self.days)
+        return later, (later - earlier) * is_comparable
 
     def _ranked(self, values: Numbers, is_shown: np.ndarray) -> list[int]:
         themes = np.flatnonzero(is_shown)
