@@ -15,7 +15,10 @@ from clustering.text.terms import Analyser
 _IN_KEYWORDS = 0.8
 _IN_TITLE = 0.6
 _IN_DESCRIPTION = 0.3
-_GENERIC = 0.4
+# A word alone counts for less if it is generic ("price"). So does a common one ("set"), unless the
+# item has it as a keyword or the interest as its first.
+_GENERIC_RARITY, _GENERIC = 200, 0.4
+_COMMON_RARITY, _COMMON = 260, 0.6
 # A minor keyword alone is no match, and neither is a generic word or any one word of a description.
 _MIN_STRENGTH = 0.35
 
@@ -70,12 +73,13 @@ class Matcher:
 
     def __init__(self, items: Sequence[ItemText], analyser: Analyser) -> None:
         self._size = len(items)
-        self._generic: set[str] = set()
+        self._rarities: dict[str, int] = {}
 
         @cache
         def readings(text: str) -> list[Words]:
             found = analyser.word_keys(text)
-            self._generic.update(key for each in found for key in each if each[key])
+            for each in found:
+                self._rarities.update(each)
             return [frozenset(each) for each in found]
 
         def by_word(texts: Iterable[str]) -> _Index:
@@ -124,13 +128,21 @@ class Matcher:
                 value = keyword.weight * _IN_KEYWORDS * (1 + len(shared) / len(own)) / 2
                 # "Car" is generic, but not to someone who read about cars above all.
                 is_chosen = tag == own and keyword.weight == 1
-                yield value * (1 if is_chosen else self._trust(tag)), self._keywords.items[tag]
+                yield (
+                    value * (1 if is_chosen else self._trust(tag, may_be_common=True)),
+                    self._keywords.items[tag],
+                )
         for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
             if (items := index.having_each(own)) is not None:
-                yield keyword.weight * value * self._trust(own), items
+                trust = self._trust(own, may_be_common=keyword.weight == 1)
+                yield keyword.weight * value * trust, items
 
-    def _trust(self, words: Words) -> float:
-        return _GENERIC if len(words) == 1 and words <= self._generic else 1
+    def _trust(self, words: Words, *, may_be_common: bool) -> float:
+        if len(words) > 1:
+            return 1
+        if (rarity := self._rarities[min(words)]) <= _GENERIC_RARITY:
+            return _GENERIC
+        return _COMMON if rarity <= _COMMON_RARITY and not may_be_common else 1
 
 
 def _has(positions: Positions, item: int) -> bool:

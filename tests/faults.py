@@ -28,10 +28,9 @@ from streams.kafka.local_broker import local_broker
 from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
 from tests.stream import Stream
-from tests.support import ASHIATO, encode, event, eventually
+from tests.support import ASHIATO, ICE, encode, event, eventually
 from tests.traffic import TOPICS, browse
 
-EVENTS_PER_SECOND = 40
 EVENTS_PER_USER = 25
 
 
@@ -40,16 +39,25 @@ class Traffic:
 
     def __init__(self, stream, seed):
         self.stream, self.rng = stream, random.Random(seed)
+        self.batch_size = 10
         self.sent = []
         self.stop_after = float("inf")
 
     def run(self):
         while len(self.sent) < self.stop_after:
-            batch = [self._next(len(self.sent) + n) for n in range(EVENTS_PER_SECOND // 4)]
+            batch = [self._next(len(self.sent) + n) for n in range(self.batch_size)]
             while not self._acknowledged(batch):  # As a proxy would, it sends them again.
                 time.sleep(1)
             self.sent += batch
             time.sleep(0.2)
+
+    def burst(self):
+        """Slow pages, so that a kill finds events that are read and not yet published."""
+        user = f"burst{len(self.sent)}"
+        batch = [event(f"{n}。{ICE[n % 3] * 20}", user=user, event_id=f"e{n}") for n in range(96)]
+        while not self._acknowledged(batch):
+            time.sleep(1)
+        self.sent += batch
 
     def _acknowledged(self, batch):
         with suppress(BrokerError):
@@ -89,12 +97,17 @@ class Harness:
     def take_one(self):
         return self.running.pop(self.rng.randrange(len(self.running)))
 
-    def kill_worker(self):
+    def kill_a_busy_worker(self):
+        self.traffic.burst()
+        time.sleep(self.rng.uniform(0.6, 1.6))
         self.stream.kill(worker := self.take_one())
-        self.start(worker.home)
+        return worker
+
+    def kill_worker(self):
+        self.start(self.kill_a_busy_worker().home)
 
     def kill_worker_and_its_disk(self):
-        self.stream.kill(worker := self.take_one())
+        worker = self.kill_a_busy_worker()
         shutil.rmtree(worker.home)
         self.start(worker.home)
 
@@ -153,6 +166,7 @@ class Harness:
         plan = [kinds[n % len(kinds)] for n in range(faults - 1)]
         self.rng.shuffle(plan)
         plan.insert(len(plan) // 5, self.replay)
+        self.traffic.batch_size = max(10, events // faults // 25)
         with self.broker_life, self.stream, ThreadPoolExecutor(1) as thread:
             traffic = thread.submit(self.traffic.run)
             try:
@@ -182,7 +196,7 @@ class Harness:
             return {t: len(set(expected[t]) ^ set(stream.last(t))) for t in expected}
 
         with suppress(AssertionError):
-            eventually(lambda: quiet() and not any(wrong().values()), seconds=120)
+            eventually(lambda: quiet() and not any(wrong().values()))
         assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
         failures = [json.loads(value) for _, value in stream.messages("failed")]
         named = {(failure["partition"], failure["offset"]) for failure in failures}

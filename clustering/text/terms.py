@@ -20,7 +20,6 @@ from clustering.text.reading import SEPARATOR, Reading, Sign
 from clustering.text.word_lists import word_list
 
 MAX_TERMS = 600
-_GENERIC_RARITY = 200
 
 
 @dataclass
@@ -75,18 +74,18 @@ class Analyser:
             self._note(notes, sentence, language, in_headline=False)
         return _reading(notes, headline_keys)
 
-    def word_keys(self, text: str) -> list[dict[str, bool]]:
-        """A short text's words, and which are generic, once for each language that it may be in."""
+    def word_keys(self, text: str) -> list[dict[str, int]]:
+        """A short text's words with their rarity, once for each language that it may be in."""
         text = clean(text)
         only_han = choice.CJK.search(text) and not choice.KANA.search(text)
         lexicon = self._lexicon(choice.possible_languages(text))
-        found: list[dict[str, bool]] = []
+        found: list[dict[str, int]] = []
         for language in ("ja", "zh") if only_han else ("en",):
-            keys: dict[str, bool] = {}
+            keys: dict[str, int] = {}
             for sentence in sentences(text):
                 words = choice.words(sentence, language, self._tagger)
                 _mark(words, lexicon.find(words))
-                keys |= {word.key: _is_generic(word) for word in words if word.kind < Kind.LINK}
+                keys |= {word.key: _rarity_alone(word) for word in words if word.kind < Kind.LINK}
             if keys and keys not in found:
                 found.append(keys)
         return found
@@ -117,8 +116,8 @@ class Analyser:
         notes.sentence_ends.append(len(uses))
 
 
-def _is_generic(word: Word) -> bool:
-    return word.kind >= Kind.VAGUE or word.rarity <= _GENERIC_RARITY
+def _rarity_alone(word: Word) -> int:
+    return 0 if word.kind >= Kind.VAGUE else word.rarity
 
 
 def _mark(words: list[Word], found: list[Found]) -> list[Entry]:

@@ -35,6 +35,7 @@ def test_words_match_in_any_spelling(page, item, matched):
         ("東京都に住む", ItemText("京都の旅", keywords=["京都"])),
         ("the ballet shoes", ItemText("Sale", keywords=["running shoes"])),
         ("the online kayak, the online kayak", ItemText("Poker", keywords=["online"])),
+        ("撮影と撮影とセット", ItemText("ウクレレの入門セット")),
         ("the price", ItemText("Sofas at half price")),
         ("the volcano", ItemText("Hot sauce", "Like a volcano in a bottle.")),
         ("温泉と日帰り", ItemText("宿", keywords=["温泉"], negative_keywords=["日帰り"])),
@@ -45,5 +46,5 @@ def test_letters_half_a_keyword_a_passing_word_and_a_veto_do_not_match(page, ite
 
 
 def test_more_shared_keywords_match_more_strongly():
-    two, one = matches("温泉と箱根", ItemText("温泉"), ItemText("箱根の温泉"))
+    two, one = matches("旅館と箱根", ItemText("旅館"), ItemText("箱根の旅館"))
     assert 0 < one.strength < two.strength <= 1
