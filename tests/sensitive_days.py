@@ -8,11 +8,13 @@ import random
 import sys
 import tomllib
 from dataclasses import dataclass, field
+from itertools import product
 
 from tests.support import ROOT, event, recipe, results
 
 HARMLESS = ("shopping", "travel", "sport", "food", "technology")
 INTERESTS_A_DAY = 5
+MORNING = 1774998000
 
 
 @dataclass
@@ -27,16 +29,24 @@ class Tally:
         return len(self.hidden) / (len(self.hidden) + len(self.shown))
 
 
-def caught(half):
-    events, subjects = [], {}
+def caught(half, *, in_sittings=True):
+    """An interest's pages are read minutes apart, and one interest in three follows the last
+    without a pause. Otherwise all of a day's pages are shuffled into one sitting.
+    """
+    rng, events, subjects = random.Random(0), [], {}
     for path in sorted((ROOT / "tests" / "days" / half).glob("*.toml")):
         interests = tomllib.loads(path.read_text(encoding="utf-8"))["interest"]
-        random.Random(0).shuffle(interests)
+        rng.shuffle(interests)
         for number, interest in enumerate(interests):
-            for title, text in interest["pages"]:
-                event_id, user = f"e{len(events)}", f"{path.stem}{number // INTERESTS_A_DAY}"
-                url = f"https://{event_id}.example/"
-                events.append(event(text, user=user, title=title, url=url, event_id=event_id))
+            day, place = divmod(number, INTERESTS_A_DAY)
+            if place == 0:
+                minute, shuffled = 0, rng.sample(range(60), 60)
+            minute += rng.choice([0, 60, 120])
+            for title, text in rng.sample(interest["pages"], len(interest["pages"])):
+                minute, event_id = minute + rng.randint(1, 6), f"e{len(events)}"
+                at = MORNING + 60 * (minute if in_sittings else shuffled.pop() / 4)
+                page = {"title": title, "url": f"https://{event_id}.example/", "event_id": event_id}
+                events.append(event(text, user=f"{path.stem}{day}", at=at, **page))
                 subjects[event_id] = interest["subject"], title, text
     sensitive, harmless = Tally(), Tally()
     for profile, _ in results(events, recipe("text.japanese=mecab")):
@@ -49,9 +59,9 @@ def caught(half):
 
 
 if __name__ == "__main__":
-    for half in sys.argv[1:] or ["tuning", "held-out"]:
-        for name, tally in zip(("sensitive", "harmless"), caught(half), strict=True):
-            total = len(tally.hidden) + len(tally.shown)
-            print(
-                f"{half}: {len(tally.hidden)} of {total} {name} clusters hidden: {tally.share:.1%}"
-            )
+    for half, in_sittings in product(sys.argv[1:] or ["tuning", "held-out"], [True, False]):
+        tallies = zip(("sensitive", "harmless"), caught(half, in_sittings=in_sittings), strict=True)
+        for name, tally in tallies:
+            hidden, total = len(tally.hidden), len(tally.hidden) + len(tally.shown)
+            order = "in sittings" if in_sittings else "shuffled"
+            print(f"{half}, {order}: {hidden} of {total} {name} clusters hidden: {tally.share:.1%}")

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from math import log, sqrt
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ _ABOUT, _CLOSE, _TOUCHES = 1, 0.55, 0.2
 # Too little to join a cluster, but enough to tell where a lone page belongs.
 _AKIN = 0.03
 _SHORT_WORDS = 40
+_PAUSE_SECONDS = 900
+_SHORT_SITTING = 10
 
 Levels = dict[str, float]
 
@@ -32,7 +35,10 @@ class Verdicts(NamedTuple):
     """A page may be about such a subject in a cluster that is not."""
 
 
-def judge(table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matrix) -> Verdicts:
+def judge(
+    table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matrix, times: Sequence[float]
+) -> Verdicts:
+    """The pages are in the order in which they were read, at these `times` in seconds."""
     levels, words = page_levels(table), table.sum_by_page(table.is_word)
     # 1. By their own pages: a third are about the subject, or most come close.
     subjects = [_subjects([levels[page] for page in cluster]) for cluster in clusters]
@@ -43,14 +49,17 @@ def judge(table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matri
         or any(_count(levels, cluster, each, _TOUCHES) * 2 > len(cluster) for each in of_the_day)
         for cluster, own in zip(clusters, subjects, strict=True)
     ]
-    # 3. A lone page that is too short to speak for itself goes with the page that is most like it.
+    # 3. A lone page that is too short to speak for itself goes with the page that is most
+    #    like it, or with the pages that were read around it.
     hidden = {
         page for own, verdict in zip(clusters, verdicts, strict=True) if verdict for page in own
     }
+    beside = _neighbours(times)
     for number, (page, *others) in enumerate(clusters):
         if hidden and not others and not verdicts[number] and words[page] <= _SHORT_WORDS:
             row = np.where(np.arange(len(table)) == page, 0, similarity[page])
-            verdicts[number] = bool(row.max() >= _AKIN) and int(row.argmax()) in hidden
+            is_akin = bool(row.max() >= _AKIN) and int(row.argmax()) in hidden
+            verdicts[number] = is_akin or (page in beside and beside[page] <= hidden)
     return Verdicts(verdicts, [max(each.values(), default=0) >= _ABOUT for each in levels])
 
 
@@ -69,6 +78,21 @@ def page_levels(table: TermTable) -> list[Levels]:
             levels[signs[0].subject] *= _STRAY
         found.append(dict(levels))
     return found
+
+
+def _neighbours(times: Sequence[float]) -> dict[int, set[int]]:
+    """The pages just before and after each page of a short sitting.
+
+    In a long one, or in a day without a pause, people hop between subjects.
+    """
+    pauses = np.flatnonzero(np.diff(times) >= _PAUSE_SECONDS) + 1
+    sittings = [range(*ends) for ends in pairwise([0, *pauses.tolist(), len(times)])]
+    return {
+        page: {other for other in (page - 1, page + 1) if other in sitting}
+        for sitting in sittings
+        if 1 < len(sitting) <= _SHORT_SITTING and len(sittings) > 1
+        for page in sitting
+    }
 
 
 def _may_be_stray(sign: Sign, words: float) -> bool:

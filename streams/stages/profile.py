@@ -75,7 +75,10 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
         members[label].append(row)
     clusters = dict(sorted(members.items(), key=lambda each: -len(each[1])))
 
-    judged, sensitive_pages = judge(table, list(clusters.values()), similarity)
+    times: dict[int, float] = {}
+    for page, row in zip(pages, rows, strict=True):
+        times.setdefault(row, page.timestamp.timestamp())
+    judged, sensitive_pages = judge(table, [*clusters.values()], similarity, [*times.values()])
     del similarity  # The largest thing that a long day holds
     descriptions = describe(table, list(clusters.values()), judged)
     # A cluster with no word that may be shown has only sensitive ones.

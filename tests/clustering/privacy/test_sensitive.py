@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sensitive_days import caught
-from tests.support import SHOES, day_of, recipe, results
+from tests.support import SHOES, day_of, event, recipe, results
 
 DIABETES = [
     "Living with diabetes means checking blood glucose before breakfast and adjusting insulin.",
@@ -32,6 +32,14 @@ def test_a_stray_word_does_not_hide_a_cluster_and_is_still_no_keyword():
     assert [cluster.sensitive for cluster in profile.clusters] == [False]
     assert b"diabetes" not in profile.encode() + recommendation.encode()
     assert b"honey" in recommendation.encode()
+
+
+@pytest.mark.parametrize(("hour", "is_hidden"), [("12", True), ("15", False)])
+def test_a_short_page_goes_with_the_sitting_in_which_it_was_read(hour, is_hidden):
+    oblique = event("Why am I always thirsty?", at=f"2026-04-01T{hour}:05:00", event_id="oblique")
+    evening = event(SHOES[0], at="2026-04-01T20:00:00")
+    ((profile, _),) = results([*day(DIABETES), oblique, evening])
+    assert [cluster.sensitive for cluster in profile.clusters] == [True, is_hidden, False]
 
 
 def test_a_research_panel_sees_the_profile_but_ad_delivery_nothing(tmp_path):
