@@ -1,4 +1,4 @@
-"""How many documents fit in memory, for the methods that compare every pair."""
+"""How many documents fit in memory, for the methods that do not stream."""
 
 import os
 import resource
@@ -11,6 +11,7 @@ from streams.errors import AshiatoError
 # Two matrices in single precision, and what the terms and the libraries take.
 _BYTES_A_PAIR = 8
 _OTHER_BYTES = 900 * 2**20
+_BYTES_A_DOCUMENT = 2**16
 _ALWAYS_FIT = 3000
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -25,12 +26,14 @@ def memory_bytes() -> int:
     return min(limit for limit in limits if limit > 0)
 
 
-def most_documents() -> int:
-    return max(isqrt(max(memory_bytes() - _OTHER_BYTES, 0) // _BYTES_A_PAIR), _ALWAYS_FIT)
+def most_documents(*, in_pairs: bool = True) -> int:
+    """`in_pairs`, for a method that compares every pair."""
+    free = max(memory_bytes() - _OTHER_BYTES, 0)
+    return max(isqrt(free // _BYTES_A_PAIR) if in_pairs else free // _BYTES_A_DOCUMENT, _ALWAYS_FIT)
 
 
-def too_many(what: str, advice: str) -> AshiatoError:
+def too_many(what: str, limit: int, advice: str) -> AshiatoError:
     return AshiatoError(
-        f"{what} compares every pair, and {memory_bytes() / 2**30:.1f} GiB of memory holds "
-        f"{most_documents():,} documents, fewer than these: {advice}"
+        f"too many documents: in {memory_bytes() / 2**30:.1f} GiB of memory, {what} takes "
+        f"{limit:,} at most; {advice}"
     )

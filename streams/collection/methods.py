@@ -1,5 +1,6 @@
 """Runs the chosen method on the documents of files."""
 
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -37,7 +38,7 @@ class Collection:
             return described(table, groups, ids)
 
     def topic_nmf(self, topics: int | None) -> list[DocumentCluster]:
-        documents = list(self._documents)
+        documents = self._fitting("topic-nmf", in_pairs=False)
         if topics and 0 < len(documents) < topics:
             raise AshiatoError(
                 f"--topics {topics} is more topics than there are documents ({len(documents)}): "
@@ -59,13 +60,17 @@ class Collection:
     def leader(self, options: Options, note: Callable[[str], None]) -> Iterator[DocumentCluster]:
         with Pool(self._recipe) as pool:
             documents = without_html(pool, self._documents, self._reject)
-            yield from near_copies(pool, documents, options, self._stage, note)
+            try:
+                yield from near_copies(pool, documents, options, self._stage, note)
+            except sqlite3.DatabaseError as error:
+                folder = self._recipe.settings.data_dir / "leader"
+                raise AshiatoError(f"cannot keep the centres in {folder}: {error}") from None
 
-    def _fitting(self, method: str) -> list[Document]:
+    def _fitting(self, method: str, *, in_pairs: bool = True) -> list[Document]:
         """Refuses too many before any is analysed."""
-        limit = most_documents()
+        limit = most_documents(in_pairs=in_pairs)
         if len(documents := list(islice(self._documents, limit + 1))) > limit:
-            raise too_many(method, "use --method leader, which takes any number, or split them")
+            raise too_many(method, limit, "split them, or use --method leader, which streams")
         return documents
 
     def _read(

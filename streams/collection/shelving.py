@@ -43,7 +43,7 @@ def add(
         given[document.id] = document
         if len(kept) + new > limit:
             advice = "split them among libraries with --db, or use `cluster --method leader`"
-            raise too_many("the library", advice)
+            raise too_many("the library", limit, advice)
     with Pool(recipe) as pool, stage("Reading documents", len(given)) as advance:
         ids = []
         for entry in each_document(pool, _entry, without_html(pool, given.values(), reject)):
