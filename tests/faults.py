@@ -22,6 +22,8 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from streams.demo.sample import CATALOG
 from streams.errors import BrokerError
 from streams.kafka.local_broker import local_broker
@@ -97,17 +99,22 @@ class Harness:
     def take_one(self):
         return self.running.pop(self.rng.randrange(len(self.running)))
 
-    def kill_a_busy_worker(self):
+    def kill_worker(self):
         self.traffic.burst()
         time.sleep(self.rng.uniform(0.6, 1.6))
         self.stream.kill(worker := self.take_one())
-        return worker
-
-    def kill_worker(self):
-        self.start(self.kill_a_busy_worker().home)
+        self.start(worker.home)
 
     def kill_worker_and_its_disk(self):
-        worker = self.kill_a_busy_worker()
+        """Its pool stalls first, so offsets are committed while events are read and unpublished."""
+        worker = self.take_one()
+        eventually(lambda: self.stream.logged(worker, "Ready")[-1]["partitions"])
+        self.traffic.burst()
+        for process in eventually(psutil.Process(worker.pid).children):
+            process.suspend()
+        self.traffic.burst()
+        time.sleep(self.rng.uniform(3, 4))
+        self.stream.kill(worker)
         shutil.rmtree(worker.home)
         self.start(worker.home)
 
