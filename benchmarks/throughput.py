@@ -1,24 +1,28 @@
 """Ashiato beside the plain pipeline, in one run: python -m benchmarks.throughput [NAME ...]
 
-The names are run, stream, growth and long_day. The baseline needs `pip install '.[benchmarks]'`.
+The names are run, stream, steps, growth and long_day. With `--events FILE`, the first three read
+those Japanese pages and not made-up ones. The baseline needs `pip install '.[benchmarks]'`.
 """
 
+import argparse
 import os
 import subprocess
 import sys
 import time
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.made_up import japanese_events, write
+from benchmarks.steps import seconds_by_step
 from benchmarks.stream import HOUR, family
 from streams.kafka.local_broker import local_broker
 from tests.stream import Stream
 from tests.support import ASHIATO, eventually
 
-PAGES = 4000
+PAGES = 6000
 MECAB = "text.japanese=mecab"
 
 
@@ -43,29 +47,41 @@ def events(count, pages_a_day=50):
     return write(path, japanese_events(count, pages_a_day))
 
 
+@cache
+def sample(count):
+    """A file of at most `count` events, and their number."""
+    if not OPTIONS.events:
+        return events(count), count
+    with OPTIONS.events.open("rb") as file:
+        lines = list(islice(file, count))
+    (path := Path(FOLDER.name, f"first-{count}.jsonl")).write_bytes(b"".join(lines))
+    return path, len(lines)
+
+
 def cost_of_run(path, *assignments):
     return cost_of(*ASHIATO, "run", "--json", path, *(f"--set={each}" for each in assignments))
 
 
 @cache
 def baseline():
-    rate = 300 / cost_of(sys.executable, Path(__file__).with_name("baseline.py"), events(300)).cpu
-    print(f"{'baseline':24} {rate:5.0f} pages a CPU second")
+    path, count = sample(300)
+    rate = count / cost_of(sys.executable, Path(__file__).with_name("baseline.py"), path).cpu
+    print(f"{'baseline':24} {rate:5.1f} pages a CPU second")
     return rate
 
 
 def report(name, pages, cost):
     rate, plain = pages / cost.cpu, baseline()
-    print(f"{name:24} {rate:5.0f} pages a CPU second, {rate / plain:4.1f} times the baseline")
+    print(f"{name:24} {rate:5.1f} pages a CPU second, {rate / plain:4.1f} times the baseline")
     return pages / cost.wall
 
 
 def run():
-    report("run, janome", 600, cost_of_run(events(600)))
+    path, count = sample(600)
+    report("run, janome", count, cost_of_run(path))
+    path, count = sample(PAGES)
     one, two = (
-        report(
-            f"run, MeCab, {n} process", PAGES, cost_of_run(events(PAGES), MECAB, f"processes={n}")
-        )
+        report(f"run, MeCab, processes={n}", count, cost_of_run(path, MECAB, f"processes={n}"))
         for n in (1, 2)
     )
     print(f"two processes: {two / one:.2f} times the pages a second of one")
@@ -73,17 +89,17 @@ def run():
 
 def stream():
     """From a backlog to published days. The workers' start and the broker's time are left out."""
-    rates = []
+    rates, (path, pages) = [], sample(PAGES)
     with local_broker(Path(FOLDER.name, "kafka")) as broker:
         for count in (1, 2):
             (folder := Path(FOLDER.name, f"workers-{count}")).mkdir()
             with Stream(broker.bootstrap, f"w{count}.", folder) as topics:
                 topics.set(MECAB, "processes=1", "kafka.partitions=12", f"data_dir={folder}")
-                rates.append(report(f"stream, {count} worker", PAGES, _drain(topics, count)))
+                rates.append(report(f"stream, workers={count}", pages, _drain(topics, count, path)))
     print(f"two workers: {rates[1] / rates[0]:.2f} times the pages a second of one")
 
 
-def _drain(topics, count):
+def _drain(topics, count, path):
     workers = [topics.start_worker(f"day.settle_seconds={HOUR}") for _ in range(count)]
     for worker in workers:
         eventually(
@@ -96,9 +112,16 @@ def _drain(topics, count):
         return sum(sum(each.cpu_times()[:2]) for worker in workers for each in family(worker))
 
     before, start = cpu(), time.monotonic()
-    topics.command("send", events(PAGES))
+    topics.command("send", path)
     topics.command("close")
     return Cost(cpu() - before, time.monotonic() - start, 0)
+
+
+def steps():
+    path, count = sample(PAGES)
+    for name, seconds in seconds_by_step(path, MECAB).items():
+        print(f"{name:24} {1000 * seconds / count:5.2f} ms a page")
+    print(f"{'30 times the baseline':24} {1000 / baseline() / 30:5.2f} ms a page")
 
 
 def growth():
@@ -116,6 +139,10 @@ def long_day():
 
 FOLDER = TemporaryDirectory()
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default="run stream steps growth long_day".split())
+    parser.add_argument("--events", type=Path)
+    OPTIONS = parser.parse_args()
     with FOLDER:
-        for name in sys.argv[1:] or ["run", "stream", "growth", "long_day"]:
+        for name in OPTIONS.names:
             globals()[name]()

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
+from functools import lru_cache
 from itertools import count
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from clustering.term_table import TermTable
+from clustering.text.memo import CACHED_WORDS
 
 _UNSHARED = 0.5
 _STEM_LETTERS = 5
@@ -54,6 +56,7 @@ def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
     return csr_array(hstack([weights, csr_array(shortness @ weights @ of_terms)]))
 
 
+@lru_cache(maxsize=CACHED_WORDS)
 def _pieces(word: str) -> list[str]:
     """Chinese characters, pairs of Korean syllables, or the start: "geolo" of geologist."""
     if characters := _HAN.findall(word):

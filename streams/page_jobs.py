@@ -1,6 +1,7 @@
 """Reads events in the pool, many to a job. What a page breaks rejects that event and no other."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -13,13 +14,18 @@ from streams.records.event import Event, parse_event
 from streams.records.log import Visit
 from streams.selection import Selection
 
-PAGE_CPU_SECONDS = 20
+STEP_CPU_SECONDS = 20
 BATCH_EVENTS = 32
 _BATCH_BYTES = 2**20
 
 Result = TypeVar("Result")
 Each = TypeVar("Each")
-Work = Callable[[Recipe, Event, float], Result]
+Steps = Generator[None, None, Result]
+"""Work that pauses between its steps, so that the pages of a batch take each step together.
+
+The step's tables then stay in the processor's cache from one page to the next.
+"""
+Work = Callable[[Recipe, Event, float], Steps[Result]]
 
 
 class RawEvent(NamedTuple):
@@ -47,7 +53,7 @@ def batches(values: Iterable[Each], size: Callable[[Each], int]) -> Iterator[lis
         yield batch
 
 
-def visit_of(recipe: Recipe, event: Event, arrival: float) -> Visit:
+def visit_of(recipe: Recipe, event: Event, arrival: float) -> Steps[Visit]:
     # Imported here, so that only the pool's processes wait for the analysers to load.
     from streams.stages.preprocess import preprocess
 
@@ -72,18 +78,32 @@ def _read_all(
 def _read(
     recipe: Recipe, work: Work[Result], events: Sequence[RawEvent], selection: Selection
 ) -> list[Result | RejectedError | None]:
-    results: list[Result | RejectedError | None] = []
-    for value, arrival in events:
+    """The pages take turns, a step at a time."""
+    results: list[Result | RejectedError | None] = [None] * len(events)
+    turns = deque(enumerate(_steps(recipe, work, event, selection) for event in events))
+    while turns:
+        number, steps = turn = turns.popleft()
         try:
-            with cpu_limit(PAGE_CPU_SECONDS):
-                event = parse_event(value, recipe.settings.day.timezone, arrival)
-                is_selected = selection.includes(event.user_id, event.timestamp.date())
-                results.append(work(recipe, event, arrival) if is_selected else None)
-        except RejectedError as rejection:
-            results.append(rejection)
-        except (ImportError, MemoryError, OSError):
-            raise  # The machine's fault, which would reject every event.
-        except Exception as error:
-            cause = f"reading the page raised {type(error).__name__}"
-            results.append(RejectedError("unreadable_page", cause))
+            with cpu_limit(STEP_CPU_SECONDS):
+                next(steps)
+            turns.append(turn)
+        except StopIteration as end:
+            results[number] = end.value
     return results
+
+
+def _steps(
+    recipe: Recipe, work: Work[Result], raw: RawEvent, selection: Selection
+) -> Steps[Result | RejectedError | None]:
+    try:
+        event = parse_event(raw.value, recipe.settings.day.timezone, raw.arrival)
+        if not selection.includes(event.user_id, event.timestamp.date()):
+            return None
+        yield
+        return (yield from work(recipe, event, raw.arrival))
+    except RejectedError as rejection:
+        return rejection
+    except (ImportError, MemoryError, OSError):
+        raise  # The machine's fault, which would reject every event.
+    except Exception as error:
+        return RejectedError("unreadable_page", f"reading the page raised {type(error).__name__}")

@@ -8,7 +8,7 @@ from storage.days import DayStore, StoredPage
 from streams.day_jobs import results_of
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.ingest.lines import Line
-from streams.page_jobs import RawEvent, Work, batches, submit_pages, visit_of
+from streams.page_jobs import RawEvent, Steps, Work, batches, submit_pages, visit_of
 from streams.pool import Pool
 from streams.recipe import Recipe
 from streams.records.event import Event
@@ -69,5 +69,5 @@ def each_page(
                 yield result
 
 
-def _stored_page(recipe: Recipe, event: Event, arrival: float) -> StoredPage:
-    return stored(visit_of(recipe, event, arrival))
+def _stored_page(recipe: Recipe, event: Event, arrival: float) -> Steps[StoredPage]:
+    return stored((yield from visit_of(recipe, event, arrival)))

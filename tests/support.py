@@ -72,7 +72,12 @@ def table(texts):
 
 def visit(fields, using=None):
     using, now = using or default_recipe(), time.time()
-    return preprocess(using, parse_event(encode(fields), using.settings.day.timezone, now), now)
+    steps = preprocess(using, parse_event(encode(fields), using.settings.day.timezone, now), now)
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value
 
 
 def body(content, **fields):

@@ -47,7 +47,7 @@ _PATTERNS = [
             r"(?ai)(?<![\w.+-])[\w.+-]++ ?[(\[]at[])] ?[\w-]++(?:(?:\.| ?[(\[]dot[])] ?)[\w-]++)+",
         ),
         # What a label calls a secret or an account
-        (r"[:=]", rf"(?i)(?<![a-z])(?:{_SECRET_NAMES}) ?[:=] ?[!-~]{{4,}}"),
+        (r"[:=] ?[!-~]{4}", rf"(?i)(?<![a-z])(?:{_SECRET_NAMES}) ?[:=] ?[!-~]{{4,}}"),
         (r"Bearer ", r"Bearer [!-~]{12,}"),
         (
             r"\d\d\d[\d-](?![年円])",
@@ -80,7 +80,7 @@ _PATTERNS = [
             rf"(?:,?(?: [{_HANGUL}]{{1,15}})? \d{{1,4}}[동호층]){{0,3}}",
         ),
         (
-            _RUSSIAN_STREET + r"|Ул",
+            r"ул|пр|пер|наб|пл|ш|б-р|бульвар|Ул",
             rf"(?:\d{{6}}, )?(?:(?:г\. ?)?{_RUSSIAN_NAME}, )?(?:{_RUSSIAN_NAME} )?"
             rf"(?<!\w)(?i:{_RUSSIAN_STREET})(?: ?{_RUSSIAN_NAME}){{0,3}}"
             r",? (?:д\. ?|дом )?\d{1,3}(?!\d)\w?"

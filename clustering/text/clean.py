@@ -1,7 +1,8 @@
 """The one place where text is capped and made safe for analysers, databases and terminals."""
 
 import re
-import unicodedata
+from functools import partial
+from unicodedata import normalize
 
 import regex
 
@@ -10,6 +11,7 @@ _MAX_SENTENCE_CHARS = 400
 
 # NFKC would turn ①箱根 into 1箱根, which reads as one box.
 _LIST_NUMBER = re.compile("[①-⑳]")
+_WIDE = re.compile("[\xa0…\u3000\uff01-\uff9f]+")
 # U+0301 is left after NFKC only where it marks stress, as in Russian encyclopedias.
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0301]")
 _BLANK = re.compile(r"[\x00-\t\x0b-\x1f\x7f-\x9f\u1680\u2028\u2029\ud800-\udfff\ufffd-\uffff]")
@@ -20,12 +22,14 @@ _FULL_STOP = re.compile(r"(?:\.(?<![A-Z]\.)|!|\?) ")
 _PIECE = re.compile(
     rf".{{1,{_MAX_SENTENCE_CHARS}}}+$|.{{1,{_MAX_SENTENCE_CHARS}}}[ 、,]|.{{{_MAX_SENTENCE_CHARS}}}"
 )
+_nfkc = partial(normalize, "NFKC")
 
 
 def clean(text: str) -> str:
     """The start of `text` in NFKC, without control characters other than newlines."""
     text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1])
-    text = unicodedata.normalize("NFKC", text)
+    # Normalising is slow unless nothing is left to do, so the usual few characters go first.
+    text = _nfkc(_WIDE.sub(lambda wide: _nfkc(wide[0]), text))
     if len(text) > MAX_TEXT_CHARS:
         # Half an e-mail address would no longer be known for one.
         end = _LAST_WORD.search(text, MAX_TEXT_CHARS - 200, MAX_TEXT_CHARS)

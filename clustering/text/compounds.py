@@ -10,9 +10,6 @@ _MAX_COMPOUND_WORDS = 5
 _MAX_SEPARATE_WORDS = 3
 _SURNAME_RARITY = 330
 
-# An enum's members are slow to look up.
-_VAGUE, _PREFIX, _SUFFIX = Kind.VAGUE, Kind.PREFIX, Kind.SUFFIX
-
 Run = tuple[Word, ...]
 
 
@@ -30,6 +27,10 @@ class Form(IntEnum):
 
 # A term's traits are its form, and these.
 FORM, INFLECTED, SENSITIVE = 7, 8, 16
+
+# An enum's members are slow to look up.
+_VERB, _ACTION, _PIECE = Kind.VERB, Kind.ACTION, Form.PIECE
+_VAGUE, _PREFIX, _SUFFIX = Kind.VAGUE, Kind.PREFIX, Kind.SUFFIX
 
 
 class Use(NamedTuple):
@@ -86,14 +87,14 @@ def _is_capitalised_name(run: Run, start: int, end: int) -> bool:
 
 def _form(run: Run, glued: list[bool], start: int, end: int) -> Form:
     first, last = run[start].kind, run[end - 1].kind
-    if last is Kind.VERB or first is Kind.ACTION:
+    if last is _VERB or first is _ACTION:
         return Form.VERB
     if glued[start] or glued[end] or run[start].gap == "-":  # Or the inch of 17-inch
-        return Form.PIECE
+        return _PIECE
     if not run[start].tagged and _is_capitalised_name(run, start, end):
         return Form.PERSON
     if all(glued[start + 1 : end]):
-        is_person = all(word.kind is Kind.PERSON for word in run[start:end])
+        is_person = first is Kind.PERSON and all(word.kind is first for word in run[start:end])
         return Form.PERSON if is_person else Form.NAME
     if end - start == len(run) == 2 and first is Kind.NOUN and last is not Kind.ACTION:
         return Form.NAME

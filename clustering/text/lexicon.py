@@ -60,11 +60,10 @@ class Lexicon:
 
     def find(self, words: Sequence[Word]) -> list[Found]:
         keys = [word.base for word in words]
-        if "ー" in (letters := "".join(keys)):
-            letters = "".join(keys := _without_long_vowels(keys, letters))
-        if not (hits := self._search(letters, overlapping=True)):
+        letters = "".join(keys)
+        if not (hits := self._search(LONG_VOWEL.sub("", letters), overlapping=True)):
             return []
-        edges = [0, *accumulate(map(len, keys))]
+        edges = _edges(keys, letters)
         found = []
         for number, first, last in hits:
             start, end = bisect_right(edges, first) - 1, bisect_left(edges, last)
@@ -86,13 +85,11 @@ def _has_its_capitals(entry: Entry, words: Sequence[Word]) -> bool:
     return not any(word.spelling.islower() or word.spelling.istitle() for word in words)
 
 
-def _without_long_vowels(keys: list[str], letters: str) -> list[str]:
-    """Whether サーバー ends in ー must not depend on where a word ends."""
-    marked = LONG_VOWEL.sub("\0", letters)
-    if marked == letters:
-        return keys
-    ends = accumulate(map(len, keys))
-    return [marked[end - len(k) : end].replace("\0", "") for k, end in zip(keys, ends, strict=True)]
+def _edges(keys: list[str], letters: str) -> list[int]:
+    """Where words meet without the ー of サーバー, which goes wherever the word was cut."""
+    edges = [0, *accumulate(map(len, keys))]
+    dropped = [vowel.start() for vowel in LONG_VOWEL.finditer(letters)]
+    return [edge - bisect_left(dropped, edge) for edge in edges] if dropped else edges
 
 
 @cache

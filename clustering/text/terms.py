@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain
 from math import log
+from typing import NamedTuple
 from zlib import crc32
 
 from clustering.text.clean import clean, sentences
@@ -20,6 +21,17 @@ from clustering.text.reading import SEPARATOR, Reading, Sign
 from clustering.text.word_lists import word_list
 
 MAX_TERMS = 600
+
+
+class Sentence(NamedTuple):
+    digest: int
+    words: list[Word]
+
+
+class SplitPage(NamedTuple):
+    headline: list[Sentence]
+    text: list[Sentence]
+    languages: tuple[str, ...]
 
 
 @dataclass
@@ -65,13 +77,29 @@ class Analyser:
 
     def read(self, text: str, headline: str = "", language: str | None = None) -> Reading:
         """Both texts have been through `clean`."""
-        language = language or choice.detect_language(f"{headline}\n{text}")
-        notes = _Notes(self._lexicon(choice.possible_languages(f"{headline}\n{text}")))
-        for sentence in sentences(headline):
-            self._note(notes, sentence, language, in_headline=True)
+        return self.read_words(self.split(text, headline, language))
+
+    def split(self, text: str, headline: str = "", language: str | None = None) -> SplitPage:
+        """The first half of `read`."""
+        whole = f"{headline}\n{text}"
+        language = language or choice.detect_language(whole)
+
+        def split(part: str) -> list[Sentence]:
+            return [
+                Sentence(crc32(each.encode()), choice.words(each, language, self._tagger))
+                for each in sentences(part)
+            ]
+
+        return SplitPage(split(headline), split(text), choice.possible_languages(whole))
+
+    def read_words(self, page: SplitPage) -> Reading:
+        """The second half of `read`. It uses the page up."""
+        notes = _Notes(self._lexicon(page.languages))
+        for sentence in page.headline:
+            self._note(notes, sentence, in_headline=True)
         headline_keys = {use.key for use in notes.uses}
-        for sentence in sentences(text):
-            self._note(notes, sentence, language, in_headline=False)
+        for sentence in page.text:
+            self._note(notes, sentence, in_headline=False)
         return _reading(notes, headline_keys)
 
     def word_keys(self, text: str) -> list[dict[str, int]]:
@@ -90,9 +118,8 @@ class Analyser:
                 found.append(keys)
         return found
 
-    def _note(self, notes: _Notes, sentence: str, language: str, *, in_headline: bool) -> None:
-        digest = crc32(sentence.encode())
-        words = choice.words(sentence, language, self._tagger)
+    def _note(self, notes: _Notes, sentence: Sentence, *, in_headline: bool) -> None:
+        digest, words = sentence
         if found := notes.lexicon.find(words):
             notes.signs += [
                 Sign(entry.text, entry.subject, entry.sense is Sense.HINT, in_headline, digest)

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from clustering.text.clean import clean
 
 _BAR = re.compile(r" ?\| ?| [-–—:·»/]{1,2} |(?<=[^\x00-\x7f])[_-](?=[^\x00-\x7f]{2,12}$)")
-_DOMAIN = re.compile(r"(?a)(?<![\w.-])(?:[\w-]{1,40}\.){1,4}(?:com|org|net|jp|cn|kr|ru|tw|uk)\b")
+_ENDING = re.compile(r"\.(?:com|org|net|jp|cn|kr|ru|tw|uk)")
+_DOMAIN = re.compile(rf"(?a)(?<![\w.-])[\w-]{{1,40}}(?:\.[\w-]{{1,40}}){{0,3}}{_ENDING.pattern}\b")
 _MAX_NAME_CHARS = 40
 # A last part that the text uses this often is the page's subject, and not its site.
 _SUBJECT_MENTIONS = 3
@@ -35,7 +36,7 @@ def without_site_name(title: str, text: str, declared: str, host: str) -> Page:
         # Before another capital it begins a product's name: Nintendo Switch.
         alone = rf"(?<![A-Za-zЀ-ӿ]){re.escape(name)}(?![A-Za-z]| [A-Z])"
         page = Page(*(re.sub(alone, "…", each) if name in each else each for each in page))
-    return Page(*(_DOMAIN.sub("…", each) if "." in each else each for each in page))
+    return Page(*(_DOMAIN.sub("…", each) if _ENDING.search(each) else each for each in page))
 
 
 def _spells(part: str, host: str) -> bool:

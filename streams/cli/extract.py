@@ -8,6 +8,7 @@ from rich.text import Text
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.terminal import Rejections
+from streams.page_jobs import Steps
 from streams.recipe import Recipe
 from streams.records.event import Event
 from streams.selection import Selection
@@ -42,10 +43,10 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     return rejections.status
 
 
-def _extracted(recipe: Recipe, event: Event, _: float) -> dict[str, Any]:
+def _extracted(recipe: Recipe, event: Event, _: float) -> Steps[dict[str, Any]]:
     from streams.stages import preprocess
 
-    found = preprocess.extract(recipe, event)
+    found = yield from preprocess.extract(recipe, event)
     terms = sorted(found.reading.terms(), key=lambda term: -term.salience)
     return {
         "event_id": event.id,

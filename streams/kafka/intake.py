@@ -13,7 +13,7 @@ from streams.kafka.broker import Broker
 from streams.kafka.expiry_watch import ExpiryWatch
 from streams.logs import fields
 from streams.metrics import Metrics
-from streams.page_jobs import RawEvent, submit_pages, visit_of
+from streams.page_jobs import RawEvent, Steps, submit_pages, visit_of
 from streams.pool import Pool
 from streams.recipe import Recipe
 from streams.records.event import Event
@@ -62,5 +62,6 @@ class Intake:
             log.warning("Event failed", extra=fields(**failure.model_dump()))
 
 
-def _entry(recipe: Recipe, event: Event, arrival: float) -> tuple[str, bytes]:
-    return event.user_id, visit_of(recipe, event, arrival).encode()
+def _entry(recipe: Recipe, event: Event, arrival: float) -> Steps[tuple[str, bytes]]:
+    visit = yield from visit_of(recipe, event, arrival)
+    return event.user_id, visit.encode()

@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Generator
 from typing import NamedTuple
 
 from clustering.privacy.details import without_details
@@ -10,7 +10,6 @@ from clustering.privacy.greetings import reader_names
 from clustering.privacy.private_pages import is_private_page, is_private_url
 from clustering.privacy.urls import split_url, stored_url
 from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
-from clustering.text.decode import decode, decompress
 from clustering.text.languages.choice import UNKNOWN, detect_language
 from clustering.text.main_text import Content, read_html
 from clustering.text.notices import notice_in
@@ -55,11 +54,14 @@ class Extract(NamedTuple):
         )
 
 
-def preprocess(recipe: Recipe, event: Event, arrival: float) -> Visit:
-    """Raises RejectedError. A page that many users read is analysed once."""
+def preprocess(recipe: Recipe, event: Event, arrival: float) -> Generator[None, None, Visit]:
+    """Raises RejectedError. A page that many users read is analysed once.
+
+    It pauses between steps, for the other pages of its batch to take theirs.
+    """
     cache = recipe.recent_pages
     if (page := cache.pop(event.content_digest, None)) is None:
-        found = extract(recipe, event)
+        found = yield from extract(recipe, event)
         page = Page.model_construct(
             url=found.url,
             title=found.title,
@@ -80,13 +82,14 @@ def preprocess(recipe: Recipe, event: Event, arrival: float) -> Visit:
     )
 
 
-def extract(recipe: Recipe, event: Event) -> Extract:
+def extract(recipe: Recipe, event: Event) -> Generator[None, None, Extract]:
     # 1. A private page leaves nothing behind.
     url = split_url(event.url)
     if is_private_url(url, recipe.private_hosts):
         return Extract(skipped="private")
     main_text = recipe.settings.text.main_text
     content = _content(event, main_text)
+    yield
     spelled = one_line((event.title or content.title)[: 10 * _MAX_TITLE_CHARS])
     title, text = clean(spelled), clean(content.text)
     if is_private_page(content, title, text):
@@ -108,7 +111,11 @@ def extract(recipe: Recipe, event: Event) -> Extract:
     if main_text:
         headline, body = without_site_name(title, text, content.site_name, url.host)
     language = detect_language(f"{headline}\n{body}")
-    reading = recipe.analyser.read(body, headline, language)
+    yield
+    words = recipe.analyser.split(body, headline, language)
+    yield
+    reading = recipe.analyser.read_words(words)
+    yield
     skipped: SkipReason | None = None if reading.keys else "no_text"
     return found._replace(language=language, reading=reading, skipped=skipped)
 
@@ -122,6 +129,8 @@ def _content(event: Event, main_text: bool) -> Content:
 
 
 def _body(event: Event) -> str:
+    from clustering.text.decode import decode, decompress  # Slow to load, and often not needed
+
     try:
         body = binascii.a2b_base64("".join(event.body_base64.split()), strict_mode=True)
     except ValueError:

@@ -5,10 +5,10 @@ import signal
 
 from clustering.text.terms import Analyser
 
-_read = Analyser.read
+_split = Analyser.split
 
 
-def read(self, text, *rest):
+def split(self, text, *rest):
     if "crashword" in text:
         ctypes.string_at(0)
     if "raiseword" in text:
@@ -18,7 +18,7 @@ def read(self, text, *rest):
         signal.setitimer(signal.ITIMER_PROF, 0.1)  # The limit is there; do not wait for all of it.
         while True:
             pass
-    return _read(self, text, *rest)
+    return _split(self, text, *rest)
 
 
-Analyser.read = read
+Analyser.split = split
