@@ -157,7 +157,10 @@ def _tagger(name: Tagger) -> Callable[[str], list[str]]:
 
     from janome.tokenizer import Tokenizer
 
+    from clustering.text.languages.janome_lookup import Lookup
+
     janome: Any = Tokenizer()
+    janome.matcher = Lookup(janome.matcher)
     return lambda text: [
         f"{token.surface}\t{token.part_of_speech}"
         for token in janome.tokenize(text.replace(" ", "\u3000"))
