@@ -49,8 +49,9 @@ def japanese_events(count, pages_a_day=50):
         text = "".join(f"<p>{escape(varied(each))}</p>" for each in rng.sample(sentences, 30))
         title = escape(varied(rng.choice(titles)))
         html = (
-            f"<title>{title}</title><script>{script}</script><nav><ul>{menu}</ul></nav>"
-            f"<article><h1>{title}</h1>{text}</article><footer>運営会社</footer>"
+            f"<!doctype html><html><head><title>{title}</title><script>{script}</script></head>"
+            f"<body><nav><ul>{menu}</ul></nav><article><h1>{title}</h1>{text}</article>"
+            "<footer>運営会社</footer></body></html>"
         )
         yield {
             "user_id": f"u{n // pages_a_day}",

@@ -23,6 +23,7 @@ from tests.stream import Stream
 from tests.support import ASHIATO, eventually
 
 PAGES = 6000
+LONG = 20_000
 MECAB = "text.japanese=mecab"
 
 
@@ -79,7 +80,7 @@ def report(name, pages, cost):
 def run():
     path, count = sample(600)
     report("run, janome", count, cost_of_run(path))
-    path, count = sample(PAGES)
+    path, count = sample(LONG)
     one, two = (
         report(f"run, MeCab, processes={n}", count, cost_of_run(path, MECAB, f"processes={n}"))
         for n in (1, 2)
@@ -125,7 +126,7 @@ def steps():
 
 
 def growth():
-    few, many = (cost_of_run(events(count), MECAB) for count in (2000, 20_000))
+    few, many = (cost_of_run(events(count), MECAB) for count in (LONG // 10, LONG))
     print(
         f"ten times the events: {many.cpu / few.cpu:.1f} times the CPU time, "
         f"{many.mib / few.mib:.2f} times the memory ({few.mib:.0f} and {many.mib:.0f} MiB)"
