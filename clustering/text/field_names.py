@@ -114,9 +114,12 @@ def _json_fields(value: object) -> Iterator[Field]:
 
 def _own_text(node: DOMNode) -> str:
     """Without the choices of a list that a label encloses."""
-    return "".join(
-        child.text or "" for child in node.child_nodes if child.tag not in (*_CONTROLS, "#comment")
-    )
+    parts, child = [], node.first_child  # `child_nodes` is slow when there are many.
+    while child is not None:
+        if child.tag not in (*_CONTROLS, "#comment"):
+            parts.append(child.text or "")
+        child = child.next
+    return "".join(parts)
 
 
 def _is_heading(cell: Any) -> bool:

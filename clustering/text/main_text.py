@@ -60,8 +60,7 @@ class _Line(NamedTuple):
 def read_html(html: str, *, main_text: bool = True) -> Content:
     """With `main_text`, menus, banners and footers are left out."""
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf"\g<0>{_JOINER}", html))
-    meta = _meta(tree)
-    title = (tree.title or meta.get("og:title", "")).replace(_JOINER, "")
+    title = (tree.title or _meta(tree, "og:title")).replace(_JOINER, "")
     if tree.body is None:
         return Content(title)
     everything = _extract(tree, noscript=True)
@@ -69,8 +68,8 @@ def read_html(html: str, *, main_text: bool = True) -> Content:
     return Content(
         title=title,
         text=text.lstrip()[:_MAX_CHARS],
-        description=meta.get("description") or meta.get("og:description", ""),
-        site_name=meta.get("og:site_name", ""),
+        description=_meta(tree, "description") or _meta(tree, "og:description"),
+        site_name=_meta(tree, "og:site_name"),
         surroundings=everything[:_MAX_CHARS],
         asks_for_secret=_asks_for_secret(tree),
     )
@@ -142,13 +141,11 @@ def _article(lines: list[_Line]) -> str:
     return "\n".join(line.text for line in kept)
 
 
-def _meta(tree: HTMLTree) -> dict[str, str]:
-    """The first content under each name."""
-    found: dict[str, str] = {}
-    for tag in tree.head.get_elements_by_tag_name("meta") if tree.head else ():
-        for name in filter(None, map(tag.getattr, ("name", "property"))):
-            found.setdefault(name.lower(), tag.getattr("content") or "")
-    return found
+def _meta(tree: HTMLTree, name: str) -> str:
+    """One query for each name: resiliparse takes seconds to walk a list of a thousand elements."""
+    selector = f'meta[name="{name}" i], meta[property="{name}" i]'
+    element = tree.head.query_selector(selector) if tree.head else None
+    return (element.getattr("content") or "") if element else ""
 
 
 def _asks_for_secret(tree: HTMLTree) -> bool:

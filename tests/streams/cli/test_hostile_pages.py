@@ -12,6 +12,7 @@ def test_each_hostile_page_gets_terms_or_a_named_refusal(tmp_path):
         "too_large": body(gzip.compress(bytes(2**24)) * 200, content_encoding="gzip"),
         "no_text": event(html="a" * 10 * 2**20),
         "unreadable_page": event(html=formatting_bomb),
+        "many tags": event(html="<meta property=a content=b>" * 5000 + "<p>volcano lava"),
         "the next page": event(ICE[0]),
     }
     events = [fields | {"event_id": name} for name, fields in pages.items()]
@@ -20,4 +21,4 @@ def test_each_hostile_page_gets_terms_or_a_named_refusal(tmp_path):
     assert reasons == ["bad_body", "too_large", "unreadable_page"]
     (profile,) = json_lines(done.stdout)
     assert profile["skipped"] == [{"event_id": "no_text", "reason": "no_text"}]
-    assert len(profile["clusters"]) == 2
+    assert len(profile["clusters"]) == 3
