@@ -1,18 +1,20 @@
 """`extract`: what is read from a page, so that a user can see why it went where it did."""
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 from rich.text import Text
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.terminal import Rejections
-from streams.page_jobs import Steps
 from streams.recipe import Recipe
 from streams.records.event import Event
 from streams.selection import Selection
 from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from streams.page_jobs import Steps
 
 _TERMS_SHOWN = 30
 
@@ -43,7 +45,7 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     return rejections.status
 
 
-def _extracted(recipe: Recipe, event: Event, _: float) -> Steps[dict[str, Any]]:
+def _extracted(recipe: Recipe, event: Event, _: float) -> "Steps[dict[str, Any]]":
     from streams.stages import preprocess
 
     found = yield from preprocess.extract(recipe, event)

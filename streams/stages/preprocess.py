@@ -55,7 +55,7 @@ class Extract(NamedTuple):
 
 
 def preprocess(recipe: Recipe, event: Event, arrival: float) -> Generator[None, None, Visit]:
-    """Raises RejectedError. A page that many users read is analysed once.
+    """Raises RejectedError. A page that an earlier batch had is not analysed again.
 
     It pauses between steps, for the other pages of its batch to take theirs.
     """
