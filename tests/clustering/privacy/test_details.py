@@ -93,3 +93,7 @@ def test_a_greeting_to_nobody_names_nobody(text):
 )
 def test_a_url_loses_its_secrets(url, stored):
     assert stored_url(split_url(url)) == (stored or url)
+
+
+def test_a_russian_street_may_start_with_a_capital():
+    assert without_details("Проспект Мира, 5") == "…"
