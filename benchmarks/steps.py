@@ -11,8 +11,8 @@ from streams.page_jobs import batches
 from streams.recipe import Recipe
 from streams.records.event import parse_event
 from streams.settings import load_settings
+from streams.stages.day import read_day, stored
 from streams.stages.preprocess import preprocess
-from streams.stages.window import read_day, stored
 
 # In the order in which `preprocess` pauses.
 STEPS = ("HTML", "cleaning and privacy", "words", "terms", "the page's record")

@@ -10,10 +10,9 @@ import numpy as np
 
 from clustering.keyword import Keyword
 from clustering.term_table import TermTable
-from clustering.text.compounds import FORM, INFLECTED, SENSITIVE, Form
 from clustering.text.languages.choice import CJK
-from clustering.text.reading import SEPARATOR, Phrase
-from clustering.text.terms import best_spelling, spelling_rank
+from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form, Phrase
+from clustering.text.tally import best_spelling, spelling_rank
 
 MAX_KEYWORDS = 10
 MAX_PHRASES = 3
@@ -76,7 +75,7 @@ class _Usages:
             spelling = self._spellings(table.page.item(row))[table.position.item(row)]
             ballot = spelling_rank(table.traits.item(row)), spelling
             votes[ballot] = votes.get(ballot, 0) + table.times.item(row)
-        return best_spelling(votes)[1]
+        return best_spelling(votes)
 
 
 def describe(

@@ -8,19 +8,11 @@ from typing import NamedTuple
 from storage.database import open_database, scrub
 from storage.errors import StorageError
 from storage.migrations import DAYS
+from storage.pages import DAY, DayKey, PageStore
 
-_DAY = "user_id = ? and day = ?"
 _REQUESTED = """exists (select 1 from close_requests where user_id is null) or exists (
     select 1 from close_requests as request
     where request.user_id = days.user_id and ifnull(request.day = days.day, true))"""
-
-
-class DayKey(NamedTuple):
-    user_id: str
-    day: str
-
-    def __str__(self) -> str:
-        return f"{self.user_id}/{self.day}"
 
 
 class Position(NamedTuple):
@@ -30,15 +22,6 @@ class Position(NamedTuple):
     time: float
 
 
-class StoredPage(NamedTuple):
-    user_id: str
-    day: str
-    event_id: str
-    time: float
-    digest: str
-    page: bytes
-
-
 class DayState(NamedTuple):
     first_arrival: float
     changed_offset: int
@@ -46,10 +29,10 @@ class DayState(NamedTuple):
     is_open: bool
 
 
-class DayStore:
+class DayStore(PageStore):
     def __init__(self, path: Path | None = None) -> None:
         self._database = open_database(path, DAYS)
-        self._execute = self._database.conn.execute
+        super().__init__(self._database.conn)
         row = self._execute("select offset, time from position").fetchone()
         self.position = Position(*row) if row else None
 
@@ -64,36 +47,7 @@ class DayStore:
             self._execute("replace into position values (1, ?, ?)", position)
         self.position = position
 
-    def close(self) -> None:
-        self._database.close()
-
-    # Pages
-
-    def put_page(self, page: StoredPage) -> bool:
-        """Store a page, and say whether that changed the day.
-
-        Of events with one id the earliest counts, then the one with the smallest digest.
-        The very same event replaces itself if it has been analysed differently.
-        """
-        cursor = self._execute(
-            """insert into pages values (?, ?, ?, ?, ?, ?)
-            on conflict (user_id, day, event_id) do update
-            set time = excluded.time, digest = excluded.digest, page = excluded.page
-            where (excluded.time, excluded.digest) <= (time, digest) and excluded.page != page""",
-            page,
-        )
-        return cursor.rowcount > 0
-
-    def pages(self, key: DayKey, limit: int) -> tuple[list[bytes], int]:
-        """The day's first pages by time and id, and the number of those past `limit`."""
-        rows = self._execute(f"select rowid from pages where {_DAY} order by time, event_id", key)
-        ids = rows.fetchall()  # Sorting the pages themselves would copy them all.
-        read = "select page from pages where rowid = ?"
-        pages = [self._execute(read, row).fetchone()[0] for row in ids[:limit]]
-        return pages, len(ids) - len(pages)
-
-    def day_keys(self) -> list[DayKey]:
-        return self._keys("select distinct user_id, day from pages order by user_id, day")
+    # Replays
 
     def stage(self, key: DayKey, replay_id: str, arrival: float, entry: bytes) -> None:
         values = [*key, replay_id, arrival, entry]
@@ -101,7 +55,7 @@ class DayStore:
 
     def unstage(self, key: DayKey, replay_id: str) -> Iterator[bytes]:
         """Take out what a replay has staged for a day."""
-        staged, values = f"from staged where {_DAY} and replay_id = ?", [*key, replay_id]
+        staged, values = f"from staged where {DAY} and replay_id = ?", [*key, replay_id]
         yield from (entry for (entry,) in self._execute(f"select entry {staged}", values))
         self._execute(f"delete {staged}", values)
 
@@ -109,7 +63,7 @@ class DayStore:
 
     def state(self, key: DayKey) -> DayState | None:
         row = self._execute(
-            f"select first_arrival, changed_offset, changed_at, is_open from days where {_DAY}", key
+            f"select first_arrival, changed_offset, changed_at, is_open from days where {DAY}", key
         ).fetchone()
         return DayState(*row) if row else None
 
@@ -127,7 +81,7 @@ class DayStore:
         """The mark's `first_arrival` is earlier than ours if the log has lost the first pages."""
         self._execute(
             f"""update days set is_open = 0, is_urgent = 0, catalog_version = ?,
-            first_arrival = min(first_arrival, ?) where {_DAY}""",
+            first_arrival = min(first_arrival, ?) where {DAY}""",
             [catalog_version, first_arrival, *key],
         )
 
@@ -165,7 +119,7 @@ class DayStore:
             self._execute("replace into interests values (?, ?, ?, ?)", [*key, source, interests])
 
     def interests(self, key: DayKey, source: str) -> bytes | None:
-        query = f"select interests from interests where {_DAY} and source = ?"
+        query = f"select interests from interests where {DAY} and source = ?"
         row = self._execute(query, [*key, source]).fetchone()
         return row[0] if row else None
 
@@ -206,11 +160,11 @@ class DayStore:
         """The day stays, without pages, until its tombstones are out."""
         self.drop_day(key)
         self.open_day(key, change, change.time)
-        self._execute(f"update days set is_urgent = 1 where {_DAY}", key)
+        self._execute(f"update days set is_urgent = 1 where {DAY}", key)
 
     def drop_day(self, key: DayKey) -> None:
         for table in ("pages", "days", "interests"):
-            self._execute(f"delete from {table} where {_DAY}", key)
+            self._execute(f"delete from {table} where {DAY}", key)
 
     def tidy(self, *, expired_since: float) -> None:
         """Drop what has expired outside any day. Once a forgotten user is gone, leave no trace."""
@@ -227,6 +181,3 @@ class DayStore:
     def flush(self) -> None:
         """Empty the write-ahead log, which may still hold rows that have expired."""
         self._execute("pragma wal_checkpoint(truncate)")
-
-    def _keys(self, query: str, *values: object) -> list[DayKey]:
-        return [DayKey(*row) for row in self._execute(query, values)]

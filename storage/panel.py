@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from storage.days import DayKey
+from storage.pages import DayKey
 
 
 class PanelInterest(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from storage.database import open_database
-from storage.days import DayKey
 from storage.migrations import REPLAY
+from storage.pages import DayKey
 
 
 class ReplayDay(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlite_utils import Database
 
-from storage.days import DayKey
+from storage.pages import DayKey
 
 Kind = Literal["profiles", "recommendations"]
 KINDS: tuple[Kind, ...] = ("profiles", "recommendations")

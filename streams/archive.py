@@ -11,8 +11,8 @@ from sqlite_utils import Database
 
 from clustering.themes import SAME_THEME, Vector, closeness, fold, vector
 from storage.database import open_database, reopen_database, scrub
-from storage.days import DayKey
 from storage.migrations import RESULTS
+from storage.pages import DayKey
 from storage.panel import PanelInterest, PanelStore
 from storage.results import KINDS, Kind, ResultStore
 from storage.themes import Tally, ThemeStore

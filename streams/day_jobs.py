@@ -3,8 +3,8 @@
 from streams.limits import cpu_limit
 from streams.recipe import Recipe
 from streams.records.results import DayResult, Recommendation
+from streams.stages.day import Day
 from streams.stages.recommend import Interests, recommend
-from streams.stages.window import Day
 
 DAY_CPU_SECONDS = 900
 

@@ -1,7 +1,6 @@
 """Reads events in the pool, many to a job. What a page breaks rejects that event and no other."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -10,22 +9,19 @@ from streams.errors import JobKilledError, RejectedError
 from streams.limits import cpu_limit
 from streams.pool import Pool, Runner
 from streams.recipe import Recipe
-from streams.records.event import Event, parse_event
+from streams.records.event import Arrived, parse_event
 from streams.records.log import Visit
 from streams.selection import Selection
 
-STEP_CPU_SECONDS = 20
+# For one page, and for each further one in its batch.
+PAGE_CPU_SECONDS, _FURTHER_CPU_SECONDS = 20, 2
 BATCH_EVENTS = 32
 _BATCH_BYTES = 2**20
 
 Result = TypeVar("Result")
 Each = TypeVar("Each")
-Steps = Generator[None, None, Result]
-"""Work that pauses between its steps, so that the pages of a batch take each step together.
-
-The step's tables then stay in the processor's cache from one page to the next.
-"""
-Work = Callable[[Recipe, Event, float], Steps[Result]]
+Work = Callable[[Recipe, Sequence[Arrived]], list[Result]]
+"""Gives a result for each event. If it raises, it gets them again one at a time."""
 
 
 class RawEvent(NamedTuple):
@@ -46,18 +42,22 @@ def batches(values: Iterable[Each], size: Callable[[Each], int]) -> Iterator[lis
     for value in values:
         batch.append(value)
         total += size(value)
-        if len(batch) == BATCH_EVENTS or total >= _BATCH_BYTES:
+        if is_full(len(batch), total):
             yield batch
             batch, total = [], 0
     if batch:
         yield batch
 
 
-def visit_of(recipe: Recipe, event: Event, arrival: float) -> Steps[Visit]:
+def is_full(events: int, size: int) -> bool:
+    return events >= BATCH_EVENTS or size >= _BATCH_BYTES
+
+
+def visits_of(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
     # Imported here, so that only the pool's processes wait for the analysers to load.
     from streams.stages.preprocess import preprocess
 
-    return preprocess(recipe, event, arrival)
+    return preprocess(recipe, events)
 
 
 def _read_all(
@@ -78,32 +78,37 @@ def _read_all(
 def _read(
     recipe: Recipe, work: Work[Result], events: Sequence[RawEvent], selection: Selection
 ) -> list[Result | RejectedError | None]:
-    """The pages take turns, a step at a time."""
     results: list[Result | RejectedError | None] = [None] * len(events)
-    turns = deque(enumerate(_steps(recipe, work, event, selection) for event in events))
-    while turns:
-        number, steps = turn = turns.popleft()
-        try:
-            with cpu_limit(STEP_CPU_SECONDS):
-                next(steps)
-            turns.append(turn)
-        except StopIteration as end:
-            results[number] = end.value
+    wanted: dict[int, Arrived] = {}
+    with cpu_limit(PAGE_CPU_SECONDS + _FURTHER_CPU_SECONDS * (len(events) - 1)):
+        for number, (value, arrival) in enumerate(events):
+            try:
+                event = parse_event(value, recipe.settings.day.timezone, arrival)
+            except Exception as error:
+                results[number] = _rejection(error)
+            else:
+                if selection.includes(event.user_id, event.timestamp.date()):
+                    wanted[number] = Arrived(event, arrival)
+        for number, result in zip(wanted, _work_on(recipe, work, [*wanted.values()]), strict=True):
+            results[number] = result
     return results
 
 
-def _steps(
-    recipe: Recipe, work: Work[Result], raw: RawEvent, selection: Selection
-) -> Steps[Result | RejectedError | None]:
+def _work_on(
+    recipe: Recipe, work: Work[Result], events: Sequence[Arrived]
+) -> Sequence[Result | RejectedError]:
     try:
-        event = parse_event(raw.value, recipe.settings.day.timezone, raw.arrival)
-        if not selection.includes(event.user_id, event.timestamp.date()):
-            return None
-        yield
-        return (yield from work(recipe, event, raw.arrival))
-    except RejectedError as rejection:
-        return rejection
-    except (ImportError, MemoryError, OSError):
-        raise  # The machine's fault, which would reject every event.
+        return work(recipe, events) if events else []
     except Exception as error:
-        return RejectedError("unreadable_page", f"reading the page raised {type(error).__name__}")
+        rejection = _rejection(error)
+    if len(events) == 1:
+        return [rejection]
+    return [result for event in events for result in _work_on(recipe, work, [event])]
+
+
+def _rejection(error: Exception) -> RejectedError:
+    if isinstance(error, ImportError | MemoryError | OSError):
+        raise error  # The machine's fault, which would reject every event.
+    if isinstance(error, RejectedError):
+        return error
+    return RejectedError("unreadable_page", f"reading the page raised {type(error).__name__}")

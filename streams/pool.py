@@ -1,21 +1,15 @@
 """Runs the stages in other processes, where a bad page can end only its own job."""
 
-import gc
-import multiprocessing
-import os
 import signal
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from queue import LifoQueue
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from streams.errors import JobKilledError
-from streams.limits import enforce_limits
+from streams.nursery import Child, Nursery
 from streams.recipe import Recipe
 
 Arguments = ParamSpec("Arguments")
@@ -35,11 +29,11 @@ class Pool:
         self.capacity = 4 * size
         """The number of jobs in flight that keeps every process busy."""
         self._threads = ThreadPoolExecutor(size)
-        self._processes = [_Process() for _ in range(size)]
+        self._nursery = Nursery()
         # Last in, first out: a process is started only when the others are busy.
         self._idle: LifoQueue[_Process] = LifoQueue()
-        for process in self._processes:
-            self._idle.put(process)
+        for _ in range(size):
+            self._idle.put(_Process(self._nursery))
 
     def submit(
         self,
@@ -69,8 +63,7 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for process in self._processes:
-            process.retire()
+        self._nursery.close()
         self._threads.shutdown()
 
     def _lend(self, plan: Callable[[Runner], Result]) -> Result:
@@ -82,9 +75,9 @@ class Pool:
 
 
 class _Process:
-    def __init__(self) -> None:
-        self._retired = False
-        self._child: tuple[BaseProcess, Connection] | None = None
+    def __init__(self, nursery: Nursery) -> None:
+        self._nursery = nursery
+        self._child: Child | None = None
         self._recipe: Recipe | None = None
         """The one that the child has."""
 
@@ -93,62 +86,17 @@ class _Process:
     ) -> Any:
         # A process may be killed from outside, so a job is blamed only for its second death.
         for _ in range(1 + may_retry):
-            if self._retired:
-                break
-            process, pipe = self._child = self._child or self._start()
+            child = self._child = self._child or self._nursery.start_child()
             try:
-                pipe.send((None if recipe is self._recipe else recipe, job, args))
+                child.pipe.send((None if recipe is self._recipe else recipe, job, args))
                 self._recipe = recipe
-                answer = pipe.recv()
+                answer = child.pipe.recv()
             except (EOFError, OSError):
                 self._child = self._recipe = None
-                pipe.close()
-                process.join()
-                if process.exitcode == -signal.SIGPROF:
+                if self._nursery.end_child(child) == -signal.SIGPROF:
                     raise JobKilledError("took too much CPU time") from None
             else:
                 if isinstance(answer, Exception):
                     raise answer
                 return answer
         raise JobKilledError("crashed its process, or took too much memory")
-
-    def retire(self) -> None:
-        self._retired = True
-        if child := self._child:
-            child[0].kill()
-            child[0].join()
-
-    def _start(self) -> tuple[BaseProcess, Connection]:
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        process.start()
-        theirs.close()
-        try:
-            ours.recv()
-        except EOFError:
-            raise ChildProcessError("a pool process ended as it started") from None
-        return process, ours
-
-
-def _serve(pipe: Connection) -> None:
-    """Do jobs until the parent is gone. Ctrl-C, which reaches the whole group, is its affair."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # The pool has a process for each core already.
-    # The stages make few cycles, and the caches hold many objects for a collection to walk.
-    gc.set_threshold(200_000, 50, 50)
-    enforce_limits()
-    recipe = None
-    try:
-        pipe.send("ready")
-        while True:
-            new_recipe, job, args = pipe.recv()
-            recipe = new_recipe or recipe
-            try:
-                answer = job(recipe, *args)
-            except Exception as error:
-                error.add_note("".join(traceback.format_tb(error.__traceback__)))
-                answer = error
-            pipe.send(answer)
-    except (EOFError, OSError):
-        return

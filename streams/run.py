@@ -1,20 +1,20 @@
 """The whole job without a broker: the stream's own stages, chained."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from storage.days import DayStore, StoredPage
+from storage.pages import PageStore, StoredPage
 from streams.day_jobs import results_of
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.ingest.lines import Line
-from streams.page_jobs import RawEvent, Steps, Work, batches, submit_pages, visit_of
+from streams.page_jobs import RawEvent, Work, batches, submit_pages, visits_of
 from streams.pool import Pool
 from streams.recipe import Recipe
-from streams.records.event import Event
+from streams.records.event import Arrived
 from streams.records.results import DayResult
 from streams.selection import Selection
-from streams.stages.window import read_day, stored
+from streams.stages.day import read_day, stored
 
 Result = TypeVar("Result")
 
@@ -25,15 +25,14 @@ class Run:
     def __init__(self, pool: Pool, reject: Reject) -> None:
         self._pool = pool
         self._reject = reject
-        self._store = DayStore()
+        self._store = PageStore.temporary()
         self.japanese_pages = 0
 
     def read(self, lines: Iterable[Line], selection: Selection) -> int:
         """Buffer the selected events, and return the number of days that they make up."""
-        with self._store.transaction():
-            for page in each_page(self._pool, _stored_page, lines, self._reject, selection):
-                self._store.put_page(page)
-                self.japanese_pages += b'"language":"ja"' in page.page
+        for page in each_page(self._pool, _stored_pages, lines, self._reject, selection):
+            self._store.put_page(page)
+            self.japanese_pages += b'"language":"ja"' in page.page
         return len(self._store.day_keys())
 
     def results(self) -> Iterator[DayResult]:
@@ -69,5 +68,5 @@ def each_page(
                 yield result
 
 
-def _stored_page(recipe: Recipe, event: Event, arrival: float) -> Steps[StoredPage]:
-    return stored((yield from visit_of(recipe, event, arrival)))
+def _stored_pages(recipe: Recipe, events: Sequence[Arrived]) -> list[StoredPage]:
+    return [stored(visit) for visit in visits_of(recipe, events)]

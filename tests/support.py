@@ -15,10 +15,10 @@ from clustering.text.clean import clean
 from storage.days import DayStore
 from streams.day_jobs import results_of
 from streams.recipe import Recipe
-from streams.records.event import parse_event
+from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
+from streams.stages.day import read_day, stored
 from streams.stages.preprocess import preprocess
-from streams.stages.window import read_day, stored
 
 ROOT = Path(__file__).parents[1]
 ASHIATO = [sys.executable, "-m", "streams"]
@@ -72,12 +72,8 @@ def table(texts):
 
 def visit(fields, using=None):
     using, now = using or default_recipe(), time.time()
-    steps = preprocess(using, parse_event(encode(fields), using.settings.day.timezone, now), now)
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value
+    event = parse_event(encode(fields), using.settings.day.timezone, now)
+    return preprocess(using, [Arrived(event, now)])[0]
 
 
 def body(content, **fields):

@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
+
+from clustering.text.quick_test import quick_test
 
 GAP = "…"
 """Stands for what was taken out. It ends a compound and a phrase."""
@@ -33,7 +36,7 @@ _ACCOUNT_NAMES = (
 # Most text has none of these, so each pattern runs only if its quick test finds something.
 # Every repeat is bounded, or cannot start twice in one run, so time is linear in the text.
 _PATTERNS = [
-    (re.compile(test), re.compile(pattern))
+    (quick_test(test), pattern)
     for test, pattern in [
         # Web and e-mail addresses
         (r"://|www\.", r"(?:(?<![a-z])[a-z]{2,10}://|www\.)[!-~]+"),
@@ -43,22 +46,28 @@ _PATTERNS = [
             r"(?:\.[A-Za-zЀ-ӿ0-9-]++)++",
         ),
         (
-            r"(?i)at[])]",
+            r"(?i)at[\])]",
             r"(?ai)(?<![\w.+-])[\w.+-]++ ?[(\[]at[])] ?[\w-]++(?:(?:\.| ?[(\[]dot[])] ?)[\w-]++)+",
         ),
         # What a label calls a secret or an account
-        (r"[:=] ?[!-~]{4}", rf"(?i)(?<![a-z])(?:{_SECRET_NAMES}) ?[:=] ?[!-~]{{4,}}"),
+        (
+            rf"(?i)(?:{_SECRET_NAMES}) ?[:=]",
+            rf"(?i)(?<![a-z])(?:{_SECRET_NAMES}) ?[:=] ?[!-~]{{4,}}",
+        ),
         (r"Bearer ", r"Bearer [!-~]{12,}"),
         (
-            r"\d\d\d[\d-](?![年円])",
+            rf"(?i)(?:{_ACCOUNT_NAMES})(?: is|は)?[ :#.№]{{0,3}}[a-z]{{0,6}}-?\d[\d -]{{2}}",
             rf"(?i)(?<![a-zа-я])(?:{_ACCOUNT_NAMES})(?: is|は)?[ :#.№]{{0,3}}"
             r"(?!(?:19|20)\d\d(?![\d-]))[a-z]{0,6}-?\d[\d -]{2,30}\d(?![\d円])[a-z\d-]*",
         ),
-        (r"[A-Z]\d\d", r"(?a)\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b"),
+        (
+            r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3}",
+            r"(?a)\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b",
+        ),
         (r"[*•xX]{4}", r"(?<![*•xX])(?:[*•xX]{4}[ -]?){1,3}\d{4}"),
         # Postal addresses: Japanese, Chinese, Korean, Russian, English
         (
-            r"\d[-−ー‐の]\d|丁目|番地|\d番\d",
+            r"[市区町村郡].{0,18}[\d一二三四五六七八九十](?:丁目|番|[-−ー‐の]\d)",
             r"(?:〒? ?\d{3}-\d{4}\s?)?"
             rf"(?:{_PLACE}{{0,12}}[ぁ-ん]{{2,5}}市|{_PLACE}{{1,14}}[市区町村郡])"
             rf" ?(?:{_PLACE}|[のがつみなとらいおかけさ]){{0,16}} ?[\d一二三四五六七八九十]{{1,4}}"
@@ -68,7 +77,7 @@ _PATTERNS = [
         ),
         ("〒", rf"〒 ?\d{{3}}-?\d{{4}}(?:\s?{_PLACE}{{2,30}})?"),
         (
-            r"\d ?[号號]",
+            r"[路街道巷同段弄] ?\d{1,5} ?[号號]",
             rf"[{_HAN}]{{1,20}}(?:路|街|大道|巷|胡同)(?:[\d一二三四五六七八九十]{{1,4}}[段巷弄]){{0,3}}"
             rf" ?\d{{1,5}} ?[号號]"
             rf"(?:[{_HAN}]{{0,12}}[A-Z\d]{{1,5}}(?:号楼|[栋棟座楼樓层層室]|单元)){{0,4}}",
@@ -87,7 +96,7 @@ _PATTERNS = [
             r"(?:,? (?:кв|квартира|корп|к|стр|оф)\.? ?\d{1,4}){0,3}",
         ),
         (
-            r"\d[A-Za-z]?,? [A-Z\d]",
+            rf"\d[A-Za-z]?,? [A-Z\d].{{0,90}} (?:{_STREET}|{_STREET.upper()})",
             rf"(?:{_UNIT},? )?(?<![\w.,])\d{{1,5}}[A-Za-z]?,? "
             rf"(?:(?:{_NAME}|[NSEW]\.?|\d+(?:st|nd|rd|th)) ){{1,4}}"
             rf"(?:{_STREET}|{_STREET.upper()})\b\.?(?: [NS]?[EW]\b)?(?:,? {_UNIT})?"
@@ -102,15 +111,20 @@ _DATES = re.compile(r"(?:19|20)\d\d[.-]\d\d?[.-]\d\d?(?!\d).*|(?:(?:19|20)\d\d[ 
 _LONG_WORD = re.compile(r"[A-Za-z0-9_+/=.-]{16,}")
 _TOKEN_PREFIX = re.compile(r"(?:[sprt]k[_-](?:live|test|proj)|gh[pousr]_|xox[a-z]-|AKIA|AIza|eyJ)")
 _SAME_KIND = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
+_has_long_word = quick_test(_LONG_WORD.pattern)
+_has_long_number = quick_test(r"\d(?:[ ().−ー‐-]{0,2}\d){8}")
+_compiled = cache(re.compile)
 
 
 def without_details(text: str, names: Iterable[str] = ()) -> str:
     """Clean text without addresses, long numbers, tokens, and these names of its reader."""
-    for quick_test, pattern in _PATTERNS:
-        if quick_test.search(text):
-            text = pattern.sub(GAP, text)
-    text = _LONG_WORD.sub(lambda word: GAP if looks_like_a_token(word[0]) else word[0], text)
-    text = _LONG_NUMBER.sub(lambda number: number[0] if _DATES.fullmatch(number[0]) else GAP, text)
+    for may_have, pattern in _PATTERNS:
+        if may_have(text):
+            text = _compiled(pattern).sub(GAP, text)
+    if _has_long_word(text):
+        text = _LONG_WORD.sub(lambda word: GAP if looks_like_a_token(word[0]) else word[0], text)
+    if _has_long_number(text):
+        text = _LONG_NUMBER.sub(lambda found: found[0] if _DATES.fullmatch(found[0]) else GAP, text)
     if names := sorted(names, key=lambda name: (-len(name), name)):
         whole_names = rf"(?<![A-Za-zЀ-ӿ])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z])"
         text = re.sub(whole_names, GAP, text, flags=re.IGNORECASE)

@@ -6,6 +6,8 @@ from unicodedata import normalize
 
 from ahocorasick_rs import AhoCorasick
 
+from clustering.text.quick_test import quick_test
+
 _MAX_NAMES = 20
 _WINDOW_CHARS = 70
 _CJK_NAME = r"(?P<name>[^\W\d_][\w・.-]{0,15}(?: [^\W\d_][\w.-]{0,15})?)"
@@ -18,15 +20,18 @@ _PAUSE = r"[、,!:\s]{0,3}"
 _HONORIFIC = " ?(?:さん|様|さま)"
 _CHINESE_NAME = r"(?P<name>\w{1,12}?) ?(?:先生|女士|小姐)?"
 
+# These follow さん at once. Without it they are everyday words.
+_OWN_THINGS = "のマイページ|へのおすすめ|におすすめ|のアカウント|のポイント"
+
 # A pattern is tried only around its cues.
 _GREETINGS = [
-    (cues.split("|"), re.compile(pattern.replace("CUE", f"(?:{cues})")))
+    (cues.split("|"), pattern.replace("CUE", f"(?:{cues})"))
     for cues, pattern in [
         (
-            "こんにちは|こんばんは|おはよう|ようこそ|おかえり|お帰り|いつもご利用|ログイン中|ログインして"
-            "|のマイページ|へのおすすめ|におすすめ|のアカウント|のポイント",
+            "こんにちは|こんばんは|おはよう|ようこそ|おかえり|お帰り|いつもご利用|ログイン中|ログインして",
             rf"{_CJK_NAME}{_HONORIFIC}{_PAUSE}(?:として|で)?CUE",
         ),
+        (_OWN_THINGS, rf"{_CJK_NAME}{_HONORIFIC}\s{{0,3}}CUE"),
         (
             "こんにちは|こんばんは|おはようございます|ようこそ|おかえりなさい|お帰りなさい|ログイン中",
             rf"CUE{_PAUSE}{_LAZY_NAME}{_HONORIFIC}",
@@ -66,6 +71,14 @@ _GREETINGS = [
     ]
 ]
 _CUES = AhoCorasick({cue for cues, _ in _GREETINGS for cue in cues})
+_UNFORMATTED_CUES = "|".join(
+    rf"(?:さん|様|さま)\s*{cue}" if cue in _OWN_THINGS.split("|") else cue.replace(" ", r"\s+")
+    for cues, _ in _GREETINGS
+    for cue in cues
+)
+# Anchored, the engine makes one pass. Otherwise it stops at every kana that might start a cue.
+may_greet = quick_test(f"^(?s:.)*?(?:{_UNFORMATTED_CUES})")
+"""False only if `reader_names` finds no name, however the text's spaces are laid out."""
 _NOBODY = frozenset(
     "world kitty everyone everybody all there guest guests friend friends reader readers home back "
     "sign i i'm i've it's we it this my the you and to sir madam customer team guys folks new "
@@ -82,7 +95,7 @@ def reader_names(text: str) -> set[str]:
         for cue in present.intersection(cues):
             for place in islice(re.finditer(cue, text), _MAX_NAMES):
                 start, end = max(0, place.start() - _WINDOW_CHARS), place.end() + _WINDOW_CHARS
-                for match in greeting.finditer(normalize("NFKC", text[start:end])):
+                for match in re.finditer(greeting, normalize("NFKC", text[start:end])):
                     names.add(match["name"].strip())
     named = sorted(n for n in names if n.split()[0].lower() not in _NOBODY)[:_MAX_NAMES]
     return {form for name in named for form in _forms(name) if len(form) > 1}

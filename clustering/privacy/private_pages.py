@@ -1,10 +1,12 @@
 """Tells the pages that are their reader's own affair: mail, banking, accounts, intranets."""
 
 import re
+from itertools import islice
 
 from clustering.privacy.host_rules import HostRules
 from clustering.privacy.urls import Url
 from clustering.text.main_text import Content
+from clustering.text.quick_test import quick_test
 from clustering.text.titles import title_parts
 from clustering.text.word_lists import word_list
 
@@ -27,6 +29,7 @@ _TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+
 _FIGURES = re.compile(rf"(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]", re.I)
 _FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
 _SIGN_OUT = "og out|og Out|ogout|ign out|ign Out|ログアウト|退出|登出|로그아웃|Выйти".split("|")
+may_be_signed_in = quick_test("|".join(_SIGN_OUT).replace(" ", r"\s+"))
 # Under these, "checkout" and "login" are subjects: /docs/git/checkout, /wiki/Login.
 _READING_MATTER = frozenset(_list("public-paths"))
 
@@ -48,7 +51,7 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
     """`title` and `text` are the page's own, cleaned."""
     size = len(text.encode())
     has_private_title = any(_TITLE.fullmatch(part) for part in title_parts(title))
-    is_article = size >= _ARTICLE_BYTES and len(_SENTENCE.findall(text, 0, 4000)) >= 4
+    is_article = size >= _ARTICLE_BYTES and any(islice(_SENTENCE.finditer(text, 0, 4000), 3, 4))
     if not is_article and has_private_title:
         return True
     if content.asks_for_secret and not is_article and (not title or _speaks_of_signing_in(text)):

@@ -6,6 +6,8 @@ from unicodedata import normalize
 
 import regex
 
+from clustering.text.quick_test import quick_test
+
 MAX_TEXT_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 
@@ -22,6 +24,7 @@ _FULL_STOP = re.compile(r"(?:\.(?<![A-Z]\.)|!|\?) ")
 _PIECE = re.compile(
     rf".{{1,{_MAX_SENTENCE_CHARS}}}+$|.{{1,{_MAX_SENTENCE_CHARS}}}[ 、,]|.{{{_MAX_SENTENCE_CHARS}}}"
 )
+_is_printable = quick_test(r"^[\n[^\p{C}\p{Variation_Selector}\u0301\u1680\u2028\u2029\ufffd]]*$")
 _nfkc = partial(normalize, "NFKC")
 
 
@@ -34,8 +37,9 @@ def clean(text: str) -> str:
         # Half an e-mail address would no longer be known for one.
         end = _LAST_WORD.search(text, MAX_TEXT_CHARS - 200, MAX_TEXT_CHARS)
         text = text[: end.start() if end else MAX_TEXT_CHARS]
-    text = _BLANK.sub(" ", _INVISIBLE.sub("", text)).replace("〜", "~").replace("’", "'")
-    return _SPACES.sub(" ", text).strip()
+    if not _is_printable(text):
+        text = _BLANK.sub(" ", _INVISIBLE.sub("", text))
+    return _SPACES.sub(" ", text.replace("〜", "~").replace("’", "'")).strip()
 
 
 def one_line(text: str) -> str:

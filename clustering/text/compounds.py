@@ -1,101 +1,145 @@
-"""The terms in a run of nouns: its words, and the compounds that they form."""
+"""The terms in runs of nouns: their words, and the compounds that those form."""
 
-from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from clustering.text.languages.words import Kind, Word
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.text.languages.words import Kind
+from clustering.text.reading import INFLECTED, SENSITIVE, Form
+from clustering.text.word_table import Flags, Integers, WordTable, totals
 
 MAX_TERM_CHARS = 40
 _MAX_COMPOUND_WORDS = 5
 _MAX_SEPARATE_WORDS = 3
 _SURNAME_RARITY = 330
 
-Run = tuple[Word, ...]
+Texts = NDArray[np.object_]
 
 
-class Form(IntEnum):
-    """How well a term would serve as a keyword, going by the way in which a page uses it."""
+class Uses(NamedTuple):
+    """Terms as they stand in the text, in its order, in columns."""
 
-    VERB = 0
-    PIECE = 1
-    """Only part of a longer name."""
-    NEIGHBOURS = 2
-    """Words side by side, which make a name if they keep turning up together."""
-    NAME = 3
-    PERSON = 4
-
-
-# A term's traits are its form, and these.
-FORM, INFLECTED, SENSITIVE = 7, 8, 16
-
-# An enum's members are slow to look up.
-_VERB, _ACTION, _PIECE = Kind.VERB, Kind.ACTION, Form.PIECE
-_VAGUE, _PREFIX, _SUFFIX = Kind.VAGUE, Kind.PREFIX, Kind.SUFFIX
+    keys: Texts
+    """The keys of a term's words, with spaces between them."""
+    spellings: Texts
+    rarities: Integers
+    traits: Integers
+    sentences: Integers
 
 
-class Use(NamedTuple):
-    """A term, as it stands in one place."""
+class _Nouns:
+    """The words of all runs, one after the other."""
 
-    key: str
-    """The keys of its words, with spaces between them."""
-    spelling: str
-    rarity: int
-    traits: int
+    def __init__(self, table: WordTable) -> None:
+        self.places = np.flatnonzero(table.kind < Kind.LINK)
+        self.words = [table.words[place] for place in self.places.tolist()]
+        self.facts = table.facts.take(self.places)
+        self.kind, self.sensitive = table.kind[self.places], table.sensitive[self.places]
+        starts, ends = table.runs
+        self.room = np.repeat(ends, ends - starts) - self.places
+        """The number of words from each to the end of its run."""
+        self.starts_run = np.append(True, self.room == 1)
+        gap, tagged = self.facts["gap"], self.facts["tagged"]
+        is_joined = (gap != ord(" ")) & ((gap != 0) | tagged | np.roll(tagged, 1))
+        self.glued = np.append(is_joined, False) & ~self.starts_run
+        """Whether a word is written as one with the word before it.
+
+        Like `starts_run`, it has a last entry for the place after the last word.
+        """
 
 
-def uses_in(run: Run, *, compounds: bool, parts: bool) -> tuple[Use, ...]:
+class _Spans(NamedTuple):
+    """Stretches of nouns."""
+
+    start: Integers
+    end: Integers
+
+    def sum(self, values: NDArray[Any]) -> Integers:
+        sums = totals(values)
+        return sums[self.end] - sums[self.start]
+
+    def all(self, flags: Flags) -> Flags:
+        return np.asarray(self.sum(~flags) == 0)
+
+
+def uses_in(table: WordTable, *, compounds: bool, parts: bool) -> Uses:
     """With `parts`, 機械学習 also gives 機械 and 学習."""
-    # Whether each word is written as one with the word before it.
-    glued = [False, *map(_are_glued, run, run[1:]), False]
-    whole_only = compounds and not parts
-    longest = len(run) if whole_only else _MAX_COMPOUND_WORDS if compounds else 1
-    uses = []
-    for start, first in enumerate(run[:1] if whole_only else run):
-        if first.kind is _SUFFIX:
-            continue
-        # The term grows word by word.
-        key, spelling, rarity, separate = first.key, first.spelling, 0, 0
-        traits, has_subject = INFLECTED * first.inflected, False
-        for end, word in enumerate(run[start : start + longest], start + 1):
-            if end > start + 1:
-                key, spelling = f"{key} {word.key}", spelling + word.gap + word.spelling
-            separate += end == start + 1 or not glued[end - 1]
-            if len(spelling) > MAX_TERM_CHARS or (separate > _MAX_SEPARATE_WORDS and parts):
-                break
-            rarity += word.rarity
-            traits |= SENSITIVE * word.sensitive
-            has_subject = has_subject or word.kind < _VAGUE
-            if has_subject and word.kind is not _PREFIX and (end == len(run) or not whole_only):
-                form = _form(run, glued, start, end)
-                uses.append(Use(key, spelling, rarity // (end - start), traits | form))
-    return tuple(uses)
-
-
-def _are_glued(left: Word, right: Word) -> bool:
-    return right.gap != " " and bool(right.gap or left.tagged or right.tagged)
-
-
-def _is_capitalised_name(run: Run, start: int, end: int) -> bool:
-    """Jeffs and Warren Jeffs, but not any two words of A Headline In Capitals."""
-    if end - start > 2 or run[end - 1].rarity < _SURNAME_RARITY:
-        return False
-    beside = run[max(0, start - 1) : start] + run[end : end + 1] if end - start == 2 else ()
-    return all(word.spelling.istitle() for word in run[start:end]) and not any(
-        word.spelling.istitle() for word in beside
+    nouns = _Nouns(table)
+    spans = _spans(nouns, compounds=compounds, parts=parts)
+    start, end = spans
+    keys, key_at = [word.key for word in nouns.words], totals(nouns.facts["key_chars"] + 1)
+    has_gap = nouns.facts["gap"] != 0
+    spelled = "".join([word.gap + word.spelling for word in nouns.words])
+    spellings, at = [word.spelling for word in nouns.words], totals(nouns.facts["chars"] + has_gap)
+    return Uses(
+        keys=_texts(keys, " ".join(keys), spans, key_at[start], key_at[end] - 1),
+        spellings=_texts(spellings, spelled, spans, at[start] + has_gap[start], at[end]),
+        rarities=spans.sum(nouns.facts["rarity"]) // (end - start),
+        traits=_forms(nouns, spans)
+        | INFLECTED * nouns.facts["inflected"][start]
+        | SENSITIVE * (spans.sum(nouns.sensitive) > 0),
+        sentences=table.sentence_of(nouns.places[start]),
     )
 
 
-def _form(run: Run, glued: list[bool], start: int, end: int) -> Form:
-    first, last = run[start].kind, run[end - 1].kind
-    if last is _VERB or first is _ACTION:
-        return Form.VERB
-    if glued[start] or glued[end] or run[start].gap == "-":  # Or the inch of 17-inch
-        return _PIECE
-    if not run[start].tagged and _is_capitalised_name(run, start, end):
-        return Form.PERSON
-    if all(glued[start + 1 : end]):
-        is_person = first is Kind.PERSON and all(word.kind is first for word in run[start:end])
-        return Form.PERSON if is_person else Form.NAME
-    if end - start == len(run) == 2 and first is Kind.NOUN and last is not Kind.ACTION:
-        return Form.NAME
-    return Form.NEIGHBOURS
+def _spans(nouns: _Nouns, *, compounds: bool, parts: bool) -> _Spans:
+    """Those that are terms, by their first word and then by their length."""
+    if compounds and not parts:
+        start = np.flatnonzero(nouns.starts_run[:-1])
+        end = start + nouns.room[start]
+    else:
+        longest = _MAX_COMPOUND_WORDS if compounds else 1
+        start, more = np.nonzero(np.arange(longest) < nouns.room[:, None])
+        end = start + more + 1
+    spans, has_gap = _Spans(start, end), nouns.facts["gap"] != 0
+    is_term = (
+        (nouns.kind[start] != Kind.SUFFIX)
+        & (nouns.kind[end - 1] != Kind.PREFIX)
+        & (spans.sum(nouns.kind < Kind.VAGUE) > 0)
+        & (spans.sum(nouns.facts["chars"] + has_gap) - has_gap[start] <= MAX_TERM_CHARS)
+    )
+    if parts:
+        is_term &= _Spans(start + 1, end).sum(~nouns.glued) < _MAX_SEPARATE_WORDS
+    return _Spans(start[is_term], end[is_term])
+
+
+def _forms(nouns: _Nouns, spans: _Spans) -> Integers:
+    start, end = spans
+    first, last = nouns.kind[start], nouns.kind[end - 1]
+    is_one_word = _Spans(start + 1, end).all(nouns.glued)
+    is_lone_pair = (end - start == 2) & nouns.starts_run[start] & nouns.starts_run[end]
+    follows_hyphen = nouns.facts["gap"][start] == ord("-")  # The inch of 17-inch
+    # The first that fits decides.
+    forms = [
+        ((last == Kind.VERB) | (first == Kind.ACTION), Form.VERB),
+        (nouns.glued[start] | nouns.glued[end] | follows_hyphen, Form.PIECE),
+        (_is_capitalised_name(nouns, spans), Form.PERSON),
+        (is_one_word & spans.all(nouns.kind == Kind.PERSON), Form.PERSON),
+        (is_one_word, Form.NAME),
+        (is_lone_pair & (first == Kind.NOUN) & (last != Kind.ACTION), Form.NAME),
+    ]
+    return np.select([fits for fits, _ in forms], [form for _, form in forms], Form.NEIGHBOURS)
+
+
+def _is_capitalised_name(nouns: _Nouns, spans: _Spans) -> Flags:
+    """Jeffs and Warren Jeffs, but not any two words of A Headline In Capitals."""
+    start, end = spans
+    is_title = np.append(nouns.facts["is_title"], False)
+    before = is_title[start - 1] & ~nouns.starts_run[start]
+    after = is_title[end] & ~nouns.starts_run[end]
+    return np.asarray(
+        ((end - start == 1) | (end - start == 2) & ~before & ~after)
+        & spans.all(is_title)
+        & ~nouns.facts["tagged"][start]
+        & (nouns.facts["rarity"][end - 1] >= _SURNAME_RARITY)
+    )
+
+
+def _texts(words: list[str], joined: str, spans: _Spans, starts: Integers, ends: Integers) -> Texts:
+    """One word has its text already. That of a compound is a slice of all words, joined."""
+    texts = np.fromiter(words, object, len(words))[spans.start]
+    compounds = spans.end - spans.start > 1
+    slices = zip(starts[compounds].tolist(), ends[compounds].tolist(), strict=True)
+    texts[compounds] = np.fromiter([joined[start:end] for start, end in slices], object)
+    return texts

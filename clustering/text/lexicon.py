@@ -1,21 +1,23 @@
-"""Finds listed words in a sentence by their letters, however it happens to be cut into words."""
+"""Finds listed words in a text by their letters, however it happens to be cut into words."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import is_normalized
 
+import numpy as np
 from ahocorasick_rs import AhoCorasick
+from numpy.typing import NDArray
 
 from clustering.text.clean import clean
 from clustering.text.languages import chinese, spaced
 from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.languages.japanese import LONG_VOWEL
 from clustering.text.languages.words import Word
+from clustering.text.word_table import totals
 
 _BY_SCRIPT = re.compile(rf"((?:{CJK.pattern}|ー)+)")
 
@@ -58,23 +60,26 @@ class Lexicon:
         self._entries = list(by_letters.values())
         self._search = AhoCorasick(by_letters).find_matches_as_indexes
 
-    def find(self, words: Sequence[Word]) -> list[Found]:
-        keys = [word.base for word in words]
-        letters = "".join(keys)
+    def find(self, words: Sequence[Word], sizes: NDArray[np.integer] | None = None) -> list[Found]:
+        """`sizes` are the lengths of the words' bases, if they are at hand."""
+        bases = [word.base for word in words]
+        letters = "".join(bases)
         if not (hits := self._search(LONG_VOWEL.sub("", letters), overlapping=True)):
             return []
-        edges = _edges(keys, letters)
+        edges = _edges(np.array(list(map(len, bases))) if sizes is None else sizes, letters)
         found = []
         for number, first, last in hits:
             start, end = bisect_right(edges, first) - 1, bisect_left(edges, last)
             is_whole = edges[start] == first and edges[end] == last
             for entry in self._entries[number]:
+                if not is_whole and not entry.within_words:
+                    continue
                 # Letters that straddle a boundary may be there by chance: レス解消 in ストレス解消.
                 may_straddle = last - first > 2 and (
                     edges[start] == first or entry.sense is Sense.NG
                 )
-                is_within = entry.within_words and (may_straddle or end - start == 1)
-                if (is_whole or is_within) and _has_its_capitals(entry, words[start:end]):
+                is_there = is_whole or may_straddle or end - start == 1
+                if is_there and _has_its_capitals(entry, words[start:end]):
                     found.append(Found(entry, start, end))
         return found
 
@@ -85,16 +90,19 @@ def _has_its_capitals(entry: Entry, words: Sequence[Word]) -> bool:
     return not any(word.spelling.islower() or word.spelling.istitle() for word in words)
 
 
-def _edges(keys: list[str], letters: str) -> list[int]:
+def _edges(sizes: NDArray[np.integer], letters: str) -> Sequence[int]:
     """Where words meet without the ー of サーバー, which goes wherever the word was cut."""
-    edges = [0, *accumulate(map(len, keys))]
-    dropped = [vowel.start() for vowel in LONG_VOWEL.finditer(letters)]
-    return [edge - bisect_left(dropped, edge) for edge in edges] if dropped else edges
+    edges = totals(sizes)
+    if dropped := [vowel.start() for vowel in LONG_VOWEL.finditer(letters)]:
+        edges -= np.searchsorted(dropped, edges)
+    return edges.data
 
 
 @cache
 def _letters(text: str) -> list[str]:
     """What the bases of the entry's words add up to, in each language that it may be in."""
+    if text.isascii() and text.isalpha():
+        return [spaced.singular(text.lower())]
     parts = _BY_SCRIPT.split(
         text if text.isalpha() and is_normalized("NFKC", text) else clean(text)
     )

@@ -1,9 +1,11 @@
 """From HTML to what a person came to read."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from html import unescape
 from itertools import islice
+from operator import itemgetter
 from typing import NamedTuple
 
 from resiliparse.extract.html2text import extract_plain_text
@@ -11,16 +13,20 @@ from resiliparse.parse.html import HTMLTree
 
 from clustering.text.word_lists import word_list
 
+_CONSENT = ("cookie-", "cookie_", "cookieb", "cookien", "consent", "gdpr", "onetrust")
+
+
+def _having(attribute: str, *parts: str) -> str:
+    """The attribute comes first, so that an element without it is passed over at once."""
+    return f"[{attribute}]:is({', '.join(f'[{attribute}*={part} i]' for part in parts)})"
+
+
 _FURNITURE = [
-    *(f"[class*={name} i]" for name in ("caption", "related", "byline", "newsletter")),
-    *(
-        f"[{attribute}*={name} i]:not(html, body, main, article)"
-        for attribute in ("id", "class")
-        for name in ("cookie-", "cookie_", "cookieb", "cookien", "consent", "gdpr", "onetrust")
-    ),
+    _having("class", "caption", "related", "byline", "newsletter"),
+    *(f"{_having(name, *_CONSENT)}:not(html, body, main, article)" for name in ("id", "class")),
     "[role$=dialog]",
-    "#cookie, #cookies, #respond, form[id*=comment i], form[class*=comment i]",
-    "form[action*=comment i]",
+    "[id]:is(#cookie, #cookies, #respond)",
+    "form:is([id*=comment i], [class*=comment i], [action*=comment i])",
 ]
 # The extractor takes one such character between two tags for an icon: the と of
 # <a>温泉</a>と<a>旅館</a>. With a word joiner beside it, it stays.
@@ -28,12 +34,12 @@ _LONE_CHARACTER = re.compile(r">\s*+[\u3000-\ud7ff\uff00-\uffef](?=\s*+<)")
 _JOINER = "\u2060"
 # The extractor does not close a link that holds no text.
 _LINK = re.compile(r"<a [^<]*+(?:<(?!/?a[ >])[^<]*+)*+</a>")
+_RUBY = re.compile("<[Rr][Tt]")
+_INPUT = re.compile("<[Ii][Nn][Pp]")
 _TAG = re.compile(r"<[^<>]*>")
-_PROSE = re.compile(r"。|\.[\"”’)]?\s|[.!?！？][\"”’)」]?$")
+_PROSE = re.compile(r"\.[\"”’)]?\s|[.!?！？][\"”’)」]?$")
 _OTHER_ARTICLES = re.compile("|".join(word_list("other-articles")), re.IGNORECASE)
 _COOKIE_NOTICE = re.compile("|".join(word_list("cookie-notices")), re.IGNORECASE)
-# Far more than is read. It bounds what a batch of pages holds at once.
-_MAX_CHARS = 500_000
 _MAX_LINES = 5000
 _MAX_NOTICE_CHARS = 400
 _MAX_HEADING_CHARS = 24
@@ -51,27 +57,37 @@ class Content(NamedTuple):
     """Whether a password or card number is asked for, other than in a header or sidebar."""
 
 
-class _Line(NamedTuple):
-    text: str
-    worth: float
-    """How far it speaks for being part of the article, in bytes."""
+_Line = tuple[str, float]
+"""Its text, and how far it speaks for being part of the article, in bytes."""
 
 
-def read_html(html: str, *, main_text: bool = True) -> Content:
-    """With `main_text`, menus, banners and footers are left out."""
+def read_html(
+    html: str,
+    *,
+    main_text: bool = True,
+    needs_surroundings: Callable[[str], bool] = lambda text: False,
+) -> Content:
+    """With `main_text`, menus, banners and footers are left out.
+
+    The surroundings take long to lay out. `needs_surroundings` is asked first, with all the text
+    in the page's body as its source has it.
+    """
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf"\g<0>{_JOINER}", html))
-    title = (tree.title or _meta(tree, "og:title")).replace(_JOINER, "")
+    meta = _meta(tree)
+    title = str(tree.title or meta["og:title"]).replace(_JOINER, "")
     if tree.body is None:
         return Content(title)
-    everything = _extract(tree, noscript=True)
-    text = _main_text(tree, title) if main_text else everything
+    text = _main_text(tree, title) if main_text else _extract(tree, noscript=True)
+    unformatted = tree.body.text.replace(_JOINER, "")
+    # Readings in ruby stand in the middle of words.
+    is_needed = not text.strip() or needs_surroundings(unformatted) or _RUBY.search(html)
     return Content(
         title=title,
-        text=text.lstrip()[:_MAX_CHARS],
-        description=_meta(tree, "description") or _meta(tree, "og:description"),
-        site_name=_meta(tree, "og:site_name"),
-        surroundings=everything[:_MAX_CHARS],
-        asks_for_secret=_asks_for_secret(tree),
+        text=text,
+        description=meta["description"] or meta["og:description"],
+        site_name=meta["og:site_name"],
+        surroundings=_extract(tree, noscript=True, form_fields=True) if is_needed else "",
+        asks_for_secret=bool(_INPUT.search(html)) and _asks_for_secret(tree),
     )
 
 
@@ -106,46 +122,53 @@ def _main_text(tree: HTMLTree, title: str) -> str:
 
 
 def _lines(marked_up: str, title: str) -> Iterator[_Line]:
-    unlinked = _LINK.sub(lambda link: "\n" * link[0].count("\n"), marked_up)
-    pairs = zip(*(_TAG.sub("", each).split("\n") for each in (marked_up, unlinked)), strict=False)
+    lines = own_lines = _TAG.sub("", marked_up).split("\n")
+    if "<a " in marked_up:
+        unlinked = _LINK.sub(lambda link: "\n" * link[0].count("\n"), marked_up)
+        own_lines = _TAG.sub("", unlinked).split("\n")
+    pairs = zip(map(str.strip, lines), own_lines, strict=False)
     among_other_articles = False
-    for line, own in islice((pair for pair in pairs if pair[0].strip()), _MAX_LINES):
-        text = unescape(line.strip())
+    for line, own in islice(filter(itemgetter(0), pairs), _MAX_LINES):
+        text, own = unescape(line), own.strip()
         if _is_cookie_notice(text) or (len(text) * 2 > len(title) and text in title):
             continue
-        size, is_prose = len(text.encode()), bool(_PROSE.search(own.strip()))
+        size, is_prose = len(text.encode()), "。" in own or bool(_PROSE.search(own))
         if len(text) <= _MAX_HEADING_CHARS and _OTHER_ARTICLES.match(text):
             among_other_articles = True
         elif is_prose and text.endswith(("。", ".")):
             among_other_articles = False
-        if among_other_articles or (len(own.strip()) * 4 < len(text) and not is_prose):
-            yield _Line(text, -size - 10)
+        if among_other_articles or (len(own) * 4 < len(text) and not is_prose):
+            yield text, -size - 10
         else:
-            yield _Line(text, size if is_prose else size / 10)
+            yield text, size if is_prose else size / 10
 
 
 def _is_cookie_notice(text: str) -> bool:
-    return len(text) <= _MAX_NOTICE_CHARS and "ookie" in text and bool(_COOKIE_NOTICE.search(text))
+    return "ookie" in text and len(text) <= _MAX_NOTICE_CHARS and bool(_COOKIE_NOTICE.search(text))
 
 
 def _article(lines: list[_Line]) -> str:
     """The stretch of lines that is worth most. A page of nothing but links is kept whole."""
     best, most, start, worth = None, 0.0, 0, 0.0
-    for end, line in enumerate(lines):
+    for end, (_, own) in enumerate(lines):
         if worth <= 0:
             start, worth = end, 0
-        worth += line.worth
+        worth += own
         if worth > most:
             best, most = slice(start, end + 1), worth
-    kept = [line for line in lines[best] if line.worth > 0] if best else lines
-    return "\n".join(line.text for line in kept)
+    return "\n".join([text for text, own in lines[best or slice(None)] if own > 0 or not best])
 
 
-def _meta(tree: HTMLTree, name: str) -> str:
-    """One query for each name: resiliparse takes seconds to walk a list of a thousand elements."""
-    selector = f'meta[name="{name}" i], meta[property="{name}" i]'
-    element = tree.head.query_selector(selector) if tree.head else None
-    return (element.getattr("content") or "") if element else ""
+def _meta(tree: HTMLTree) -> defaultdict[str, str]:
+    """By steps from one element to the next: resiliparse takes seconds to list a thousand."""
+    meta: defaultdict[str, str] = defaultdict(str)
+    element = tree.head.first_element_child if tree.head else None
+    while element is not None:
+        if element.tag == "meta":
+            for name in filter(None, (element.getattr("name"), element.getattr("property"))):
+                meta.setdefault(name.lower(), element.getattr("content") or "")
+        element = element.next_element
+    return meta
 
 
 def _asks_for_secret(tree: HTMLTree) -> bool:

@@ -1,15 +1,21 @@
-"""How rare a word is in its language at large.
+"""How rare a word is in its language at large, by wordfreq's lists.
 
 Fixed background frequencies make small days work: within one day, idf punishes the very word
 that the day is about. They also keep one user's result independent of all other users.
 """
 
+import gzip
 from functools import cache
+from importlib.metadata import distribution
+from itertools import islice
+from pathlib import Path
 
-from wordfreq import available_languages, read_cBpack
+from msgpack import Unpacker
 
 MAX_RARITY = 500
 _LARGE_LISTS = ("en", "ja", "ru", "zh")
+# The package takes longer to import than its lists take to read.
+_LISTS = Path(str(distribution("wordfreq").locate_file("wordfreq/data")))
 
 
 def rarity(word: str, language: str) -> int:
@@ -19,14 +25,18 @@ def rarity(word: str, language: str) -> int:
 
 @cache
 def listed_languages() -> frozenset[str]:
-    return frozenset(available_languages("small"))
+    names = (path.name for path in _LISTS.glob("small_*"))
+    return frozenset(name.removeprefix("small_").partition(".")[0] for name in names)
 
 
 @cache
 def _rarities(language: str) -> dict[str, int]:
-    rarities: dict[str, int] = {}
-    if path := available_languages("large" if language in _LARGE_LISTS else "small").get(language):
-        # wordfreq lists words in bands of 0.01 Zipf, downwards from Zipf 9.
-        for number, words in enumerate(read_cBpack(path)[: MAX_RARITY + 200]):
-            rarities.update(dict.fromkeys(words, max(number - 200, 1)))
-    return rarities
+    """A list is one array: a header, and then words in bands of 0.01 Zipf, down from Zipf 9."""
+    if language not in listed_languages():
+        return {}
+    size = "large" if language in _LARGE_LISTS else "small"
+    with gzip.open(_LISTS / f"{size}_{language}.msgpack.gz") as file:
+        array = Unpacker(file, read_size=2**16)
+        array.read_array_header()
+        bands = enumerate(islice(array, 1, MAX_RARITY + 201), start=-200)
+        return {word: rare for band, words in bands for rare in [max(band, 1)] for word in words}

@@ -1,12 +1,27 @@
 """All that is kept of a page's text."""
 
 from collections import Counter
+from enum import IntEnum
 from math import log
 from typing import NamedTuple
 
-from clustering.text.compounds import FORM, SENSITIVE, Form
-
 SEPARATOR = "|"
+
+
+class Form(IntEnum):
+    """How well a term would serve as a keyword, going by the way in which a page uses it."""
+
+    VERB = 0
+    PIECE = 1
+    """Only part of a longer name."""
+    NEIGHBOURS = 2
+    """Words side by side, which make a name if they keep turning up together."""
+    NAME = 3
+    PERSON = 4
+
+
+# A term's traits are its form, and these.
+FORM, INFLECTED, SENSITIVE = 7, 8, 16
 
 
 class Phrase(NamedTuple):

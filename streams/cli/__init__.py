@@ -1,5 +1,7 @@
 """The command line. Commands import their work when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import signal
 import sys
 from io import TextIOWrapper
@@ -47,6 +49,7 @@ cli.add_command(library)
 
 
 def main() -> NoReturn:
+    atexit.register(gc.freeze)  # Spares the last collection, which walks every module.
     start_logging()
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # For terminals that lack Japanese or █

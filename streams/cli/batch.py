@@ -8,6 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -23,6 +24,9 @@ from streams.cli.terminal import Rejections, counted, note, progress_bar
 from streams.records.results import DayResult
 from streams.selection import Selection
 from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from streams.archive import Archive
 
 _LONG_RUN_SECONDS = 10
 _emit_option = click.option(
@@ -60,7 +64,6 @@ def run(
     FILE may also be a HAR or WARC capture, or the history of Chrome, Firefox or Safari.
     To get recommended items too, add --set catalog=items.csv.
     """
-    from streams.archive import Archive
     from streams.cli.report import report
     from streams.ingest.files import EventFiles
     from streams.pool import Pool
@@ -69,7 +72,7 @@ def run(
 
     recipe, events, rejections = Recipe.load(settings), EventFiles(files, as_user), Rejections()
     with (
-        closing(Archive.open(db)) if db else nullcontext() as store,
+        _archive(db) if db else nullcontext() as store,
         Pool(recipe) as pool,
         closing(Run(pool, rejections)) as job,
     ):
@@ -112,7 +115,6 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
     --kafka needs Java 17 and Maven.
     """
-    from streams.archive import Archive
     from streams.cli.report import report
     from streams.demo.sample import CATALOG, sample_lines
     from streams.pool import Pool
@@ -122,7 +124,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     recipe = Recipe.load(settings.model_copy(update={"catalog": settings.catalog or CATALOG}))
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
-    with closing(Archive.open(path)) as store:
+    with _archive(path) as store:
         if kafka:
             from streams.demo.through_kafka import through_kafka
 
@@ -141,6 +143,12 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
     note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")
     return rejections.status
+
+
+def _archive(path: Path) -> "closing[Archive]":
+    from streams.archive import Archive
+
+    return closing(Archive.open(path))
 
 
 def _own_command() -> str:

@@ -1,6 +1,7 @@
 """`extract`: what is read from a page, so that a user can see why it went where it did."""
 
 import json
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,12 +10,12 @@ from rich.text import Text
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.terminal import Rejections
 from streams.recipe import Recipe
-from streams.records.event import Event
+from streams.records.event import Arrived
 from streams.selection import Selection
 from streams.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.page_jobs import Steps
+    from streams.stages.preprocess import Extract
 
 _TERMS_SHOWN = 30
 
@@ -45,13 +46,17 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     return rejections.status
 
 
-def _extracted(recipe: Recipe, event: Event, _: float) -> "Steps[dict[str, Any]]":
+def _extracted(recipe: Recipe, arrived: Sequence[Arrived]) -> list[dict[str, Any]]:
     from streams.stages import preprocess
 
-    found = yield from preprocess.extract(recipe, event)
+    events = [each.event for each in arrived]
+    return list(map(_shown, (event.id for event in events), preprocess.extract(recipe, events)))
+
+
+def _shown(event_id: str, found: "Extract") -> dict[str, Any]:
     terms = sorted(found.reading.terms(), key=lambda term: -term.salience)
     return {
-        "event_id": event.id,
+        "event_id": event_id,
         "url": found.url,
         "title": found.title,
         "text": found.text_as_written(),

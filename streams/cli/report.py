@@ -3,16 +3,21 @@
 import os
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import click
 
-from streams.archive import Archive
 from streams.cli.display import profile_text, recommendation_text, show
 from streams.cli.terminal import counted
 from streams.records.results import DayResult
 
+if TYPE_CHECKING:
+    from streams.archive import Archive
 
-def report(results: Iterable[DayResult], store: Archive | None, *, as_json: bool, emit: str) -> str:
+
+def report(
+    results: Iterable[DayResult], store: "Archive | None", *, as_json: bool, emit: str
+) -> str:
     """Return a summary of what was printed."""
     users, days, pages = set(), 0, 0
     for profile, recommendation in results:

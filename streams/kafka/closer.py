@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
-from storage.days import DayKey, DayState
+from storage.days import DayState
+from storage.pages import DayKey
 from streams.day_jobs import cluster_day, match_again
 from streams.kafka.broker import Broker, Topic
 from streams.kafka.census import CensusTaker
@@ -18,7 +19,8 @@ from streams.logs import fields
 from streams.metrics import Metrics
 from streams.pool import Pool
 from streams.records.log import Closed, RequestsServed
-from streams.stages.window import Window, due_at, read_day
+from streams.stages.day import read_day
+from streams.stages.window import Window, due_at
 
 log = logging.getLogger(__name__)
 

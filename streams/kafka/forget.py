@@ -7,7 +7,7 @@ from typing import Self
 from aiokafka import TopicPartition
 from pydantic import Field
 
-from storage.days import DayKey
+from storage.pages import DayKey
 from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions

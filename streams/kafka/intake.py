@@ -13,10 +13,10 @@ from streams.kafka.broker import Broker
 from streams.kafka.expiry_watch import ExpiryWatch
 from streams.logs import fields
 from streams.metrics import Metrics
-from streams.page_jobs import RawEvent, Steps, submit_pages, visit_of
+from streams.page_jobs import RawEvent, submit_pages, visits_of
 from streams.pool import Pool
 from streams.recipe import Recipe
-from streams.records.event import Event
+from streams.records.event import Arrived
 from streams.records.results import Failure
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ class Intake:
 
     async def forward(self, arrivals: Sequence[Arrival]) -> None:
         """Keyed by user from here on, so a producer may use any key or partitioner."""
-        job = submit_pages(self._pool, _entry, [arrival.event for arrival in arrivals])
+        job = submit_pages(self._pool, _entries, [arrival.event for arrival in arrivals])
         results, written = await asyncio.wrap_future(job), []
         # A stale list may let an event through, for the window to drop. It must never drop one.
         if any(isinstance(result, tuple) and result[0] in self.blocks for result in results):
@@ -62,6 +62,5 @@ class Intake:
             log.warning("Event failed", extra=fields(**failure.model_dump()))
 
 
-def _entry(recipe: Recipe, event: Event, arrival: float) -> Steps[tuple[str, bytes]]:
-    visit = yield from visit_of(recipe, event, arrival)
-    return event.user_id, visit.encode()
+def _entries(recipe: Recipe, events: Sequence[Arrived]) -> list[tuple[str, bytes]]:
+    return [(visit.user_id, visit.encode()) for visit in visits_of(recipe, events)]

@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
-from storage.days import DayKey
+from storage.pages import DayKey
 from storage.replay import ReplayDay, ReplayStore
 from streams.errors import AshiatoError, RejectedError
 from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.requests import closings, wait_for_a_worker, while_workers_run
-from streams.page_jobs import RawEvent, submit_pages, visit_of
+from streams.page_jobs import RawEvent, is_full, submit_pages, visits_of
 from streams.pool import Pool
 from streams.recipe import Recipe
 from streams.records.log import Closed, Forget, Recompute, Visit, decode_entry, user_hash
 from streams.records.times import day_end
 from streams.selection import Selection
-from streams.stages.window import day_key
+from streams.stages.day import day_key
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
@@ -121,23 +121,30 @@ class Replay:
     async def _read_events(self, store: ReplayStore) -> None:
         spans = await self._broker.whole("browse")
         jobs: deque[asyncio.Future[list[Visit | RejectedError | None]]] = deque()
+        batch: list[RawEvent] = []
+
+        def submit() -> None:
+            job = submit_pages(self._pool, visits_of, batch.copy(), self._selection)
+            jobs.append(asyncio.wrap_future(job))
+            batch.clear()
 
         async def finish_one() -> None:
-            (visit,) = await jobs.popleft()
-            # The workers have named the rejected events in `failed` already.
-            if isinstance(visit, Visit) and visit.arrival > self._erased_until(day_key(visit)):
-                entry = visit.model_copy(update={"replay_id": self._id}).encode()
-                store.found(day_key(visit), _identity(visit), visit.arrival, entry)
+            for visit in await jobs.popleft():
+                # The workers have named the rejected events in `failed` already.
+                if isinstance(visit, Visit) and visit.arrival > self._erased_until(day_key(visit)):
+                    entry = visit.model_copy(update={"replay_id": self._id}).encode()
+                    store.found(day_key(visit), _identity(visit), visit.arrival, entry)
 
         with self._progress("Reading pages", await self._size(spans)) as advance:
             async with self._broker.read(spans) as records:
                 async for record in records:
-                    event = RawEvent(record.value or b"", record.timestamp / 1000)
-                    job = submit_pages(self._pool, visit_of, [event], self._selection)
-                    jobs.append(asyncio.wrap_future(job))
+                    batch.append(RawEvent(record.value or b"", record.timestamp / 1000))
+                    if is_full(len(batch), sum(len(event.value) for event in batch)):
+                        submit()
                     if len(jobs) > self._pool.capacity:
                         await finish_one()
                     advance(1)
+            submit()
             while jobs:
                 await finish_one()
 

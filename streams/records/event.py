@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 from functools import cached_property
 from hashlib import sha256
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -103,6 +103,12 @@ class Event(BaseModel):
     def digest(self) -> str:
         """A hash of all that the event says, however its JSON was laid out."""
         return digest(self.user_id, self.event_id, self.referrer, self.content_digest)
+
+
+class Arrived(NamedTuple):
+    event: Event
+    arrival: float
+    """In epoch seconds."""
 
 
 def parse_event(raw: bytes, timezone: ZoneInfo, arrival: float) -> Event:

@@ -5,7 +5,10 @@ from pydantic import BaseModel, ConfigDict
 
 class Record(BaseModel):
     model_config = ConfigDict(
-        frozen=True, serialize_by_alias=True, json_schema_serialization_defaults_required=True
+        defer_build=True,
+        frozen=True,
+        serialize_by_alias=True,
+        json_schema_serialization_defaults_required=True,
     )
 
     def encode(self) -> bytes:

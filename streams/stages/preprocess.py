@@ -2,24 +2,25 @@
 
 import binascii
 import re
-from collections.abc import Collection, Generator
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from clustering.privacy.details import without_details
-from clustering.privacy.greetings import reader_names
-from clustering.privacy.private_pages import is_private_page, is_private_url
-from clustering.privacy.urls import split_url, stored_url
+from clustering.privacy.greetings import may_greet, reader_names
+from clustering.privacy.private_pages import is_private_page, is_private_url, may_be_signed_in
+from clustering.privacy.urls import Url, split_url, stored_url
 from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
 from clustering.text.languages.choice import UNKNOWN, detect_language
 from clustering.text.main_text import Content, read_html
 from clustering.text.notices import notice_in
 from clustering.text.reading import NOTHING, Reading
+from clustering.text.terms import Text
 from clustering.text.titles import without_site_name
 from streams.digest import digest
 from streams.errors import RejectedError
 from streams.limits import cpu_limit, memory_limit
 from streams.recipe import Recipe
-from streams.records.event import MAX_PAGE_BYTES, Event, check_page_size
+from streams.records.event import MAX_PAGE_BYTES, Arrived, Event, check_page_size
 from streams.records.log import Page, Visit
 from streams.records.results import SkipReason
 
@@ -44,25 +45,26 @@ class Extract(NamedTuple):
     skipped: SkipReason | None = None
     source: str = ""
     names: Collection[str] = ()
+    to_read: Text | None = None
 
     def text_as_written(self) -> str:
         """`text` in the page's own characters, except on the lines that held a personal detail."""
-        lines = filter(None, map(one_line, self.source.lstrip()[:MAX_TEXT_CHARS].split("\n")))
+        lines = filter(None, map(one_line, self.source.split("\n")))
         return "\n".join(
             line if clean(line) in self.text else without_details(clean(line), self.names)
             for line in lines
         )
 
 
-def preprocess(recipe: Recipe, event: Event, arrival: float) -> Generator[None, None, Visit]:
-    """Raises RejectedError. A page that an earlier batch had is not analysed again.
+_PRIVATE = Extract(skipped="private")
 
-    It pauses between steps, for the other pages of its batch to take theirs.
-    """
-    cache = recipe.recent_pages
-    if (page := cache.pop(event.content_digest, None)) is None:
-        found = yield from extract(recipe, event)
-        page = Page.model_construct(
+
+def preprocess(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
+    """Raises RejectedError. A page that this batch or a recent one had is analysed only once."""
+    recent = recipe.recent_pages
+    new = {e.content_digest: e for e, _ in events if e.content_digest not in recent}
+    for content_digest, found in zip(new, extract(recipe, [*new.values()]), strict=True):
+        recent[content_digest] = Page.model_construct(
             url=found.url,
             title=found.title,
             language=found.language,
@@ -70,30 +72,49 @@ def preprocess(recipe: Recipe, event: Event, arrival: float) -> Generator[None, 
             skipped=found.skipped,
             reading=found.reading,
         )
-    cache[event.content_digest] = page
-    if len(cache) > _CACHED_PAGES:
-        del cache[next(iter(cache))]
-    return Visit(
-        user_id=event.user_id,
-        day=event.timestamp.date(),
-        event_digest=event.digest,
-        arrival=arrival,
-        page=page.model_copy(update={"event_id": event.id, "timestamp": event.timestamp}),
-    )
+    visits = []
+    for event, arrival in events:
+        page = recent[event.content_digest] = recent.pop(event.content_digest)
+        visits.append(
+            Visit(
+                user_id=event.user_id,
+                day=event.timestamp.date(),
+                event_digest=event.digest,
+                arrival=arrival,
+                page=page.model_copy(update={"event_id": event.id, "timestamp": event.timestamp}),
+            )
+        )
+    while len(recent) > _CACHED_PAGES:
+        del recent[next(iter(recent))]
+    return visits
 
 
-def extract(recipe: Recipe, event: Event) -> Generator[None, None, Extract]:
-    # 1. A private page leaves nothing behind.
-    url = split_url(event.url)
-    if is_private_url(url, recipe.private_hosts):
-        return Extract(skipped="private")
+def extract(recipe: Recipe, events: Sequence[Event]) -> list[Extract]:
+    """Raises RejectedError."""
+    # All pages take one step before the next, while its code is in the processor's cache.
+    urls = [split_url(event.url) for event in events]
     main_text = recipe.settings.text.main_text
-    content = _content(event, main_text)
-    yield
+    contents = [
+        None if is_private_url(url, recipe.private_hosts) else _content(event, main_text)
+        for event, url in zip(events, urls, strict=True)
+    ]
+    extracts = [
+        _PRIVATE if content is None else _safe_text(event, url, content, main_text)
+        for event, url, content in zip(events, urls, contents, strict=True)
+    ]
+    texts = {number: found.to_read for number, found in enumerate(extracts) if found.to_read}
+    for number, reading in zip(texts, recipe.analyser.read_all(texts.values()), strict=True):
+        skipped: SkipReason | None = None if reading.keys else "no_text"
+        extracts[number] = extracts[number]._replace(reading=reading, skipped=skipped)
+    return extracts
+
+
+def _safe_text(event: Event, url: Url, content: Content, main_text: bool) -> Extract:
+    # 1. A private page leaves nothing behind.
     spelled = one_line((event.title or content.title)[: 10 * _MAX_TITLE_CHARS])
     title, text = clean(spelled), clean(content.text)
     if is_private_page(content, title, text):
-        return Extract(skipped="private")
+        return _PRIVATE
     notice = notice_in(content, title, text)
 
     # 2. Personal details go before anything else sees the text.
@@ -102,22 +123,17 @@ def extract(recipe: Recipe, event: Event) -> Generator[None, None, Extract]:
         title = spelled = safe_title
     text = without_details(text or clean(content.description), names)
     shown = stored_url(url, names), spelled[:_MAX_TITLE_CHARS]
-    found = Extract(*shown, text, source=content.text or content.description, names=names)
+    source = (content.text or content.description).lstrip()[:MAX_TEXT_CHARS]
+    found = Extract(*shown, text, source=source, names=names)
     if notice:
         return found._replace(skipped=notice)
 
-    # 3. Terms.
+    # 3. The site's name is no interest.
     headline, body = title, text
     if main_text:
         headline, body = without_site_name(title, text, content.site_name, url.host)
     language = detect_language(f"{headline}\n{body}")
-    yield
-    words = recipe.analyser.split(body, headline, language)
-    yield
-    reading = recipe.analyser.read_words(words)
-    yield
-    skipped: SkipReason | None = None if reading.keys else "no_text"
-    return found._replace(language=language, reading=reading, skipped=skipped)
+    return found._replace(language=language, to_read=Text(body, headline, language))
 
 
 def _content(event: Event, main_text: bool) -> Content:
@@ -125,7 +141,11 @@ def _content(event: Event, main_text: bool) -> Content:
         return Content(text=event.text)
     html = event.html or _body(event)
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
-        return read_html(html, main_text=main_text)
+        return read_html(html, main_text=main_text, needs_surroundings=_may_know_its_reader)
+
+
+def _may_know_its_reader(text: str) -> bool:
+    return may_greet(text) or may_be_signed_in(text)
 
 
 def _body(event: Event) -> str:

@@ -15,8 +15,8 @@ from clustering.term_table import TermTable
 from streams.recipe import Recipe
 from streams.records.log import Page
 from streams.records.results import Cluster, ClusterPage, Profile, Skipped
+from streams.stages.day import Day
 from streams.stages.recommend import Interest, Interests, published
-from streams.stages.window import Day
 
 # One page is weak evidence of an interest.
 _SINGLE_PAGE = 0.5

@@ -1,9 +1,9 @@
 """Buffers each user's day, and knows when it is due."""
 
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
 
-from storage.days import DayKey, DayState, DayStore, Position, StoredPage
+from storage.days import DayState, DayStore, Position
+from storage.pages import DayKey
 from streams.records.log import (
     Closed,
     CloseRequest,
@@ -16,15 +16,7 @@ from streams.records.log import (
 )
 from streams.records.times import day_end
 from streams.settings import DaySettings, Settings
-
-MAX_DAY_EVENTS = 5000
-
-
-class Day(NamedTuple):
-    key: DayKey
-    pages: list[bytes]
-    """Encoded, and in order of time and id."""
-    dropped: int
+from streams.stages.day import day_key, stored
 
 
 class Window:
@@ -128,21 +120,7 @@ class Window:
         self.store.add_close_request(at.offset, "")
 
 
-def read_day(store: DayStore, key: DayKey) -> Day:
-    return Day(key, *store.pages(key, MAX_DAY_EVENTS))
-
-
-def stored(visit: Visit) -> StoredPage:
-    page = visit.page
-    time = page.timestamp.timestamp()
-    return StoredPage(*day_key(visit), page.event_id, time, visit.event_digest, page.encode())
-
-
 def due_at(key: DayKey, state: DayState, settings: DaySettings) -> float:
     """When the day is due, unless someone asks for it sooner."""
     end = day_end(date.fromisoformat(key.day), settings.timezone).timestamp()
     return max(end + settings.grace_seconds, state.changed_at + settings.settle_seconds)
-
-
-def day_key(entry: Visit | Closed | Recompute) -> DayKey:
-    return DayKey(entry.user_id, entry.day.isoformat())

@@ -12,8 +12,8 @@ from typing import TypeVar
 from aiokafka import ConsumerRecord, TopicPartition
 
 from storage.database import delete_database
-from storage.days import DayKey
 from storage.errors import StorageError
+from storage.pages import DayKey
 from storage.results import KINDS, Kind
 from streams.archive import Archive
 from streams.catalog import read_catalog

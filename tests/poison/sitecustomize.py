@@ -5,10 +5,12 @@ import signal
 
 from clustering.text.terms import Analyser
 
-_split = Analyser.split
+_read_all = Analyser.read_all
 
 
-def split(self, text, *rest):
+def read_all(self, texts):
+    texts = list(texts)
+    text = " ".join(each.body for each in texts)
     if "crashword" in text:
         ctypes.string_at(0)
     if "raiseword" in text:
@@ -18,7 +20,7 @@ def split(self, text, *rest):
         signal.setitimer(signal.ITIMER_PROF, 0.1)  # The limit is there; do not wait for all of it.
         while True:
             pass
-    return _split(self, text, *rest)
+    return _read_all(self, texts)
 
 
-Analyser.split = split
+Analyser.read_all = read_all

@@ -1,11 +1,13 @@
 """Tells a page's language from its text, and gives each sentence to the analyser for its script."""
 
 import re
+from collections.abc import Sequence
 
 import pycld2
 
 from clustering.text.languages import chinese, japanese, korean, spaced
-from clustering.text.languages.words import Word
+from clustering.text.languages.words import END, Word
+from clustering.text.quick_test import quick_test
 from clustering.text.rarity import listed_languages
 
 LANGUAGES = ("en", "ja", "ko", "ru", "zh")
@@ -14,8 +16,10 @@ CJK = re.compile("[\u3005\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\U00020000-\U000
 KANA = re.compile("[\u3041-\u30fa]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
-_HAN = re.compile("[\u3400-\u9fff]")
-_CYRILLIC = re.compile("[А-я]{3}")
+has_russian = quick_test("[А-я]{3}")
+_has_hangul = quick_test(HANGUL.pattern)
+_has_han = quick_test("[\u3400-\u9fff]")
+_KANA_RUN = re.compile(f"{KANA.pattern}+")
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -28,7 +32,9 @@ _CODES = {"zh-Hant": "zh", "iw": "he", "no": "nb", "un": UNKNOWN}
 
 def detect_language(text: str) -> str:
     """An ISO 639 code. `lang` attributes lie too often to be asked."""
-    sample = " ".join(_WORD.findall(text, 0, _SAMPLE_CHARS))
+    if _count_kana(start := text[:_SAMPLE_CHARS]) * 3 > len(start):
+        return "ja"
+    sample = " ".join(_WORD.findall(start))
     if not any(map(str.isalpha, sample)):
         return UNKNOWN
     code = _detect(sample, best_effort=False)
@@ -47,26 +53,42 @@ def possible_languages(text: str) -> tuple[str, ...]:
     """Those whose script the text has. Chinese characters without kana may be Japanese too."""
     if text.isascii():
         return ("en",)
-    has_kana, has_han = KANA.search(text), _HAN.search(text)
-    is_chinese = has_han and (
-        not has_kana or len(KANA.findall(text, 0, 300)) * 30 < len(text[:300])
-    )
-    signs = (True, has_kana or has_han, HANGUL.search(text), _CYRILLIC.search(text), is_chinese)
+    has_kana, has_han = KANA.search(text), _has_han(text)
+    is_chinese = has_han and (not has_kana or _count_kana(text[:300]) * 30 < len(text[:300]))
+    signs = (True, has_kana or has_han, _has_hangul(text), has_russian(text), is_chinese)
     return tuple(language for language, sign in zip(LANGUAGES, signs, strict=True) if sign)
 
 
-def words(sentence: str, language: str, tagger: japanese.Tagger) -> list[Word]:
-    """The words of a sentence on a page in `language`, which may quote any other."""
+def words(pages: Sequence[tuple[list[str], str]], tagger: japanese.Tagger) -> list[list[Word]]:
+    """For the sentences and the language of each page, its words, with END after each sentence.
+
+    A page may quote any other language.
+    """
+    marked = [[(_sentence_language(s, language), s) for s in own] for own, language in pages]
+    in_japanese = japanese.words([s for page in marked for own, s in page if own == "ja"], tagger)
+    found: list[list[Word]] = [[] for _ in pages]
+    for words, page in zip(found, marked, strict=True):
+        for language, sentence in page:
+            match language:
+                case "ja":
+                    words += next(in_japanese)
+                case "ko":
+                    words += korean.words(sentence)
+                case "zh":
+                    words += chinese.words(sentence)
+                case _:
+                    words += spaced.words(sentence, language)
+            words.append(END)
+    return found
+
+
+def _sentence_language(sentence: str, language: str) -> str:
+    """English and Russian are both "en"."""
     if language == "ja" and KANA.search(sentence):
-        return japanese.words(sentence, tagger)
-    if not CJK.search(sentence):
-        return spaced.words(sentence, "en" if language in (*LANGUAGES, UNKNOWN) else language)
-    match _cjk_language(sentence, language):
-        case "ko":
-            return korean.words(sentence)
-        case "zh":
-            return chinese.words(sentence)
-    return japanese.words(sentence, tagger)
+        return language
+    if CJK.search(sentence):
+        return _cjk_language(sentence, language)
+    return "en" if language in LANGUAGES or language == UNKNOWN else language
 
 
 def _cjk_language(sentence: str, language: str) -> str:
@@ -79,6 +101,10 @@ def _cjk_language(sentence: str, language: str) -> str:
     if language in ("ja", "ko", "zh"):
         return language
     return "zh" if _detect("".join(CJK.findall(sentence)), best_effort=True) == "zh" else "ja"
+
+
+def _count_kana(text: str) -> int:
+    return len("".join(_KANA_RUN.findall(text)))
 
 
 def _detect(sample: str, *, best_effort: bool) -> str:

@@ -1,9 +1,8 @@
 """Japanese, by the parts of speech of IPADIC, from janome or MeCab."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from functools import cache
 from typing import Any, Literal
 
@@ -57,46 +56,47 @@ _MECAB_NAMES = {
 }
 
 
-class _Rule(Enum):
-    """How a token acts on the words before it."""
+_END_OF_SENTENCE = "."
 
-    FOREIGN = auto()
-    COUNTER = auto()
-    MAKES_VERB = auto()
-    FOREIGN_NAME = auto()
+# How a token acts on the words before it.
+_Rule = Literal["foreign", "counter", "makes_verb", "foreign_name", "end"]
 
 
-@dataclass(slots=True)
-class _Token:
-    word: Word
+@dataclass(slots=True, eq=False)
+class _Token(Word):
     rule: _Rule | None = None
 
 
-def words(sentence: str, tagger: Tagger) -> list[Word]:
+def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
+    """Of each sentence. All are tagged first, while the dictionary is in the processor's cache."""
+    lines = "\n".join(map(_tagger(tagger), sentences)).split("\n")
     found: list[Word] = []
     foreign = ""
-    for token in map(_tokens.__getitem__, _tagger(tagger)(sentence)):
-        rule = token.rule
-        if rule is None and not foreign:
-            found.append(token.word)
-        elif rule is _Rule.FOREIGN:
-            foreign += token.word.spelling
+    for token in list(map(_tokens.__getitem__, lines)):
+        if (rule := token.rule) is None and not foreign:
+            found.append(token)
+        elif rule == "foreign":
+            foreign += token.spelling
         else:
             if foreign:
-                found += foreign_words(foreign, counted=rule is _Rule.COUNTER)
+                found += foreign_words(foreign, counted=rule == "counter")
                 foreign = ""
-            _append(found, token)
-    return found + list(foreign_words(foreign, counted=False)) if foreign else found
+            if rule == "end":
+                yield found
+                found = []
+            else:
+                _append(found, token)
 
 
 def _append(found: list[Word], token: _Token) -> None:
-    word, last = token.word, found[-1] if found else BREAK
-    if token.rule is _Rule.MAKES_VERB and last.kind is Kind.NOUN:
+    word: Word = token
+    last = found[-1] if found else BREAK
+    if token.rule == "makes_verb" and last.kind is Kind.NOUN:
         found[-1] = as_kind(last, Kind.VERB)
     elif word.spelling in _MODEL_COUNTERS and last.spelling.isdecimal():
         model = found.pop().spelling + word.spelling  # 3000形, 5世
         word = Word(model, model, Kind.VAGUE, MAX_RARITY, last.gap, tagged=True)
-    elif token.rule is _Rule.FOREIGN_NAME and last.spelling == "・" and _follows_name(found):
+    elif token.rule == "foreign_name" and last.spelling == "・" and _follows_name(found):
         word = replace(word, gap=found.pop().spelling)  # コナン・ドイル
     found.append(word)
 
@@ -111,31 +111,34 @@ def _is_foreign_name(word: Word) -> bool:
 
 def _token(line: str) -> _Token:
     """`line` is the surface, a tab, and the part of speech or MeCab's number for it."""
-    surface, part_of_speech = line.split("\t")
+    if line == _END_OF_SENTENCE:
+        return _Token("", "", Kind.END, rule="end")
+    surface, part_of_speech = line.replace("\u3000", " ").split("\t")
     part_of_speech = _MECAB_NAMES.get(part_of_speech, part_of_speech)
-    surface = surface.replace("\u3000", " ")
-    if not _SCRIPT.search(surface):
-        word = Word(surface, surface, Kind.OTHER) if surface.strip() else SPACE
-        return _Token(word, _Rule.FOREIGN if is_foreign(surface) else None)
-    word = _word(surface, part_of_speech)
-    if surface in _SURU and part_of_speech.startswith("動詞,自立"):
-        return _Token(word, _Rule.MAKES_VERB)
-    if part_of_speech.startswith("名詞,接尾,助数詞") or surface == "月":
-        return _Token(word, _Rule.COUNTER)
-    return _Token(word, _Rule.FOREIGN_NAME if _is_foreign_name(word) else None)
-
-
-def _word(surface: str, part_of_speech: str) -> Word:
+    is_letters = _LETTERS.fullmatch(surface)
+    if not is_letters and not _SCRIPT.search(surface):
+        key, spelling = (surface, surface) if surface.strip() else (SPACE.key, SPACE.spelling)
+        return _Token(key, spelling, Kind.OTHER, rule="foreign" if is_foreign(surface) else None)
     key = surface.lower()
     if key.endswith("ー") and LONG_VOWEL.match(key, len(key) - 1):
         key = key[:-1]  # サーバー is サーバ
-    kind = Kind.LINK if surface == "の" else _kind(part_of_speech)
-    if surface in _GRAMMAR or not _LETTERS.fullmatch(surface):
-        kind = Kind.OTHER
+    kind = _kind(part_of_speech) if is_letters and surface not in _GRAMMAR else Kind.OTHER
+    if surface == "の":
+        kind = Kind.LINK
     elif kind <= Kind.PERSON and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
         kind = Kind.VAGUE
     rare = rarity(key, "ja") if key == surface else min(rarity(surface, "ja"), rarity(key, "ja"))
-    return Word(key, surface, kind, rare, tagged=True)
+    token = _Token(key, surface, kind, rare, tagged=True)
+    token.rule = _rule(token, part_of_speech)
+    return token
+
+
+def _rule(word: Word, part_of_speech: str) -> _Rule | None:
+    if word.spelling in _SURU and part_of_speech.startswith("動詞,自立"):
+        return "makes_verb"
+    if part_of_speech.startswith("名詞,接尾,助数詞") or word.spelling == "月":
+        return "counter"
+    return "foreign_name" if _is_foreign_name(word) else None
 
 
 @cache
@@ -144,16 +147,20 @@ def _kind(part_of_speech: str) -> Kind:
 
 
 @cache
-def _tagger(name: Tagger) -> Callable[[str], list[str]]:
-    """MeCab passes over spaces, so each goes in as an ideographic one, which is a token."""
+def _tagger(name: Tagger) -> Callable[[str], str]:
+    """It gives a line for each token of a sentence, and one for its end.
+
+    MeCab passes over spaces, so each goes in as an ideographic one, which is a token.
+    """
     if name == "mecab":
         import fugashi
         import ipadic
 
         # One string for a sentence is far cheaper than an object for each token.
         line = r'"%m\\t%h\\n"'
-        mecab = fugashi.GenericTagger(rf'{ipadic.MECAB_ARGS} -O "" -F {line} -U {line} -E "."')
-        return lambda text: mecab.parse(text.replace(" ", "\u3000")).split("\n")[:-1]
+        formats = f'-O "" -F {line} -U {line} -E {_END_OF_SENTENCE}'
+        mecab = fugashi.GenericTagger(f"{ipadic.MECAB_ARGS} {formats}")
+        return lambda text: mecab.parse(text.replace(" ", "\u3000"))
 
     from janome.tokenizer import Tokenizer
 
@@ -161,10 +168,12 @@ def _tagger(name: Tagger) -> Callable[[str], list[str]]:
 
     janome: Any = Tokenizer()
     janome.matcher = Lookup(janome.matcher)
-    return lambda text: [
-        f"{token.surface}\t{token.part_of_speech}"
-        for token in janome.tokenize(text.replace(" ", "\u3000"))
-    ]
+
+    def tag(text: str) -> str:
+        tokens = janome.tokenize(text.replace(" ", "\u3000"))
+        return "".join(f"{t.surface}\t{t.part_of_speech}\n" for t in tokens) + _END_OF_SENTENCE
+
+    return tag
 
 
 _tokens = Memo(_token)

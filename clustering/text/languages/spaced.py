@@ -65,10 +65,10 @@ def bases(text: str, language: str = "en") -> list[str]:
     """As the `base` of each of its `words`, without loading what those need."""
     tokens = (token.lower() for _, token in _TOKEN.findall(text))
     is_russian = language == "en" and not text.isascii()
-    return [russian.lemma(t) if is_russian and _CYRILLIC.match(t) else _singular(t) for t in tokens]
+    return [russian.lemma(t) if is_russian and _CYRILLIC.match(t) else singular(t) for t in tokens]
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     """And without accents, which English writers leave out as they please."""
     if not word.isascii():
         word = _LATIN_ACCENT.sub("", normalize("NFD", word))
@@ -93,7 +93,7 @@ def _word(spelling: str, gap: str, language: str) -> Word:
         return russian.word(spelling, gap)
     # Stemmed in every language, so that a name has one key wherever it stands.
     key, rare = _stemmer.stemWord(lower), rarity(lower, language)
-    base = _singular(lower)
+    base = singular(lower)
     if language != "en":
         is_term = rare > _GRAMMAR_RARITY and _NAME.fullmatch(spelling)
         return Word(key, spelling, Kind.NOUN if is_term else Kind.OTHER, rare, gap, base=base)

@@ -1,8 +1,11 @@
 """What every language's analyser returns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
 from functools import lru_cache
+from struct import Struct
+
+import numpy as np
 
 from clustering.text.memo import CACHED_WORDS
 
@@ -26,6 +29,24 @@ class Kind(IntEnum):
     """May follow a link in a phrase: "the", おいしい."""
     OTHER = auto()
     """Grammar, numbers and punctuation."""
+    END = auto()
+    """Of a sentence."""
+
+
+# What arrays need of a word. `gap` is the character's code, or 0.
+_FACTS = {
+    "kind": "B",
+    "tagged": "?",
+    "inflected": "?",
+    "is_title": "?",
+    "gap": "H",
+    "rarity": "H",
+    "chars": "H",
+    "key_chars": "H",
+    "base_chars": "H",
+}
+FACTS = np.dtype(list(_FACTS.items()))
+_pack = Struct("".join(_FACTS.values())).pack
 
 
 @dataclass(slots=True, eq=False)
@@ -42,16 +63,29 @@ class Word:
     tagged: bool = False
     """Whether a tagger vouches that nouns which touch this one form a compound with it."""
     inflected: bool = False
-    sensitive: bool = False
     base: str = ""
     """By which lists know the word; by default its key. Stems would take "sunny" for "Sunni"."""
+    facts: bytes = field(init=False, repr=False)
+    """A row of FACTS. Joining these is the quickest way from words to arrays."""
 
     def __post_init__(self) -> None:
         self.base = self.base or self.key
+        self.facts = _pack(
+            self.kind,
+            self.tagged,
+            self.inflected,
+            self.spelling.istitle(),
+            ord(self.gap or "\0"),
+            self.rarity,
+            len(self.spelling),
+            len(self.key),
+            len(self.base),
+        )
 
 
 BREAK = Word("", "", Kind.OTHER)
 SPACE = Word("", " ", Kind.OTHER)
+END = Word("", "", Kind.END, base="\n")
 
 
 @lru_cache(maxsize=CACHED_WORDS)
@@ -59,5 +93,5 @@ def as_kind(word: Word, kind: Kind) -> Word:
     return replace(word, kind=kind)
 
 
-def spell(words: "list[Word] | tuple[Word, ...]") -> str:
+def spell(words: list[Word]) -> str:
     return words[0].spelling + "".join([word.gap + word.spelling for word in words[1:]])

@@ -11,7 +11,7 @@ from aiokafka.admin import NewTopic
 from streams.demo.sample import CATALOG, sample_lines
 from streams.kafka.broker import connect
 from streams.records.event import MAX_EVENT_BYTES
-from streams.stages.window import MAX_DAY_EVENTS
+from streams.stages.day import MAX_DAY_EVENTS
 from tests.support import ICE, SHOES, day_of, encode, event, json_lines, write_events
 
 AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")

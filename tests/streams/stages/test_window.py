@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 
 from clustering.text.reading import NOTHING
-from storage.days import DayKey, DayStore, Position
+from storage.days import DayStore, Position
+from storage.pages import DayKey
 from streams.records.log import (
     Closed,
     CloseRequest,
@@ -17,7 +18,8 @@ from streams.records.log import (
     user_hash,
 )
 from streams.settings import Settings
-from streams.stages.window import MAX_DAY_EVENTS, Window, read_day
+from streams.stages.day import MAX_DAY_EVENTS, read_day
+from streams.stages.window import Window
 
 DAY = "2026-04-01"
 

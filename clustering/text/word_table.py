@@ -1,0 +1,42 @@
+"""The words of some pages, as arrays with a row for each word."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.text.languages.words import FACTS, Kind, Word
+
+Integers = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+class WordTable:
+    """Each sentence ends in END. Change `kind` and `sensitive` before you ask for `runs`."""
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+        self.facts = np.frombuffer(b"".join([word.facts for word in words]), FACTS)
+        self.kind = self.facts["kind"].copy()
+        self.sensitive = np.zeros(len(words), dtype=bool)
+
+    @cached_property
+    def runs(self) -> tuple[Integers, Integers]:
+        """Where the runs of nouns and their affixes start and end, as in a slice."""
+        edges = np.flatnonzero(np.diff(self.kind < Kind.LINK, prepend=False))
+        return edges[::2], edges[1::2]
+
+    def sentence_of(self, places: Integers | Sequence[int]) -> Integers:
+        return self._sentence_ends.searchsorted(places)
+
+    @cached_property
+    def _sentence_ends(self) -> Integers:
+        return np.flatnonzero(self.kind == Kind.END)
+
+
+def totals(values: NDArray[np.integer] | Flags) -> Integers:
+    """The sum of the values before each place, and then of all."""
+    sums = np.zeros(len(values) + 1, dtype=np.intp)
+    values.cumsum(dtype=np.intp, out=sums[1:])
+    return sums

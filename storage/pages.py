@@ -1,0 +1,67 @@
+"""The pages of users' days."""
+
+import sqlite3
+from typing import NamedTuple
+
+DAY = "user_id = ? and day = ?"
+
+
+class DayKey(NamedTuple):
+    user_id: str
+    day: str
+
+    def __str__(self) -> str:
+        return f"{self.user_id}/{self.day}"
+
+
+class StoredPage(NamedTuple):
+    user_id: str
+    day: str
+    event_id: str
+    time: float
+    digest: str
+    page: bytes
+
+
+class PageStore:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._execute, self.close = connection.execute, connection.close
+
+    @staticmethod
+    def temporary() -> "PageStore":
+        """It spills to a nameless file as it outgrows memory. Nothing is ever committed."""
+        connection = sqlite3.connect("")
+        connection.execute(
+            """create table pages (
+            user_id, day, event_id, time, digest, page, primary key (user_id, day, event_id))"""
+        )
+        return PageStore(connection)
+
+    def put_page(self, page: StoredPage) -> bool:
+        """Store a page, and say whether that changed the day.
+
+        Of events with one id the earliest counts, then the one with the smallest digest.
+        The very same event replaces itself if it has been analysed differently.
+        """
+        cursor = self._execute(
+            """insert into pages values (?, ?, ?, ?, ?, ?)
+            on conflict (user_id, day, event_id) do update
+            set time = excluded.time, digest = excluded.digest, page = excluded.page
+            where (excluded.time, excluded.digest) <= (time, digest) and excluded.page != page""",
+            page,
+        )
+        return cursor.rowcount > 0
+
+    def pages(self, key: DayKey, limit: int) -> tuple[list[bytes], int]:
+        """The day's first pages by time and id, and the number of those past `limit`."""
+        rows = self._execute(f"select rowid from pages where {DAY} order by time, event_id", key)
+        ids = rows.fetchall()  # Sorting the pages themselves would copy them all.
+        read = "select page from pages where rowid = ?"
+        pages = [self._execute(read, row).fetchone()[0] for row in ids[:limit]]
+        return pages, len(ids) - len(pages)
+
+    def day_keys(self) -> list[DayKey]:
+        return self._keys("select distinct user_id, day from pages order by user_id, day")
+
+    def _keys(self, query: str, *values: object) -> list[DayKey]:
+        return [DayKey(*row) for row in self._execute(query, values)]
