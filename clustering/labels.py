@@ -1,9 +1,8 @@
 """The words that describe a cluster: its keywords, the label among them, and phrases."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
-from itertools import count
+from itertools import count, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from clustering.keyword import Keyword
 from clustering.term_table import TermTable
 from clustering.text.languages.choice import CJK
+from clustering.text.memo import Memo
 from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form, Phrase
 from clustering.text.tally import best_spelling, spelling_rank
 
@@ -56,7 +56,9 @@ class _Usages:
         self._is_allowed = gather(np.maximum, table.traits & SENSITIVE) == 0
         self._is_name = (self.form >= Form.NAME) | (self.form == Form.NEIGHBOURS) & (self.times > 1)
         self._bounds = np.searchsorted(cluster_of[table.page[first_rows]], range(len(clusters) + 1))
-        self._spellings = cache(lambda page: table.readings[page].spellings.split(SEPARATOR))
+        self._spellings: Memo[int, list[str]] = Memo(
+            lambda page: table.readings[page].spellings.split(SEPARATOR)
+        )
 
     def names(self, cluster: int, *, sensitive_too: bool) -> dict[str, int]:
         """The cluster's terms that could be keywords, best first, with their places here."""
@@ -69,12 +71,18 @@ class _Usages:
         return dict(zip(keys, own.tolist(), strict=True))
 
     def spelling(self, place: int) -> str:
-        table = self._table
-        votes: dict[tuple[int, str], int] = {}
-        for row in self._rows[self._edges[place] : self._edges[place + 1]].tolist():
-            spelling = self._spellings(table.page.item(row))[table.position.item(row)]
-            ballot = spelling_rank(table.traits.item(row)), spelling
-            votes[ballot] = votes.get(ballot, 0) + table.times.item(row)
+        table, rows = (
+            self._table,
+            self._rows.data[self._edges.item(place) : self._edges.item(place + 1)],
+        )
+        spellings = [
+            self._spellings[table.page.item(row)][table.position.item(row)] for row in rows
+        ]
+        if len(set(spellings)) == 1:
+            return spellings[0]
+        votes: Counter[tuple[int, str]] = Counter()
+        for row, spelling in zip(rows, spellings, strict=True):
+            votes[spelling_rank(table.traits.item(row)), spelling] += table.times.item(row)
         return best_spelling(votes)
 
 
@@ -116,7 +124,7 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
     top = usages.score.item(next(iter(names.values()))) if names else 0
     keywords: list[Keyword] = []
     used: set[str] = set()
-    for key, place in list(names.items())[:_CANDIDATES]:
+    for key, place in islice(names.items(), _CANDIDATES):
         if not used.isdisjoint(key.split()):
             continue
         padded = f" {key} "
@@ -125,7 +133,7 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
         if not used.isdisjoint(name.split()):
             continue
         spelling = usages.spelling(names[name])
-        if not any(_is_part(spelling, other.spelling) for other in keywords):
+        if not _repeats(spelling, keywords):
             used.update(name.split())
             weight = max(round(usages.score.item(place) / top, 3), 0.001)
             keywords.append(Keyword(name, spelling, weight))
@@ -134,9 +142,12 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
     return keywords
 
 
-def _is_part(one: str, other: str) -> bool:
+def _repeats(spelling: str, keywords: list[Keyword]) -> bool:
     """アイス and アイスクリーム repeat each other, though the dictionary has both as one word."""
-    return (one in other or other in one) and not (one.isascii() or other.isascii())
+    for _, other, _ in keywords:
+        if (spelling in other or other in spelling) and not (spelling.isascii() or other.isascii()):
+            return True
+    return False
 
 
 def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usages) -> str:

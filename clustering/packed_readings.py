@@ -5,8 +5,10 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from clustering.term_table import TermTable
-from clustering.text.reading import SEPARATOR, Reading, Term
+from clustering.text.reading import NUMBERS, SEPARATOR, Reading, Term, numbers
 
 _TABLE_ROWS = 4_000_000
 _LEAST_TERMS = 200
@@ -14,12 +16,17 @@ _LEAST_TERMS = 200
 
 def pack(reading: Reading) -> bytes:
     """Without sentences, phrases and signs, which only a day of browsing has use for."""
-    terms = reading._replace(sentences=[], sentence_sizes=[], phrases=[], signs=[])
+    keys, spellings, rarities, traits, headline_terms, uses, *_ = reading
+    terms = [keys, spellings, numbers(rarities), list(traits), headline_terms, numbers(uses)]
     return zlib.compress(json.dumps(terms, ensure_ascii=False).encode(), 1)
 
 
 def unpack(packed: bytes) -> Reading:
-    return Reading(*json.loads(zlib.decompress(packed)))
+    keys, spellings, rarities, traits, headline_terms, uses, *_ = json.loads(
+        zlib.decompress(packed)
+    )
+    rarities, uses = (np.array(column, NUMBERS).tobytes() for column in (rarities, uses))
+    return Reading(keys, spellings, rarities, bytes(traits), headline_terms, uses, [], [], [], [])
 
 
 def table_of(packed: list[bytes]) -> TermTable:
@@ -40,13 +47,14 @@ def _shortened(reading: Reading, size: int) -> Reading:
     terms = reading.terms()
     kept = sorted(sorted(range(len(terms)), key=lambda n: weakness(terms[n]))[:size])
     positions = {old: new for new, old in enumerate(kept)}
+    uses = [positions[n] for n in numbers(reading.uses) if n in positions]
     return reading._replace(
         keys=SEPARATOR.join(terms[n].key for n in kept),
         spellings=SEPARATOR.join(terms[n].spelling for n in kept),
-        rarities=[reading.rarities[n] for n in kept],
-        traits=[reading.traits[n] for n in kept],
+        rarities=np.frombuffer(reading.rarities, NUMBERS)[kept].tobytes(),
+        traits=bytes(reading.traits[n] for n in kept),
         headline_terms=sum(n < reading.headline_terms for n in kept),
-        uses=[positions[n] for n in reading.uses if n in positions],
+        uses=np.array(uses, NUMBERS).tobytes(),
     )
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, count
+from itertools import count, repeat
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from clustering.text.reading import SEPARATOR, Reading
+from clustering.text.reading import NUMBERS, SEPARATOR, Reading
 
 Integers = NDArray[np.int32]
 Floats = NDArray[np.float64]
@@ -38,20 +38,29 @@ class TermTable:
     @classmethod
     def of(cls, readings: Sequence[Reading]) -> Self:
         columns: defaultdict[str, int] = defaultdict(count().__next__)
-        lengths = np.array([len(reading.traits) for reading in readings], dtype=np.int32)
-        keys = chain.from_iterable(each.keys.split(SEPARATOR) for each in readings if each.keys)
-        column = _integers(map(columns.__getitem__, keys))
+        column: list[int] = []
+        rarities, traits, times = bytearray(), bytearray(), []
+        for reading in readings:  # Only once: a collection unpacks each as it is asked for.
+            column += map(
+                columns.__getitem__, reading.keys.split(SEPARATOR) if reading.keys else ()
+            )
+            rarities += reading.rarities
+            traits += reading.traits
+            times.append(_times(reading, ()))
+        lengths = _integers(map(len, times))
+        page = np.repeat(np.arange(len(readings), dtype=np.int32), lengths)
+        starts = lengths.cumsum(dtype=np.int32) - lengths
         return cls(
             readings,
             [()] * len(readings),
             keys=list(columns),
-            sizes=_integers([key.count(" ") + 1 for key in columns]),
-            page=np.repeat(np.arange(len(readings), dtype=np.int32), lengths),
-            column=column,
-            position=_integers(chain.from_iterable(map(range, lengths))),
-            times=np.concatenate([_times(reading, ()) for reading in readings]),
-            rarity=_integers(chain.from_iterable(reading.rarities for reading in readings)),
-            traits=_integers(chain.from_iterable(reading.traits for reading in readings)),
+            sizes=_integers(map(str.count, columns, repeat(" "))) + 1,
+            page=page,
+            column=_integers(column),
+            position=np.arange(len(page), dtype=np.int32) - starts[page],
+            times=np.concatenate(times),
+            rarity=np.frombuffer(rarities, NUMBERS).astype(np.int32),
+            traits=np.frombuffer(traits, np.uint8).astype(np.int32),
         )
 
     def __len__(self) -> int:
@@ -113,7 +122,7 @@ def _integers(values: Any) -> Integers:
 
 
 def _times(reading: Reading, left_out: Collection[int]) -> Integers:
-    uses = _integers(reading.uses)
+    uses = np.frombuffer(reading.uses, NUMBERS)
     if left_out:
         counted = [sentence not in left_out for sentence in reading.sentences]
         uses = uses[np.repeat(counted, reading.sentence_sizes)]

@@ -2,20 +2,19 @@
 
 import re
 from collections import defaultdict
-from functools import lru_cache
-from itertools import count
+from collections.abc import Sequence
+from itertools import chain, compress, count
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
 from clustering.term_table import TermTable
-from clustering.text.memo import CACHED_WORDS
 
 _UNSHARED = 0.5
 _STEM_LETTERS = 5
 # The pieces of its words count this much for a page of up to so many words, and less beyond.
 _PIECES, _SHORT_PAGE_WORDS = 0.8, 25
-_HAN = re.compile("[\u3400-\u9fff]")
+_NOT_HAN = re.compile("[^\u3400-\u9fff]+")
 
 
 def tfidf_weights(table: TermTable) -> csr_array:
@@ -44,22 +43,23 @@ def rarity_weights(table: TermTable) -> csr_array:
 def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
     """Add columns for the pieces of words. Short texts share these when they share no word."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    pieces = [() if " " in key else _pieces(key) for key in table.keys]
-    sizes = np.array(list(map(len, pieces)))
-    columns = [numbers[piece] for own in pieces for piece in own]
+    is_word = table.sizes == 1
+    pieces = list(map(_pieces, compress(table.keys, is_word.tolist())))
+    sizes = np.zeros(len(table.keys), dtype=np.intp)
+    sizes[is_word] = list(map(len, pieces))
+    columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(pieces)), np.int32)
     of_terms = csr_array(
         (np.repeat(sizes, sizes) ** -0.75, columns, np.append(0, sizes.cumsum())),
-        shape=(len(pieces), len(numbers) + 1),
+        shape=(len(sizes), len(numbers) + 1),
     )
     words = np.maximum(table.sum_by_page(table.is_word), _SHORT_PAGE_WORDS)
     shortness = diags_array(_PIECES * _SHORT_PAGE_WORDS / words)
     return csr_array(hstack([weights, csr_array(shortness @ weights @ of_terms)]))
 
 
-@lru_cache(maxsize=CACHED_WORDS)
-def _pieces(word: str) -> list[str]:
+def _pieces(word: str) -> Sequence[str]:
     """Chinese characters, pairs of Korean syllables, or the start: "geolo" of geologist."""
-    if characters := _HAN.findall(word):
+    if characters := _NOT_HAN.sub("", word):
         return characters
     if "가" <= word[0] <= "힣":
         return [word[start : start + 2] for start in range(len(word) - 1)]

@@ -74,11 +74,11 @@ def read_html(
     """
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf"\g<0>{_JOINER}", html))
     meta = _meta(tree)
-    title = str(tree.title or meta["og:title"]).replace(_JOINER, "")
+    title = (tree.title or meta["og:title"]).replace(_JOINER, "")
     if tree.body is None:
         return Content(title)
     text = _main_text(tree, title) if main_text else _extract(tree, noscript=True)
-    unformatted = tree.body.text.replace(_JOINER, "")
+    unformatted = (tree.body.text or "").replace(_JOINER, "")
     # Readings in ruby stand in the middle of words.
     is_needed = not text.strip() or needs_surroundings(unformatted) or _RUBY.search(html)
     return Content(

@@ -3,9 +3,12 @@
 from collections import Counter
 from enum import IntEnum
 from math import log
+from struct import unpack
 from typing import NamedTuple
 
 SEPARATOR = "|"
+NUMBERS = "<H"
+"""Two bytes each. As JSON arrays, they cost more to pass on than to cluster."""
 
 
 class Form(IntEnum):
@@ -63,12 +66,13 @@ class Reading(NamedTuple):
     keys: str
     spellings: str
     """Both with SEPARATOR between terms."""
-    rarities: list[int]
-    traits: list[int]
+    rarities: bytes
+    """As NUMBERS."""
+    traits: bytes
     headline_terms: int
     """This many of the first terms stand in the headline."""
-    uses: list[int]
-    """Positions of terms, in the order of the text."""
+    uses: bytes
+    """Positions of terms as NUMBERS, in the order of the text."""
     sentences: list[int]
     """A hash of each sentence. Phrases and signs name their sentence by it."""
     sentence_sizes: list[int]
@@ -77,12 +81,16 @@ class Reading(NamedTuple):
     signs: list[Sign]
 
     def terms(self) -> list[Term]:
-        times = Counter(self.uses)
+        times = Counter(numbers(self.uses))
         keys, spellings = self.keys.split(SEPARATOR), self.spellings.split(SEPARATOR)
         return [
             Term(keys[n], spellings[n], times[n], rarity, Form(t & FORM), bool(t & SENSITIVE))
-            for n, (rarity, t) in enumerate(zip(self.rarities, self.traits, strict=True))
+            for n, (rarity, t) in enumerate(zip(numbers(self.rarities), self.traits, strict=True))
         ]
 
 
-NOTHING = Reading("", "", [], [], 0, [], [], [], [], [])
+NOTHING = Reading("", "", b"", b"", 0, b"", [], [], [], [])
+
+
+def numbers(packed: bytes) -> tuple[int, ...]:
+    return unpack(f"<{len(packed) // 2}H", packed)

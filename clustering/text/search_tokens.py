@@ -8,7 +8,7 @@ import regex
 import Stemmer
 
 from clustering.text.languages.chinese import convert
-from clustering.text.reading import SEPARATOR, Reading
+from clustering.text.reading import SEPARATOR, Reading, numbers
 from clustering.text.terms import Analyser
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"
@@ -31,7 +31,7 @@ class Wanted(NamedTuple):
 
 def term_tokens(reading: Reading) -> tuple[str, str]:
     """The words of the headline's terms, and of all terms, as often as they are used."""
-    keys, times = reading.keys.split(SEPARATOR), Counter(reading.uses)
+    keys, times = reading.keys.split(SEPARATOR), Counter(numbers(reading.uses))
     words = {word: 1 for key in keys for word in key.split()}
     words |= {keys[n]: count for n, count in times.items() if " " not in keys[n]}
     headline = (key for key in keys[: reading.headline_terms] if " " not in key)

@@ -15,7 +15,7 @@ from clustering.text.languages.japanese import Tagger
 from clustering.text.languages.words import Kind
 from clustering.text.lexicon import Entry, Found, Lexicon, Sense
 from clustering.text.phrases import Candidate, best_phrases, candidates_in
-from clustering.text.reading import SEPARATOR, Reading, Sign
+from clustering.text.reading import NUMBERS, SEPARATOR, Reading, Sign
 from clustering.text.signs import mark
 from clustering.text.tally import Tally, most_salient, tallies
 from clustering.text.word_lists import word_list
@@ -138,15 +138,14 @@ def _reading(
 ) -> Reading:
     """`first` is the number of the page's first sentence."""
     terms, size, body = most_salient(every), len(page.sentences), first + page.headline_sentences
-    uses = terms.uses.tolist()
     times = dict(zip(every.keys.tolist(), every.times.tolist(), strict=True))
     return Reading(
         keys=SEPARATOR.join(terms.keys.tolist()),
         spellings=SEPARATOR.join(terms.spellings.tolist()),
-        rarities=terms.rarities.tolist(),
-        traits=terms.traits.tolist(),
-        headline_terms=len(set(uses[: terms.sentences.searchsorted(body)])),
-        uses=uses,
+        rarities=terms.rarities.astype(NUMBERS).tobytes(),
+        traits=terms.traits.astype(np.uint8).tobytes(),
+        headline_terms=len(set(terms.uses[: terms.sentences.searchsorted(body)].tolist())),
+        uses=terms.uses.astype(NUMBERS).tobytes(),
         sentences=digests[first : first + size],
         sentence_sizes=np.bincount(terms.sentences - first, minlength=size).tolist(),
         phrases=best_phrases(candidates, times, digests),

@@ -38,5 +38,5 @@ class WordTable:
 def totals(values: NDArray[np.integer] | Flags) -> Integers:
     """The sum of the values before each place, and then of all."""
     sums = np.zeros(len(values) + 1, dtype=np.intp)
-    values.cumsum(dtype=np.intp, out=sums[1:])
-    return sums
+    sums[1:] = values
+    return sums.cumsum(out=sums)

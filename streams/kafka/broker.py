@@ -150,7 +150,7 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
                 acks="all",
                 max_request_size=MAX_RECORD_BYTES,
                 max_batch_size=_BATCH_BYTES,
-                compression_type="lz4",
+                compression_type="zstd",  # aiokafka's lz4 is at a level that is far slower.
             )
             stack.push_async_callback(_stop, producer)
             await producer.start()

@@ -157,23 +157,23 @@ class Closer:
         """None if the user was forgotten while the job ran."""
         if state.first_arrival <= now - self._settings.retention_seconds:
             return _TOMBSTONES
-        values: dict[Topic, bytes | None] = {}
         source = f"{state.changed_offset} {self._pool.recipe.settings_version}"
         if not state.is_open and (interests := window.store.interests(key, source)):
-            recommendation = await asyncio.wrap_future(self._pool.submit(match_again, interests))
+            job = self._pool.submit(match_again, interests)
         elif (day := read_day(window.store, key)).pages:
             job = self._pool.submit(cluster_day, day)
-            (profile, recommendation), interests = await asyncio.wrap_future(job)
-            values["profiles"] = profile.encode()
         else:
             return _TOMBSTONES
+        done = await asyncio.wrap_future(job)
         # Only emptying a day makes its first arrival later.
         if not (since := window.store.state(key)) or since.first_arrival > state.first_arrival:
             return None
-        if values:
-            window.store.keep_interests(key, source, interests)
-        values["recommendations"] = recommendation.encode()
-        return _Output(values, recommendation.catalog_version)
+        values: dict[Topic, bytes | None] = {}
+        if done.profile:
+            window.store.keep_interests(key, source, done.interests)
+            values["profiles"] = done.profile
+        values["recommendations"] = done.recommendation
+        return _Output(values, done.catalog_version)
 
     async def _publish(self, tp: TopicPartition, key: DayKey, out: _Output, mark: Closed) -> None:
         """After a crash before the mark, the day is still open and is published again."""

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 from typing import Annotated, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
 
 from clustering.text.reading import Reading
 from streams.digest import digest
@@ -14,6 +14,8 @@ from streams.records.results import SkipReason
 
 class Page(Record):
     """An event reduced to terms. The same event under the same settings gives the same page."""
+
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     event_id: str
     timestamp: datetime

@@ -5,10 +5,7 @@ from pydantic import BaseModel, ConfigDict
 
 class Record(BaseModel):
     model_config = ConfigDict(
-        defer_build=True,
-        frozen=True,
-        serialize_by_alias=True,
-        json_schema_serialization_defaults_required=True,
+        frozen=True, serialize_by_alias=True, json_schema_serialization_defaults_required=True
     )
 
     def encode(self) -> bytes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
 import pycld2
 
 from clustering.text.languages import chinese, japanese, korean, spaced
@@ -13,13 +14,13 @@ from clustering.text.rarity import listed_languages
 LANGUAGES = ("en", "ja", "ko", "ru", "zh")
 UNKNOWN = "und"
 CJK = re.compile("[\u3005\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]")
-KANA = re.compile("[\u3041-\u30fa]")
+_FIRST_KANA, _LAST_KANA = "\u3041", "\u30fa"
+KANA = re.compile(f"[{_FIRST_KANA}-{_LAST_KANA}]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
 has_russian = quick_test("[А-я]{3}")
 _has_hangul = quick_test(HANGUL.pattern)
 _has_han = quick_test("[\u3400-\u9fff]")
-_KANA_RUN = re.compile(f"{KANA.pattern}+")
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -104,7 +105,8 @@ def _cjk_language(sentence: str, language: str) -> str:
 
 
 def _count_kana(text: str) -> int:
-    return len("".join(_KANA_RUN.findall(text)))
+    codes = np.frombuffer(text.encode("utf-32"), np.uint32)
+    return int(np.count_nonzero((codes >= ord(_FIRST_KANA)) & (codes <= ord(_LAST_KANA))))
 
 
 def _detect(sample: str, *, best_effort: bool) -> str:

@@ -6,6 +6,7 @@ import brotli
 import pytest
 from urllib3.response import zstd
 
+from clustering.text.reading import numbers
 from streams.errors import RejectedError
 from streams.records.log import Page
 from tests.support import body, event, recipe, visit
@@ -176,5 +177,5 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
         else:
             accepted += 1
             assert Page.model_validate_json(page.encode()).reading.terms() == page.reading.terms()
-            assert sum(page.reading.sentence_sizes) == len(page.reading.uses)
+            assert sum(page.reading.sentence_sizes) == len(numbers(page.reading.uses))
     assert accepted > 100
