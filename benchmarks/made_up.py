@@ -38,12 +38,30 @@ def japanese_events(count, pages_a_day=50):
     noun = regex.compile(r"[\p{Katakana}ー]{2,}|\p{Han}{2}")
     nouns = [word for word in top_n_list("ja", 40_000) if noun.fullmatch(word)]
     weights = list(accumulate(1 / (rank + 10) for rank in range(len(nouns))))
-    titles = [page["title"] for page in pages.values()]
-    script = "".join(f"window.option{n} = {n};" for n in range(350))
 
     def varied(text):
         return noun.sub(lambda _: rng.choices(nouns, cum_weights=weights)[0], text)
 
+    return _events(count, pages_a_day, rng, pages, sentences, varied)
+
+
+def english_events(count, pages_a_day=50):
+    """Made like the Japanese ones, with every long word replaced."""
+    words = Words()
+    pages = tomllib.loads((ROOT / "streams/demo/pages-en.toml").read_text(encoding="utf-8"))
+    sentences = [
+        s + "." for p in pages.values() for s in " ".join(p["text"].split()).split(".")[:-1]
+    ]
+
+    def varied(text):
+        return regex.sub(r"\b[a-z]{6,}", lambda _: words.draw(1)[0], text)
+
+    return _events(count, pages_a_day, words.rng, pages, sentences, varied)
+
+
+def _events(count, pages_a_day, rng, pages, sentences, varied):
+    titles = [page["title"] for page in pages.values()]
+    script = "".join(f"window.option{n} = {n};" for n in range(350))
     for n in range(count):
         menu = "".join(f'<li><a href="/{k}">{escape(t)}</a></li>' for k, t in enumerate(titles * 2))
         text = "".join(f"<p>{escape(varied(each))}</p>" for each in rng.sample(sentences, 30))

@@ -3,51 +3,74 @@
 import gc
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import ExitStack, closing
+from unittest.mock import patch
 
-from storage.days import DayStore
+from clustering.text import main_text, terms
+from clustering.text.languages import choice, japanese
+from storage.pages import PageStore
+from streams import pool_process
 from streams.day_jobs import results_of
 from streams.page_jobs import batches
 from streams.recipe import Recipe
-from streams.records.event import parse_event
+from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
+from streams.stages import preprocess
 from streams.stages.day import read_day, stored
-from streams.stages.preprocess import preprocess
 
-# In the order in which `preprocess` pauses.
-STEPS = ("HTML", "cleaning and privacy", "words", "terms", "the page's record")
+
+class Clock:
+    """The time of a step leaves out that of the steps within it."""
+
+    def __init__(self):
+        self.seconds, self._running = Counter(), []
+
+    def timed(self, name, function):
+        self.seconds[name] = 0
+
+        def timed_function(*args, **kwargs):
+            self._running.append(name)
+            start = time.perf_counter()
+            result = function(*args, **kwargs)
+            seconds = time.perf_counter() - start
+            self.seconds[self._running.pop()] += seconds
+            if self._running:
+                self.seconds[self._running[-1]] -= seconds
+            return result
+
+        return timed_function
 
 
 def seconds_by_step(path, *assignments):
-    recipe, store, seconds = Recipe.load(load_settings(None, assignments)), DayStore(), Counter()
+    recipe, clock = Recipe.load(load_settings(None, assignments)), Clock()
+    pool_process.load()
     gc.disable()  # A pool process hardly ever collects.
+    zone, now = recipe.settings.day.timezone, time.time()
+    parse = clock.timed("the event's JSON", parse_event)
+    parser = type("Parser", (), {"parse": clock.timed("resiliparse", main_text.HTMLTree.parse)})
+    tagger = clock.timed("the tagger", japanese._tagger(recipe.settings.text.japanese))
+    steps = [
+        (main_text, "extract_plain_text", "resiliparse"),
+        (preprocess, "read_html", "the rest of the HTML"),
+        (preprocess, "_safe_text", "cleaning and privacy"),
+        (choice, "words", "words"),
+        (terms.Analyser, "read_all", "terms"),
+    ]
 
-    @contextmanager
-    def timed(name):
-        start = time.process_time()
-        yield
-        seconds[name] += time.process_time() - start
+    def keep(events):
+        for visit in preprocess.preprocess(recipe, events):
+            store.put_page(stored(visit))
 
-    with path.open("rb") as lines, store.transaction():
+    with ExitStack() as stack, path.open("rb") as lines, closing(PageStore.temporary()) as store:
+        stack.enter_context(patch.object(main_text, "HTMLTree", parser))
+        stack.enter_context(patch.object(japanese, "_tagger", lambda _: tagger))
+        for owner, function, name in steps:
+            timed = clock.timed(name, getattr(owner, function))
+            stack.enter_context(patch.object(owner, function, timed))
+        keep, cluster = clock.timed("hashes and records", keep), clock.timed("the day", results_of)
         for batch in batches(lines, len):
-            now, zone = time.time(), recipe.settings.day.timezone
-            with timed("the event's JSON"):
-                pages = [preprocess(recipe, parse_event(raw, zone, now), now) for raw in batch]
-            for name in STEPS:
-                with timed(name):
-                    pages = [page for page in pages if _goes_on(page, store)]
-            assert not pages, "preprocess has a step that is not named here"
-    with timed("clusters and labels"):
+            keep([Arrived(parse(raw, zone, now), now) for raw in batch])
         for key in store.day_keys():
-            results_of(recipe, read_day(store, key))
+            cluster(recipe, read_day(store, key))
     gc.enable()
-    return {**seconds, "in all": seconds.total()}
-
-
-def _goes_on(page, store):
-    try:
-        next(page)
-    except StopIteration as end:
-        store.put_page(stored(end.value))
-        return False
-    return True
+    return {**clock.seconds, "in all": clock.seconds.total()}

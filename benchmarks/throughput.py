@@ -1,7 +1,8 @@
 """Ashiato beside the plain pipeline, in one run: python -m benchmarks.throughput [NAME ...]
 
-The names are run, stream, steps, growth and long_day. With `--events FILE`, the first three read
-those Japanese pages and not made-up ones. The baseline needs `pip install '.[benchmarks]'`.
+The names are run, stream, steps, english, growth and long_day. With `--events FILE`, the first
+three read those Japanese pages and not made-up ones, and `--english FILE` does so for the fourth.
+The baseline needs `pip install '.[benchmarks]'`.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.made_up import japanese_events, write
+from benchmarks.made_up import english_events, japanese_events, write
 from benchmarks.steps import seconds_by_step
 from benchmarks.stream import HOUR, family
 from streams.kafka.local_broker import local_broker
@@ -66,7 +67,7 @@ def cost_of_run(path, *assignments):
 @cache
 def baseline():
     path, count = sample(300)
-    rate = count / cost_of(sys.executable, Path(__file__).with_name("baseline.py"), path).cpu
+    rate = count / cost_of(sys.executable, Path(__file__).with_name("baseline.py"), path, "ja").cpu
     print(f"{'baseline':24} {rate:5.1f} pages a CPU second")
     return rate
 
@@ -122,7 +123,17 @@ def steps():
     path, count = sample(PAGES)
     for name, seconds in seconds_by_step(path, MECAB).items():
         print(f"{name:24} {1000 * seconds / count:5.2f} ms a page")
+    start = cost_of_run(sample(1)[0], MECAB).cpu
+    print(f"{'start-up':24} {1000 * start / count:5.2f} ms a page, {start:.2f} s in all")
     print(f"{'30 times the baseline':24} {1000 / baseline() / 30:5.2f} ms a page")
+
+
+def english():
+    path = OPTIONS.english or write(Path(FOLDER.name, "english.jsonl"), english_events(2000))
+    plain = cost_of(sys.executable, Path(__file__).with_name("baseline.py"), path, "en").cpu
+    ours, count = cost_of_run(path).cpu, len(path.read_bytes().splitlines())
+    print(f"{'run, English':24} {count / ours:5.1f} pages a CPU second, ", end="")
+    print(f"{plain / ours:4.1f} times its baseline")
 
 
 def growth():
@@ -141,8 +152,11 @@ def long_day():
 FOLDER = TemporaryDirectory()
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default="run stream steps growth long_day".split())
+    parser.add_argument(
+        "names", nargs="*", default="run stream steps english growth long_day".split()
+    )
     parser.add_argument("--events", type=Path)
+    parser.add_argument("--english", type=Path)
     OPTIONS = parser.parse_args()
     with FOLDER:
         for name in OPTIONS.names:

@@ -9,8 +9,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from multiprocessing.reduction import recv_handle, send_handle
 from threading import Lock
@@ -25,43 +24,42 @@ class Child(NamedTuple):
 
 
 class Nursery:
-    """Any thread may call it."""
+    """Any thread may call it. If it is killed, its children live on, and another takes over."""
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._process, self._pipe = _start()
+        self._process, self._control = _start()
         self._has_forked = False
 
     def start_child(self) -> Child:
         ours, theirs = Pipe()
-        with theirs, self._control() as control:
-            control.send(_NEW)
-            send_handle(control, theirs.fileno(), None)
-            child, self._has_forked = Child(control.recv(), ours), True
-            return child
+        with self._lock, theirs:
+            if self._process.poll() is not None and not self._control.closed:
+                self._process, self._control = _start()
+            try:
+                self._control.send(_NEW)
+                send_handle(self._control, theirs.fileno(), None)
+                pid, self._has_forked = self._control.recv(), True
+            except (EOFError, OSError):
+                raise ChildProcessError("a pool process ended as it started") from None
+        return Child(pid, ours)
 
-    def end_child(self, child: Child) -> int:
-        """Returns its exit code, which for a signal is minus its number."""
+    def end_child(self, child: Child) -> int | None:
+        """Returns its exit code if that is known. For a signal, it is minus the number."""
         child.pipe.close()
-        with self._control() as control:
-            control.send(child.pid)
-            return int(control.recv())
+        with self._lock, suppress(EOFError, OSError):
+            self._control.send(child.pid)
+            code: int | None = self._control.recv()
+            return code
+        return None
 
     def close(self) -> None:
         """Ends every child."""
         if not self._has_forked:
             self._process.kill()  # It may still be loading.
         with self._lock:
-            self._pipe.close()
+            self._control.close()
             self._process.wait()
-
-    @contextmanager
-    def _control(self) -> Iterator[Connection]:
-        with self._lock:
-            try:
-                yield self._pipe
-            except (EOFError, OSError):
-                raise ChildProcessError("the process that starts the pool's has ended") from None
 
 
 def _start() -> tuple[subprocess.Popen[bytes], Connection]:
@@ -90,8 +88,8 @@ def _main(control: Connection) -> None:
     with suppress(EOFError, OSError):
         while True:
             if (pid := control.recv()) != _NEW:
-                children.remove(pid)
-                control.send(_end(pid))
+                control.send(_end(pid) if pid in children else None)
+                children.discard(pid)
                 continue
             with Connection(recv_handle(control)) as pipe:
                 if not (pid := os.fork()):

@@ -42,5 +42,9 @@ def serve(pipe: Connection) -> NoReturn:
                 error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 answer = error
             pipe.send(answer)
+    except (EOFError, OSError):
+        pass
+    except Exception:
+        traceback.print_exc()
     finally:
         os._exit(1)

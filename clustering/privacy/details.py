@@ -34,6 +34,7 @@ _ACCOUNT_NAMES = (
 )
 
 # Most text has none of these, so each pattern runs only if its quick test finds something.
+# A test finds all that its pattern does.
 # Every repeat is bounded, or cannot start twice in one run, so time is linear in the text.
 _PATTERNS = [
     (quick_test(test), pattern)
@@ -67,7 +68,7 @@ _PATTERNS = [
         (r"[*•xX]{4}", r"(?<![*•xX])(?:[*•xX]{4}[ -]?){1,3}\d{4}"),
         # Postal addresses: Japanese, Chinese, Korean, Russian, English
         (
-            r"[市区町村郡].{0,18}[\d一二三四五六七八九十](?:丁目|番|[-−ー‐の]\d)",
+            r"[市区町村郡].{0,21}[\d一二三四五六七八九十](?:丁目|番|[-−ー‐の]\d)",
             r"(?:〒? ?\d{3}-\d{4}\s?)?"
             rf"(?:{_PLACE}{{0,12}}[ぁ-ん]{{2,5}}市|{_PLACE}{{1,14}}[市区町村郡])"
             rf" ?(?:{_PLACE}|[のがつみなとらいおかけさ]){{0,16}} ?[\d一二三四五六七八九十]{{1,4}}"

@@ -27,6 +27,7 @@ def _any_of(name: str) -> str:
 _SEGMENT = re.compile(rf"(?:{_any_of('private-paths')})(?:\.\w+)?(?:;.*)?", re.IGNORECASE)
 _TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+[^)]*\))?", re.I)
 _FIGURES = re.compile(rf"(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]", re.I)
+_has_figures = quick_test(f"(?i){_FIGURES.pattern}")
 _FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
 _SIGN_OUT = "og out|og Out|ogout|ign out|ign Out|ログアウト|退出|登出|로그아웃|Выйти".split("|")
 may_be_signed_in = quick_test("|".join(_SIGN_OUT).replace(" ", r"\s+"))
@@ -56,7 +57,7 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
         return True
     if content.asks_for_secret and not is_article and (not title or _speaks_of_signing_in(text)):
         return True
-    if size > _STATEMENT_BYTES and not has_private_title:
+    if not has_private_title and (size > _STATEMENT_BYTES or not _has_figures(text)):
         return False
     is_signed_in = any(cue in (content.surroundings or text) for cue in _SIGN_OUT)
     if has_private_title and (is_signed_in or content.asks_for_secret):

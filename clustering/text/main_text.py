@@ -1,7 +1,6 @@
 """From HTML to what a person came to read."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from html import unescape
 from itertools import islice
@@ -34,12 +33,13 @@ _LONE_CHARACTER = re.compile(r">\s*+[\u3000-\ud7ff\uff00-\uffef](?=\s*+<)")
 _JOINER = "\u2060"
 # The extractor does not close a link that holds no text.
 _LINK = re.compile(r"<a [^<]*+(?:<(?!/?a[ >])[^<]*+)*+</a>")
-_RUBY = re.compile("<[Rr][Tt]")
-_INPUT = re.compile("<[Ii][Nn][Pp]")
+_INPUT_OR_RUBY = re.compile("<(?i:input|rt)")
+_RUBY_OR_BUTTON = "rt, input:is([type=submit i], [type=button i])[value]"
 _TAG = re.compile(r"<[^<>]*>")
 _PROSE = re.compile(r"\.[\"”’)]?\s|[.!?！？][\"”’)」]?$")
 _OTHER_ARTICLES = re.compile("|".join(word_list("other-articles")), re.IGNORECASE)
 _COOKIE_NOTICE = re.compile("|".join(word_list("cookie-notices")), re.IGNORECASE)
+_SHORT_TEXT_CHARS = 2000
 _MAX_LINES = 5000
 _MAX_NOTICE_CHARS = 400
 _MAX_HEADING_CHARS = 24
@@ -49,10 +49,14 @@ class Content(NamedTuple):
     title: str = ""
     text: str = ""
     description: str = ""
+    """Only of a page with little text."""
     site_name: str = ""
     """As the page declares it."""
     surroundings: str = ""
-    """All the text that the page shows, with its menus, and what it shows without scripts."""
+    """All that the page shows, with or without scripts, in menus and on buttons too.
+
+    It is empty if the page has a text, and `read_html` was not asked for more.
+    """
     asks_for_secret: bool = False
     """Whether a password or card number is asked for, other than in a header or sidebar."""
 
@@ -73,21 +77,23 @@ def read_html(
     in the page's body as its source has it.
     """
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf"\g<0>{_JOINER}", html))
-    meta = _meta(tree)
-    title = (tree.title or meta["og:title"]).replace(_JOINER, "")
+    title = (tree.title or _meta(tree, "og:title")).replace(_JOINER, "")
     if tree.body is None:
         return Content(title)
     text = _main_text(tree, title) if main_text else _extract(tree, noscript=True)
+    may_have_inputs = bool(_INPUT_OR_RUBY.search(html))  # Quicker than a selector
     unformatted = (tree.body.text or "").replace(_JOINER, "")
-    # Readings in ruby stand in the middle of words.
-    is_needed = not text.strip() or needs_surroundings(unformatted) or _RUBY.search(html)
+    # It has readings in the middle of words, and lacks what an <input> says as a button.
+    is_unreliable = may_have_inputs and tree.body.query_selector(_RUBY_OR_BUTTON)
+    is_needed = not text.strip() or is_unreliable or needs_surroundings(unformatted)
+    is_short = len(text.strip()) <= _SHORT_TEXT_CHARS
     return Content(
         title=title,
         text=text,
-        description=meta["description"] or meta["og:description"],
-        site_name=meta["og:site_name"],
+        description=_meta(tree, "description", "og:description") if is_short else "",
+        site_name=_meta(tree, "og:site_name"),
         surroundings=_extract(tree, noscript=True, form_fields=True) if is_needed else "",
-        asks_for_secret=bool(_INPUT.search(html)) and _asks_for_secret(tree),
+        asks_for_secret=may_have_inputs and _asks_for_secret(tree),
     )
 
 
@@ -159,16 +165,14 @@ def _article(lines: list[_Line]) -> str:
     return "\n".join([text for text, own in lines[best or slice(None)] if own > 0 or not best])
 
 
-def _meta(tree: HTMLTree) -> defaultdict[str, str]:
-    """By steps from one element to the next: resiliparse takes seconds to list a thousand."""
-    meta: defaultdict[str, str] = defaultdict(str)
-    element = tree.head.first_element_child if tree.head else None
-    while element is not None:
-        if element.tag == "meta":
-            for name in filter(None, (element.getattr("name"), element.getattr("property"))):
-                meta.setdefault(name.lower(), element.getattr("content") or "")
-        element = element.next_element
-    return meta
+def _meta(tree: HTMLTree, *names: str) -> str:
+    """The first that says something. resiliparse takes seconds to walk a thousand elements."""
+    for name in names:
+        selector = f'meta[name="{name}" i], meta[property="{name}" i]'
+        element = tree.head.query_selector(selector) if tree.head else None
+        if element and (content := element.getattr("content")):
+            return content
+    return ""
 
 
 def _asks_for_secret(tree: HTMLTree) -> bool:

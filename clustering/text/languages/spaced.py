@@ -1,6 +1,8 @@
 """Languages that put spaces between words: English, Russian, and a plain split for all others."""
 
 from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
 from unicodedata import normalize
 
 import regex
@@ -8,10 +10,11 @@ import Stemmer
 
 from clustering.text.languages import russian
 from clustering.text.languages.words import BREAK, Kind, Word, as_kind
-from clustering.text.memo import CACHED_WORDS
+from clustering.text.memo import CACHED_WORDS, Memo
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
 
+_CACHED_LANGUAGES = 4
 _VAGUE_RARITY = 130
 # Without a list of its grammar, a language's commonest words are taken for it.
 _GRAMMAR_RARITY = 150
@@ -39,17 +42,28 @@ _BEFORE_VERBS = frozenset(
 _POSSESSIVE = Word("'s", "'s", Kind.LINK)
 
 
+class _Token(NamedTuple):
+    word: Word
+    text: str
+    is_plain: bool
+    """If so, only a word that comes before verbs can change it."""
+
+
 def words(sentence: str, language: str = "en") -> list[Word]:
     """`language` is "en" for English and Russian alike, which differ by their script."""
     found: list[Word] = []
     last = BREAK
-    for gap, token in _TOKEN.findall(sentence):
-        word = _word(token.removesuffix("'s"), gap, language)
+    # Each chunk starts with its space. The only token with a space in it is "5 %".
+    chunks = sentence.replace(" ", "\n ").replace("\n %", " %").split("\n")
+    for word, token, is_plain in chain.from_iterable(map(_chunks(language).__getitem__, chunks)):
         if last.key in _BEFORE_VERBS and word.kind is Kind.NOUN and token.islower():
             word = as_kind(word, Kind.VERB)
-        elif token[0].isdigit() and gap and _takes_a_number(last, len(found)):
+        elif is_plain:
+            found.append(last := word)
+            continue
+        elif token[0].isdigit() and word.gap and _takes_a_number(last, len(found)):
             word = as_kind(word, Kind.SUFFIX) if _MODEL_NUMBER.fullmatch(token) else word
-        elif gap == "-" and last.kind < Kind.LINK and token in _PARTICLES:
+        elif word.gap == "-" and last.kind < Kind.LINK and token in _PARTICLES:
             word = as_kind(word, Kind.SUFFIX)  # pin-up, add-on
         elif token == "March" and any(map(str.isdigit, sentence)):
             word = as_kind(word, Kind.OTHER)
@@ -59,6 +73,17 @@ def words(sentence: str, language: str = "en") -> list[Word]:
         if token.endswith("'s"):
             found.append(last := _POSSESSIVE)
     return found
+
+
+@lru_cache(maxsize=_CACHED_LANGUAGES)
+def _chunks(language: str) -> Memo[str, list[_Token]]:
+    return Memo(lambda chunk: [_token(gap, text, language) for gap, text in _TOKEN.findall(chunk)])
+
+
+def _token(gap: str, text: str, language: str) -> _Token:
+    word = _word(text.removesuffix("'s"), gap, language)
+    is_plain = text.isalpha() and text != "March" and gap != "-" and word.kind is not Kind.ACTION
+    return _Token(word, text, is_plain or (len(text) == 1 and not text.isalnum()))
 
 
 def bases(text: str, language: str = "en") -> list[str]:

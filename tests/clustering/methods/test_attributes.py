@@ -88,3 +88,9 @@ def test_the_start_of_a_sentence_is_less_likely_a_field():
         *text_fields("Total: 5\nAnd then the clerk said to us: no"),
     )
     assert marked.probability > short.probability > long.probability
+
+
+def test_a_label_with_thousands_of_children_is_read():
+    html = "<label>Invoice No" + "<i></i>" * 20_000 + "</label><label>Due date</label>"
+    found = attributes(html_fields(html))
+    assert [key for key, field in found.items() if field.spelling] == ["invoiceno", "duedate"]

@@ -66,3 +66,29 @@ def test_operators_add_and_exempt_hosts_and_the_longest_name_decides():
     ]
     skipped = [visit(event("Kayak", url=f"https://{host}/"), using).page.skipped for host in hosts]
     assert skipped == ["private", None, None, "private", None]
+
+
+@pytest.mark.parametrize(
+    "menu",
+    [
+        "<a>Sign out</a>",
+        "<a>Sign\n      <b>out</b></a>",
+        "<button>Sign out</button>",
+        "<input type=submit value=ログアウト>",
+        "<a><ruby>退<rt>たい</rt>出<rt>しゅつ</rt></ruby></a>",
+        pytest.param("<a>kayak paddle</a> " * 45_000 + "<a>Sign out</a>", id="after a long menu"),
+    ],
+)
+def test_a_way_to_sign_out_makes_a_figure_private(menu):
+    def skipped(menu):
+        html = f"<title>Larkspur</title><nav>{menu}</nav><main><p>Subtotal: $12.</p></main>"
+        return visit(event(html=html)).page.skipped
+
+    assert (skipped(menu), skipped("<a>Help</a>")) == ("private", None)
+
+
+@pytest.mark.parametrize("tag", ["a", "button", "label"])
+def test_a_name_that_a_menu_greets_is_no_term(tag):
+    menu = f"<nav><{tag}>Hello, Quillon</{tag}></nav>"
+    page = visit(event(html=f"{menu}<main><p>Basalt columns, chosen for Quillon.</p></main>")).page
+    assert {term.spelling for term in page.reading.terms()} & {"Basalt", "Quillon"} == {"Basalt"}

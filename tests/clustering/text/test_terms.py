@@ -1,10 +1,14 @@
+import random
 import tomllib
 
 import pytest
+from wordfreq import get_frequency_list
 
+from clustering.privacy.sensitive_words import shipped_entries
 from clustering.text.clean import MAX_TEXT_CHARS, clean
 from clustering.text.languages.choice import detect_language
-from clustering.text.terms import Analyser
+from clustering.text.rarity import MAX_RARITY, rarity
+from clustering.text.terms import Analyser, Text
 from tests.support import ROOT
 
 PLAIN = Analyser()
@@ -147,3 +151,29 @@ def test_mecab_and_janome_agree_on_the_samples_terms():
         for analyser in (PLAIN, mecab)
     )
     assert len(one & other) >= 0.99 * len(one | other) > 500
+
+
+@pytest.mark.parametrize("options", [{}, {"compounds": False}, {"compound_parts": False}])
+def test_texts_read_together_give_what_each_gives_alone(options):
+    rng = random.Random(0)
+    pieces = (
+        "機械学習|の|糖尿病|サーバー|コナン|・|ドイル|3000|形|する|Warren|Jeffs|for|diabetes|insulin"
+        "|17-inch|人工智能|的|서울|Москва|。|\n| | | "
+    ).split("|")
+
+    def text(sizes):
+        return clean("".join(rng.choices(pieces, k=rng.choice(sizes))))
+
+    texts = [Text(text([0, 1, 3, 30, 300]), text([0, 1, 3])) for _ in range(200)]
+    analyser = Analyser(["Jeffs"], sensitive_words_in=shipped_entries, japanese="mecab", **options)
+    together = analyser.read_all(texts)
+    assert together == [analyser.read(*each) for each in texts]
+    assert all(any(getattr(each, name) for each in together) for name in ("phrases", "signs"))
+
+
+@pytest.mark.parametrize("language", ["en", "ja", "ko", "de"])
+def test_rarities_are_those_of_wordfreq(language):
+    bands = get_frequency_list(language, "large" if language in ("en", "ja") else "small")
+    for band, words in enumerate(bands):
+        expected = min(max(band - 200, 1), MAX_RARITY)
+        assert all(rarity(word, language) == expected for word in words[:3])

@@ -1,5 +1,6 @@
 import gzip
 import random
+import time
 import zlib
 
 import brotli
@@ -8,8 +9,12 @@ from urllib3.response import zstd
 
 from clustering.text.reading import numbers
 from streams.errors import RejectedError
+from streams.page_jobs import RawEvent, submit_pages, visits_of
+from streams.pool import Pool
+from streams.records.event import Arrived, parse_event
 from streams.records.log import Page
-from tests.support import body, event, recipe, visit
+from streams.stages.preprocess import preprocess
+from tests.support import body, encode, event, recipe, visit
 
 HTML = "<title>髙原の宿</title><nav>ランキング</nav><p>①箱根温泉の露天風呂に入った。</p>"
 
@@ -179,3 +184,26 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
             assert Page.model_validate_json(page.encode()).reading.terms() == page.reading.terms()
             assert sum(page.reading.sentence_sizes) == len(numbers(page.reading.uses))
     assert accepted > 100
+
+
+def test_a_page_that_many_read_is_analysed_once():
+    using, now = recipe(), time.time()
+
+    def read(*users):
+        raw = [encode(event("Basalt columns", user=user)) for user in users]
+        events = [Arrived(parse_event(each, using.settings.day.timezone, now), now) for each in raw]
+        return preprocess(using, events)
+
+    visits = read("u1", "u2") + read("u3")
+    assert [each.user_id for each in visits] == ["u1", "u2", "u3"]
+    assert len({each.page.event_id for each in visits}) == 3
+    assert all(each.page.reading is visits[0].page.reading for each in visits)
+
+
+def test_a_bad_page_costs_its_batch_no_other():
+    events = [event("Basalt"), event(body_base64="!"), b"{", event("Kayak")]
+    with Pool(recipe()) as pool:
+        raw = [RawEvent(encode(each), time.time()) for each in events]
+        first, bad_body, not_json, last = submit_pages(pool, visits_of, raw).result()
+    assert (first.page.reading.keys, last.page.reading.keys) == ("basalt", "kayak")
+    assert (bad_body.reason, not_json.reason) == ("bad_body", "not_json")
