@@ -8,7 +8,7 @@ from zlib import crc32
 
 import numpy as np
 
-from clustering.text.clean import MAX_TEXT_CHARS, clean, sentences
+from clustering.text.clean import clean, sentences
 from clustering.text.compounds import uses_in
 from clustering.text.languages import choice
 from clustering.text.languages.japanese import Tagger
@@ -20,6 +20,9 @@ from clustering.text.signs import mark
 from clustering.text.tally import Tally, most_salient, tallies
 from clustering.text.word_lists import word_list
 from clustering.text.word_table import WordTable
+
+# Enough to spread the fixed cost of arrays, and little enough to keep them small.
+_GROUP_CHARS = 50_000
 
 
 class Text(NamedTuple):
@@ -157,12 +160,11 @@ def _reading(
 
 
 def _groups(texts: Iterable[Text]) -> Iterator[list[_Page]]:
-    """Each about as long as the longest page, so that its arrays stay small."""
     group: list[_Page] = []
     chars = 0
     for text in texts:
         group.append(_Page.of(text))
-        if (chars := chars + len(text.headline) + len(text.body)) >= MAX_TEXT_CHARS:
+        if (chars := chars + len(text.headline) + len(text.body)) >= _GROUP_CHARS:
             yield group
             group, chars = [], 0
     if group:
