@@ -25,6 +25,7 @@ from streams.kafka.folders import delete_idle_caches
 from streams.kafka.intake import Arrival, Intake
 from streams.kafka.partitions import Partitions
 from streams.kafka.progress import CLIENT_PREFIX, lag
+from streams.kafka.rewind import rewind_without_commits_too
 from streams.kafka.security import security_options
 from streams.logs import fields
 from streams.metrics import Metrics
@@ -163,6 +164,7 @@ class Agents:
             delete_idle_caches(self._folder.parent)
 
     async def _run_app(self) -> None:
+        rewind_without_commits_too(self._app.consumer)
         await self._app.start()
         await self._app.wait_until_stopped()
         if self._app.crash_reason:

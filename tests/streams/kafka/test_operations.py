@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import time
 
 from aiokafka.admin import NewPartitions, RecordsToDelete
@@ -127,3 +128,11 @@ def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
             "1 day (3 events) replayed.",
         ]
         assert stream.last("profiles") == [old[0], *stream.run(chosen), old[2]] != old
+
+
+def test_records_that_a_rebalance_drops_before_the_first_commit_are_read_again(stream):
+    stream.produce(events := [each for user in "abcdef" for each in day_of(*SHOES, user=user)])
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests/late_fetch")}
+    worker = stream.start_worker("day.settle_seconds=0", env=environment)
+    stream.settles_on(events)
+    assert re.search("dropped from .*browse", worker.log.read_text())

@@ -1,0 +1,20 @@
+"""With this folder on PYTHONPATH, a fetch comes back during each rebalance, as one may by chance.
+
+Faust drops its records.
+"""
+
+import sys
+
+if "--multiprocessing-fork" in sys.orig_argv:
+    from streams.kafka.agents import Agents
+
+    _take_over = Agents._take_over
+
+    async def take_over(self):
+        consumer = self._app.consumer
+        browse = {tp for tp in consumer.assignment() if tp.topic.endswith("browse")}
+        records = await consumer._getmany(browse, timeout=8)
+        print("dropped from", *(tp.topic for tp in records), file=sys.stderr)
+        await _take_over(self)
+
+    Agents._take_over = take_over
