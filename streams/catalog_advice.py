@@ -5,17 +5,21 @@ from datetime import UTC, datetime
 from functools import cache
 
 from clustering.text.clean import clean
+from clustering.text.terms import Text
 from streams.recipe import Recipe
 
 
 def advice(recipe: Recipe) -> Iterator[str]:
     analyser, now = recipe.analyser, datetime.now(UTC)
+    texts = list({text for item in recipe.items for text in item.keywords or [item.title]})
+    readings = analyser.read_all(Text(clean(text)) for text in texts)
+    signs = {text: reading.signs for text, reading in zip(texts, readings, strict=True)}
 
     @cache
     def flaw(keyword: str) -> str | None:
         if not analyser.word_keys(keyword):
             return "holds no word that can match"
-        if any(not sign.is_hint for sign in analyser.read(clean(keyword)).signs):
+        if any(not sign.is_hint for sign in signs[keyword]):
             return "is sensitive, and no interest ever has it"
         return None
 

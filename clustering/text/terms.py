@@ -84,6 +84,7 @@ class Analyser:
         self._uses_in = partial(uses_in, compounds=compounds, parts=compound_parts)
 
     def read(self, body: str, headline: str = "", language: str | None = None) -> Reading:
+        """It costs a millisecond however short the text is: give many to `read_all`."""
         return self.read_all([Text(body, headline, language)])[0]
 
     def read_all(self, texts: Iterable[Text]) -> list[Reading]:

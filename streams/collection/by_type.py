@@ -16,11 +16,14 @@ _LABEL_FIELDS = 3
 Attributes = dict[str, Field]
 
 
-def attributes_of(_: Recipe, document: Document) -> Attributes:
+def attributes_of(_: Recipe, documents: Sequence[Document]) -> list[Attributes]:
     """HTML has been through `without_html`."""
-    if document.is_html:
-        return attributes(Field(*field) for field in json.loads(document.text))
-    return attributes(text_fields(document.text))
+    return [
+        attributes(
+            map(Field._make, json.loads(each.text)) if each.is_html else text_fields(each.text)
+        )
+        for each in documents
+    ]
 
 
 def by_attributes(

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from clustering.text.terms import Analyser
 
 Result = TypeVar("Result")
+Work = Callable[[Recipe, Sequence[Document]], list[Result]]
 
 _HTML_CPU_SECONDS = 10
 _HTML_MEMORY_BYTES = 2**30
@@ -45,9 +46,9 @@ def without_html(
 
 
 def each_document(
-    pool: Pool, work: Callable[[Recipe, Document], Result], documents: Iterable[Document]
+    pool: Pool, work: Work[Result], documents: Iterable[Document]
 ) -> Iterator[Result]:
-    jobs = (pool.submit(_each, work, batch) for batch in batches(documents, lambda d: len(d.text)))
+    jobs = (pool.submit(work, batch) for batch in batches(documents, lambda d: len(d.text)))
     for job in pool.ahead(jobs):
         yield from job.result()
 
@@ -58,12 +59,16 @@ def analyser(recipe: Recipe) -> "Analyser":
     return _analyser(tuple(recipe.ng_words), tuple(options.items()))
 
 
-def reading_of(recipe: Recipe, title: str, text: str) -> Reading:
-    return analyser(recipe).read(_URL.sub(" ", clean(text)), clean(title))
+def readings_of(recipe: Recipe, texts: Iterable[tuple[str, str]]) -> list[Reading]:
+    """Of pairs of a title and a text."""
+    from clustering.text.terms import Text
+
+    cleaned = (Text(_URL.sub(" ", clean(text)), clean(title)) for title, text in texts)
+    return analyser(recipe).read_all(cleaned)
 
 
-def packed_reading(recipe: Recipe, document: Document) -> bytes:
-    return pack(reading_of(recipe, document.title, document.text))
+def packed_readings(recipe: Recipe, documents: Sequence[Document]) -> list[bytes]:
+    return list(map(pack, readings_of(recipe, ((each.title, each.text) for each in documents))))
 
 
 @cache
@@ -71,12 +76,6 @@ def _analyser(ng_words: tuple[str, ...], options: tuple[tuple[str, object], ...]
     from clustering.text.terms import Analyser
 
     return Analyser(ng_words, **dict(options))  # type: ignore[arg-type]
-
-
-def _each(
-    recipe: Recipe, work: Callable[[Recipe, Document], Result], documents: Sequence[Document]
-) -> list[Result]:
-    return [work(recipe, document) for document in documents]
 
 
 def _from_html(recipe: Recipe, document: Document, as_fields: bool) -> Document:

@@ -9,7 +9,7 @@ from clustering.packed_readings import table_of
 from streams.collection import by_subject, by_type
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
-from streams.collection.jobs import each_document, packed_reading, without_html
+from streams.collection.jobs import Work, each_document, packed_readings, without_html
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Options, Stage, near_copies
 from streams.errors import AshiatoError, Reject
@@ -29,7 +29,7 @@ class Collection:
         self._reject, self._stage = reject, stage
 
     def two_phase(self, threshold: float | None) -> list[DocumentCluster]:
-        ids, readings = self._read(packed_reading, self._fitting("two-phase"))
+        ids, readings = self._read(packed_readings, self._fitting("two-phase"))
         if not ids:
             return []
         with self._stage("Clustering", None):
@@ -44,7 +44,7 @@ class Collection:
                 f"--topics {topics} is more topics than there are documents ({len(documents)}): "
                 "lower it"
             )
-        ids, readings = self._read(packed_reading, documents)
+        ids, readings = self._read(packed_readings, documents)
         if not ids:
             return []
         topics = min(topics or by_subject.TOPICS, len(ids))
@@ -75,7 +75,7 @@ class Collection:
 
     def _read(
         self,
-        work: Callable[[Recipe, Document], Result],
+        work: Work[Result],
         documents: list[Document],
         *,
         as_fields: bool = False,

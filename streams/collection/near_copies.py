@@ -24,7 +24,7 @@ from storage.centres import Centre, CentreStore
 from storage.database import delete_database
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
-from streams.collection.jobs import reading_of
+from streams.collection.jobs import readings_of
 from streams.digest import digest
 from streams.pool import Pool
 from streams.recipe import Recipe
@@ -224,5 +224,5 @@ def _join(
 
 def _describe(recipe: Recipe, centres: Sequence[tuple[str, str]]) -> list[DocumentCluster]:
     """A centre speaks for its copies."""
-    table = TermTable.of([reading_of(recipe, title, text) for title, text in centres])
+    table = TermTable.of(readings_of(recipe, centres))
     return described(table, [[row] for row in range(len(centres))], [""] * len(centres))

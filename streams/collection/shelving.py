@@ -12,7 +12,7 @@ from storage.library import Entry, LibraryStore, StoredCluster
 from streams.collection.by_subject import two_phase
 from streams.collection.clusters import described
 from streams.collection.documents import Document
-from streams.collection.jobs import each_document, reading_of, without_html
+from streams.collection.jobs import each_document, readings_of, without_html
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Stage
 from streams.digest import digest
@@ -46,7 +46,7 @@ def add(
             raise too_many("the library", limit, advice)
     with Pool(recipe) as pool, stage("Reading documents", len(given)) as advance:
         ids = []
-        for entry in each_document(pool, _entry, without_html(pool, given.values(), reject)):
+        for entry in each_document(pool, _entries, without_html(pool, given.values(), reject)):
             store.stage([entry])
             ids.append(entry.id)
             advance(1)
@@ -54,7 +54,7 @@ def add(
             raise AshiatoError("there is no document to add")
         given.clear()
         stale = (Document("", *row) for row in store.read_otherwise(_reader(recipe)))
-        store.stage(each_document(pool, _entry, stale))
+        store.stage(each_document(pool, _entries, stale))
     with stage("Clustering the library", None):
         total, clusters = _cluster(recipe, store)
     replaced = len(kept.intersection(ids))
@@ -91,12 +91,13 @@ def _reader(recipe: Recipe) -> str:
     return digest(version("ashiato"), text, recipe.ng_words)
 
 
-def _entry(recipe: Recipe, document: Document) -> Entry:
+def _entries(recipe: Recipe, documents: Sequence[Document]) -> list[Entry]:
     from clustering.text.search_tokens import letter_tokens, term_tokens
 
-    title, text = document.title, document.text.strip()[:MAX_KEPT_CHARS].replace("\0", " ")
-    reading = reading_of(recipe, title, text)
-    letters = " ".join(letter_tokens(f"{title}\n{text}"))
-    return Entry(
-        document.id, title, text, _reader(recipe), pack(reading), *term_tokens(reading), letters
-    )
+    texts = [(d.title, d.text.strip()[:MAX_KEPT_CHARS].replace("\0", " ")) for d in documents]
+    reader, readings = _reader(recipe), readings_of(recipe, texts)
+    entries = []
+    for document, (title, text), reading in zip(documents, texts, readings, strict=True):
+        tokens = *term_tokens(reading), " ".join(letter_tokens(f"{title}\n{text}"))
+        entries.append(Entry(document.id, title, text, reader, pack(reading), *tokens))
+    return entries
