@@ -20,7 +20,7 @@ _PAUSE = r"[、,!:\s]{0,3}"
 _HONORIFIC = " ?(?:さん|様|さま)"
 _CHINESE_NAME = r"(?P<name>\w{1,12}?) ?(?:先生|女士|小姐)?"
 
-# These follow さん at once. Without it they are everyday words.
+# Without さん before them, these are everyday words.
 _OWN_THINGS = "のマイページ|へのおすすめ|におすすめ|のアカウント|のポイント"
 
 # A pattern is tried only around its cues.
@@ -28,10 +28,10 @@ _GREETINGS = [
     (cues.split("|"), pattern.replace("CUE", f"(?:{cues})"))
     for cues, pattern in [
         (
-            "こんにちは|こんばんは|おはよう|ようこそ|おかえり|お帰り|いつもご利用|ログイン中|ログインして",
+            "こんにちは|こんばんは|おはよう|ようこそ|おかえり|お帰り|いつもご利用|ログイン中|ログインして"
+            f"|{_OWN_THINGS}",
             rf"{_CJK_NAME}{_HONORIFIC}{_PAUSE}(?:として|で)?CUE",
         ),
-        (_OWN_THINGS, rf"{_CJK_NAME}{_HONORIFIC}\s{{0,3}}CUE"),
         (
             "こんにちは|こんばんは|おはようございます|ようこそ|おかえりなさい|お帰りなさい|ログイン中",
             rf"CUE{_PAUSE}{_LAZY_NAME}{_HONORIFIC}",
@@ -72,9 +72,15 @@ _GREETINGS = [
 ]
 _CUES = AhoCorasick({cue for cues, _ in _GREETINGS for cue in cues})
 _UNFORMATTED_CUES = "|".join(
-    rf"(?:さん|様|さま)\s*{cue}" if cue in _OWN_THINGS.split("|") else cue.replace(" ", r"\s+")
-    for cues, _ in _GREETINGS
-    for cue in cues
+    [
+        rf"{_HONORIFIC}\W*(?:として|で)?(?:{_OWN_THINGS})",
+        *(
+            cue.replace(" ", r"\s+")
+            for cues, _ in _GREETINGS
+            for cue in cues
+            if cue not in _OWN_THINGS.split("|")
+        ),
+    ]
 )
 # Anchored, the engine makes one pass. Otherwise it stops at every kana that might start a cue.
 may_greet = quick_test(f"^(?s:.)*?(?:{_UNFORMATTED_CUES})")
