@@ -71,10 +71,8 @@ class _Usages:
         return dict(zip(keys, own.tolist(), strict=True))
 
     def spelling(self, place: int) -> str:
-        table, rows = (
-            self._table,
-            self._rows.data[self._edges.item(place) : self._edges.item(place + 1)],
-        )
+        table = self._table
+        rows = self._rows.data[self._edges.item(place) : self._edges.item(place + 1)]
         spellings = [
             self._spellings[table.page.item(row)][table.position.item(row)] for row in rows
         ]

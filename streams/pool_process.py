@@ -20,6 +20,7 @@ def load() -> None:
     """What nearly every process needs, before they are forked. The rest loads on first use."""
     for name in _STAGES:
         import_module(name)
+    # The lexicon is thrown away. What lasts is the cache of its entries' letters.
     Analyser(sensitive_words_in=shipped_entries).lexicon(_USUAL_LANGUAGES)
     for language in _USUAL_LANGUAGES:
         rarity("", language)

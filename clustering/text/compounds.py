@@ -41,7 +41,10 @@ class _Nouns:
         """The number of words from each to the end of its run."""
         self.starts_run = np.append(True, self.room == 1)
         gap, tagged = self.facts["gap"], self.facts["tagged"]
-        is_joined = (gap != ord(" ")) & ((gap != 0) | tagged | np.roll(tagged, 1))
+        self.has_gap = gap != 0
+        self.gap_at = totals(self.facts["chars"] + self.has_gap)
+        """Where each word starts, with its gap, when all are spelled one after the other."""
+        is_joined = (gap != ord(" ")) & (self.has_gap | tagged | np.roll(tagged, 1))
         self.glued = np.append(is_joined, False) & ~self.starts_run
         """Whether a word is written as one with the word before it.
 
@@ -69,12 +72,11 @@ def uses_in(table: WordTable, *, compounds: bool, parts: bool) -> Uses:
     spans = _spans(nouns, compounds=compounds, parts=parts)
     start, end = spans
     keys, key_at = [word.key for word in nouns.words], totals(nouns.facts["key_chars"] + 1)
-    has_gap = nouns.facts["gap"] != 0
     spelled = "".join([word.gap + word.spelling for word in nouns.words])
-    spellings, at = [word.spelling for word in nouns.words], totals(nouns.facts["chars"] + has_gap)
+    spellings, at = [word.spelling for word in nouns.words], nouns.gap_at
     return Uses(
         keys=_texts(keys, " ".join(keys), spans, key_at[start], key_at[end] - 1),
-        spellings=_texts(spellings, spelled, spans, at[start] + has_gap[start], at[end]),
+        spellings=_texts(spellings, spelled, spans, at[start] + nouns.has_gap[start], at[end]),
         rarities=spans.sum(nouns.facts["rarity"]) // (end - start),
         traits=_forms(nouns, spans)
         | INFLECTED * nouns.facts["inflected"][start]
@@ -92,12 +94,12 @@ def _spans(nouns: _Nouns, *, compounds: bool, parts: bool) -> _Spans:
         longest = _MAX_COMPOUND_WORDS if compounds else 1
         start, more = np.nonzero(np.arange(longest) < nouns.room[:, None])
         end = start + more + 1
-    spans, has_gap = _Spans(start, end), nouns.facts["gap"] != 0
+    chars = nouns.gap_at[end] - nouns.gap_at[start] - nouns.has_gap[start]
     is_term = (
         (nouns.kind[start] != Kind.SUFFIX)
         & (nouns.kind[end - 1] != Kind.PREFIX)
-        & (spans.sum(nouns.kind < Kind.VAGUE) > 0)
-        & (spans.sum(nouns.facts["chars"] + has_gap) - has_gap[start] <= MAX_TERM_CHARS)
+        & (_Spans(start, end).sum(nouns.kind < Kind.VAGUE) > 0)
+        & (chars <= MAX_TERM_CHARS)
     )
     if parts:
         is_term &= _Spans(start + 1, end).sum(~nouns.glued) < _MAX_SEPARATE_WORDS

@@ -82,11 +82,14 @@ def read_html(
         return Content(title)
     text = _main_text(tree, title) if main_text else _extract(tree, noscript=True)
     may_have_inputs = bool(_INPUT_OR_RUBY.search(html))  # Quicker than a selector
-    unformatted = (tree.body.text or "").replace(_JOINER, "")
-    # It has readings in the middle of words, and lacks what an <input> says as a button.
-    is_unreliable = may_have_inputs and tree.body.query_selector(_RUBY_OR_BUTTON)
-    is_needed = not text.strip() or is_unreliable or needs_surroundings(unformatted)
-    is_short = len(text.strip()) <= _SHORT_TEXT_CHARS
+    chars = len(text.strip())
+    is_needed = (
+        not chars
+        # The source's text has readings in the middle of words, and lacks an <input>'s caption.
+        or (may_have_inputs and tree.body.query_selector(_RUBY_OR_BUTTON))
+        or needs_surroundings((tree.body.text or "").replace(_JOINER, ""))
+    )
+    is_short = chars <= _SHORT_TEXT_CHARS
     return Content(
         title=title,
         text=text,
@@ -162,7 +165,8 @@ def _article(lines: list[_Line]) -> str:
         worth += own
         if worth > most:
             best, most = slice(start, end + 1), worth
-    return "\n".join([text for text, own in lines[best or slice(None)] if own > 0 or not best])
+    kept = [(text, own) for text, own in lines[best] if own > 0] if best else lines
+    return "\n".join([text for text, _ in kept])
 
 
 def _meta(tree: HTMLTree, *names: str) -> str:

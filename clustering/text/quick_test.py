@@ -1,4 +1,4 @@
-"""Asks whether a text has a pattern, some twenty times as fast as `re`.
+"""Asks whether a text has a pattern, far more quickly than `re`.
 
 It is the engine of Rust, which pydantic brings along. It has no lookaround, and tells no place.
 """

@@ -144,7 +144,8 @@ class Replay:
                     if len(jobs) > self._pool.capacity:
                         await finish_one()
                     advance(1)
-            submit()
+            if batch:
+                submit()
             while jobs:
                 await finish_one()
 

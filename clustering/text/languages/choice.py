@@ -97,7 +97,7 @@ def _cjk_language(sentence: str, language: str) -> str:
         return "ko"
     if KANA.search(sentence):
         # A Chinese sentence may quote a name in kana.
-        is_quote = language == "zh" and len(KANA.findall(sentence)) * 5 < len(sentence)
+        is_quote = language == "zh" and _count_kana(sentence) * 5 < len(sentence)
         return "zh" if is_quote else "ja"
     if language in ("ja", "ko", "zh"):
         return language
