@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 from clustering.privacy import host_rules
+from streams import delimited
 from streams.proxies import members, mitm, page_views
 from streams.recipe import private_hosts
 from streams.settings import Settings
@@ -18,7 +19,7 @@ _OWN_IMPORT = re.compile(r"^from (?:clustering|streams)\..*\n", re.MULTILINE)
 
 def write_addon(settings: Settings) -> Path:
     """It holds the private hosts of these settings, and no secret."""
-    sources = (inspect.getsource(module) for module in (host_rules, page_views, members, mitm))
+    sources = map(inspect.getsource, (host_rules, delimited, page_views, members, mitm))
     scheme = "https" if settings.web.tls_cert else "http"
     arguments = (
         private_hosts(settings),

@@ -3,12 +3,18 @@
 This is also part of the mitmproxy addon, so it uses only the standard library.
 """
 
-import csv
 import logging
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
+from streams.delimited import TableError, delimited_rows, named_rows
+
 log = logging.getLogger(__name__)
+
+_MEMBER_COLUMNS = ("login", "user_id")
+_MAX_ID_LENGTH = 200
+_SIGN_OF_A_STRAY_QUOTE = re.compile(r'^"|"$|[\x00-\x1f\x7f-\x9f]')
 
 
 class Members:
@@ -43,34 +49,33 @@ class Members:
 def read_members(path: Path) -> dict[str, str]:
     """By login, in lower case, as Squid gives it. Messages name rows, and never a login."""
     try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise ValueError(f"cannot read {path} (members): {error.strerror}") from None
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8: save it as CSV in UTF-8") from None
-    for start, line in enumerate(lines):
-        for separator in ",;\t|":
-            columns = _columns(line.replace('"', "").split(separator))
-            if {"login", "user_id"} <= set(columns):
-                return _below_header(path, lines, start, separator, columns)
+    try:
+        rows = named_rows(delimited_rows(text, _MEMBER_COLUMNS), _MEMBER_COLUMNS, _MEMBER_COLUMNS)
+        if rows:
+            return _by_login(rows)
+    except TableError as error:
+        raise ValueError(f"{path}, {error}") from None
     raise ValueError(f"{path} (members) needs a header with the columns login and user_id")
 
 
-def _columns(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-
-
-def _below_header(
-    path: Path, lines: list[str], start: int, separator: str, columns: list[str]
-) -> dict[str, str]:
+def _by_login(rows: Iterable[tuple[int, dict[str, str]]]) -> dict[str, str]:
     user_ids: dict[str, str] = {}
-    rows = csv.reader(lines[start + 1 :], delimiter=separator, skipinitialspace=True)
-    for number, row in enumerate(rows, start=start + 2):
-        cells = dict(zip(columns, map(str.strip, row), strict=False))
-        if not any(cells.values()) or _columns(row) == columns:
-            continue
-        if not (cells.get("login") and cells.get("user_id")):
-            raise ValueError(f"{path}, row {number}: it needs both a login and a user_id")
-        if user_ids.setdefault(cells["login"].casefold(), cells["user_id"]) != cells["user_id"]:
-            raise ValueError(f"{path}, row {number}: an earlier row gives this login another id")
+    for number, cells in rows:
+        login, user_id = cells["login"], cells["user_id"]
+        if not (login and user_id):
+            raise TableError(f"row {number}: it needs both a login and a user_id")
+        if any(map(_SIGN_OF_A_STRAY_QUOTE.search, (login, user_id))):
+            raise TableError(
+                f"row {number}: check the quotes "
+                "(the login or user_id has a stray one, a line break or a control character)"
+            )
+        if len(user_id) > _MAX_ID_LENGTH:
+            raise TableError(f"row {number}: the user_id is over {_MAX_ID_LENGTH} characters")
+        if user_ids.setdefault(login.casefold(), user_id) != user_id:
+            raise TableError(f"row {number}: an earlier row gives this login another id")
     return user_ids

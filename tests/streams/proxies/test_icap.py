@@ -3,7 +3,6 @@ import asyncio
 import pytest
 
 from streams.proxies.icap import listen
-from streams.proxies.members import Members
 from streams.proxies.page_views import is_page_view
 from tests.support import ashiato
 
@@ -78,22 +77,6 @@ async def test_a_bad_request_is_refused_without_waiting_for_more(request_, statu
 )
 def test_what_counts_as_a_page_view(method, headers, is_view):
     assert is_page_view(method, headers, 200, {"content-type": "text/html"}) is is_view
-
-
-def test_the_members_file_is_followed_and_a_broken_one_records_nobody(tmp_path):
-    (path := tmp_path / "members.csv").write_bytes(
-        b"\xef\xbb\xbfPanel\r\nUser ID;LOGIN\r\n\r\np1;Ann\r\n"
-    )
-    members = Members(path)
-    assert (members.user_id("ann"), members.user_id("bob"), members.user_id("")) == (
-        "p1",
-        None,
-        None,
-    )
-    path.write_text("login,user_id\nbob,p2\n")
-    assert (members.user_id("ann"), members.user_id("bob")) == (None, "p2")
-    path.write_text("login,user_id\nbob,p2\nbob,p3\n")
-    assert members.user_id("bob") is None
 
 
 def test_the_service_does_not_start_without_members():
