@@ -64,11 +64,11 @@ def catalog() -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 @with_settings
 def check(settings: Settings, file: Path) -> int:
-    """Name every bad row of FILE, and the items and keywords that can never be recommended.
+    """Name every bad row and unused column of FILE, and what can never be recommended.
 
     Workers refuse a catalog with even one bad row, and keep the last good one.
     """
-    from streams.catalog import CatalogError
+    from streams.catalog import CatalogError, unused_columns
     from streams.catalog_advice import advice
     from streams.recipe import Recipe
 
@@ -81,6 +81,8 @@ def check(settings: Settings, file: Path) -> int:
         return 1
     if not recipe.items:
         raise AshiatoError(f"{file} has a header and no items: it would withdraw them all")
+    if unused := unused_columns(file):
+        note(f"Note: these columns are not used: {', '.join(map(repr, unused))}")
     for line in advice(recipe):
         note(f"Note: {line}")
     click.echo(f"{file} is valid: {counted(len(recipe.items), 'item')}.")
