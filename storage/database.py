@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlite_utils import Database, Migrations
 
-from storage.errors import StorageError
+from storage.errors import BusyError, StorageError, cause_of
 
 
 def open_database(path: Path | None, migrations: Migrations) -> Database:
@@ -28,8 +28,7 @@ def open_database(path: Path | None, migrations: Migrations) -> Database:
         database.execute(f"pragma secure_delete = {path is not None}")
         migrations.apply(database)
     except (OSError, sqlite3.Error) as error:
-        cause = error.strerror if isinstance(error, OSError) else error
-        raise StorageError(f"cannot use {path} as a database: {cause}") from error
+        raise StorageError(f"cannot use {path} as a database: {cause_of(error)}") from error
     return database
 
 
@@ -42,10 +41,12 @@ def reopen_database(path: Path) -> Database:
 
 def scrub(database: Database) -> None:
     """Write the file anew. Even with `secure_delete`, moved rows leave copies in it."""
-    database.vacuum()
-    (is_busy, *_) = database.execute("pragma wal_checkpoint(truncate)").fetchone()
+    try:
+        database.vacuum()
+    finally:  # After a failure too, as the half-written log may be what fills the disk.
+        (is_busy, *_) = database.execute("pragma wal_checkpoint(truncate)").fetchone()
     if is_busy:
-        raise StorageError("another program is reading the database: close it, and try again")
+        raise BusyError("another program is reading the database: close it, and try again")
 
 
 def delete_database(path: Path) -> None:

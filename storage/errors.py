@@ -26,6 +26,14 @@ class DamagedRowError(StorageError):
     """A row is not as it was written."""
 
 
+class BusyError(StorageError):
+    """Nothing is wrong with the database, and trying again later will work."""
+
+
+class UnfinishedErasureError(StorageError):
+    """The rows are deleted, but the file may still hold their bytes."""
+
+
 @contextmanager
 def decoding() -> Iterator[None]:
     """Put it around the decoding of stored values. SQLite misses damage inside a long one."""
@@ -52,6 +60,16 @@ def is_full(error: BaseException) -> bool:
         or (isinstance(each, OSError) and each.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG))
         for each in _causes(error)
     )
+
+
+def cause_of(error: BaseException) -> str:
+    """In words for the user."""
+    if is_full(error):
+        return "the disk is full, or refuses writes"
+    said = str(error.strerror if isinstance(error, OSError) else error)
+    if said.startswith(_DAMAGE_MESSAGES):  # These quote the row.
+        return "a row of the database is damaged"
+    return said
 
 
 def _code(error: BaseException) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from sqlite_utils import Database
 
+from storage.caches import mark_cache
 from storage.database import open_database, reopen_database
 from storage.errors import StorageError
 from storage.migrations import LIBRARY
@@ -67,6 +68,7 @@ class LibraryStore:
 
     @classmethod
     def open(cls, path: Path) -> Self:
+        mark_cache(path, is_one=False)
         return cls(open_database(path, LIBRARY))
 
     @staticmethod

@@ -69,6 +69,21 @@ def _results_002(database: Database) -> None:
         database.execute(statement)
 
 
+@RESULTS(name="003_retention_and_passed_over")
+def _results_003(database: Database) -> None:
+    statements = """
+        create table retention (is_followed integer primary key, days real not null);
+        create index own_profiles on profiles (stored_at) where not is_followed;
+        create index own_recommendations on recommendations (stored_at) where not is_followed;
+        -- Records of the topics that a release could not read, and when the last one arrived.
+        create table passed_over (
+            reader text, is_newer integer, records integer, time real,
+            primary key (reader, is_newer))
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(

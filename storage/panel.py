@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
+from storage.errors import decoding
 from storage.pages import DayKey
 
 
@@ -68,7 +69,8 @@ class PanelStore:
 
     def items_of_day(self, day: str) -> list[tuple[str, list[str]]]:
         rows = self._execute("select user_id, items from panel_items where day = ?", [day])
-        return [(user_id, json.loads(items)) for user_id, items in rows]
+        with decoding():
+            return [(user_id, json.loads(items)) for user_id, items in rows]
 
     def readers(self, themes: list[int], term: str, first: str, last: str) -> list[Reader]:
         """The users with one of these themes, and with `term` among its keywords, if given."""

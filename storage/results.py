@@ -12,6 +12,7 @@ from storage.pages import DayKey
 Kind = Literal["profiles", "recommendations"]
 KINDS: tuple[Kind, ...] = ("profiles", "recommendations")
 FIRST_DAY, LAST_DAY = "0001-01-01", "9999-12-31"
+_DAY_SECONDS = 86400
 
 
 class ResultStore:
@@ -78,6 +79,25 @@ class ResultStore:
             [user_id or None, first, last],
         )
 
+    # Retention: one for the rows that `run --db` stored, and one for those followed from topics
+
+    def retention_days(self, *, is_followed: bool = False) -> float | None:
+        query = "select days from retention where is_followed = ?"
+        row = self._execute(query, [is_followed]).fetchone()
+        return row[0] if row else None
+
+    def set_retention(self, days: float, *, is_followed: bool) -> None:
+        self._execute("replace into retention values (?, ?)", [is_followed, days])
+
+    def has_own_rows(self) -> bool:
+        return bool(self._execute("select 1 from profiles where not is_followed").fetchone())
+
+    def older_than(self, days: float | None, *, is_followed: bool = False) -> list[DayKey]:
+        if days is None:
+            return []
+        whose = "is_followed" if is_followed else "not is_followed"
+        return self.keys(f"{whose} and stored_at <= ?", time.time() - days * _DAY_SECONDS)
+
     # Following the topics
 
     def positions(self) -> dict[tuple[str, int], tuple[int, float]]:
@@ -89,7 +109,25 @@ class ResultStore:
         self._database.conn.executemany("replace into positions values (?, ?, ?, ?)", positions)
 
     def clear_positions(self) -> None:
-        self._execute("delete from positions")
+        for table in ("positions", "passed_over"):
+            self._execute(f"delete from {table}")
+
+    def pass_over(self, reader: str, at: float, *, is_newer: bool) -> None:
+        self._execute(
+            """insert into passed_over values (?, ?, 1, ?) on conflict do update
+            set records = records + 1, time = max(time, excluded.time)""",
+            [reader, is_newer, at],
+        )
+
+    def readers_that_passed_over(self) -> set[str]:
+        return {reader for (reader,) in self._execute("select reader from passed_over")}
+
+    def newer_results(self) -> int:
+        """Those passed over for their schema, until the last has expired from its topic."""
+        days = self.retention_days(is_followed=True)
+        since = time.time() - days * _DAY_SECONDS if days else 0
+        query = "select total(records) from passed_over where is_newer and time > ?"
+        return int(self._execute(query, [since]).fetchone()[0])
 
     def moment(self, name: str) -> float | None:
         row = self._execute("select time from moments where name = ?", [name]).fetchone()

@@ -1,6 +1,7 @@
 """A database of results, with the panel's tables kept in step."""
 
 import json
+import sqlite3
 import time
 from collections.abc import Iterable
 from functools import lru_cache
@@ -11,10 +12,11 @@ from sqlite_utils import Database
 
 from clustering.themes import SAME_THEME, Vector, closeness, fold, vector
 from storage.database import open_database, reopen_database, scrub
+from storage.errors import StorageError, UnfinishedErasureError, cause_of, decoding
 from storage.migrations import RESULTS
 from storage.pages import DayKey
 from storage.panel import PanelInterest, PanelStore
-from storage.results import KINDS, Kind, ResultStore
+from storage.results import KINDS, LAST_DAY, Kind, ResultStore
 from storage.themes import Tally, ThemeStore
 from streams.catalog import Item
 from streams.records.results import Profile, Recommendation
@@ -53,6 +55,18 @@ class Archive:
             if isinstance(record, Recommendation):
                 self._count(key, record)
 
+    def profiles(self, user_id: str, first: str, last: str, limit: int = -1) -> list[Profile]:
+        records = self.results.records("profiles", user_id, first, last, limit)
+        with decoding():
+            return [Profile.model_validate_json(record) for record in records]
+
+    def recommendations(
+        self, user_id: str, first: str, last: str = LAST_DAY
+    ) -> list[Recommendation]:
+        records = self.results.records("recommendations", user_id, first, last)
+        with decoding():
+            return [Recommendation.model_validate_json(record) for record in records]
+
     def put_catalog(self, items: Iterable[Item]) -> None:
         with self.results.transaction():
             self.panel.put_items(((item.id, item.title) for item in items), only=True)
@@ -60,6 +74,7 @@ class Archive:
     def delete(self, keys: Iterable[DayKey], kinds: Iterable[Kind] = KINDS) -> None:
         with self.results.transaction():
             for key in keys:
+                _vector.cache_clear()  # It may hold the day's keywords.
                 if not [kind for kind in kinds if self.results.delete(kind, key)]:
                     continue
                 if "recommendations" in kinds:
@@ -67,9 +82,22 @@ class Archive:
                 if self.unscrubbed_since is None:
                     self.results.set_moment(_UNSCRUBBED, time.time())
 
-    def expire(self, retention_seconds: float) -> int:
-        """Return the number of days that were dropped."""
-        keys = self.results.keys("stored_at <= ?", time.time() - retention_seconds)
+    def days_lost_to(self, retention_days: float) -> int:
+        """How many days of `run --db` it would delete that the file's own retention keeps."""
+        due = self.results.older_than(self.results.retention_days())
+        return len(set(self.results.older_than(retention_days)) - set(due))
+
+    def set_retention(self, days: float, *, is_followed: bool = False) -> None:
+        """It takes effect with the next `expire`."""
+        with self.results.transaction():
+            self.results.set_retention(days, is_followed=is_followed)
+
+    def expire(self) -> int:
+        """By the retention that the file records, if any. Return the number of days dropped."""
+        keys = []
+        for is_followed in (False, True):
+            days = self.results.retention_days(is_followed=is_followed)
+            keys += self.results.older_than(days, is_followed=is_followed)
         self.delete(keys)
         return len(keys)
 
@@ -77,7 +105,13 @@ class Archive:
         """Leave no trace of the user in the file, and return the days that it had."""
         keys = self.results.keys("user_id = ?", user_id)
         self.delete(keys)
-        self.scrub()
+        try:
+            self.scrub()
+        except (sqlite3.DatabaseError, StorageError) as error:
+            raise UnfinishedErasureError(
+                "the user's results are deleted, but traces stay in the database's file until "
+                f"a running web service or another `forget` can write it anew: {cause_of(error)}"
+            ) from error
         return [key.day for key in keys]
 
     @property
@@ -113,7 +147,9 @@ class Archive:
                 PanelInterest(theme, label, interest.weight, is_matched, encoded, terms)
             )
         for gone in earlier:
-            self.themes.leave(gone.theme, _tallies(gone.label, json.loads(gone.keywords)))
+            with decoding():
+                keywords = json.loads(gone.keywords)
+            self.themes.leave(gone.theme, _tallies(gone.label, keywords))
         self.panel.replace_day(key, interests, [item.id for item in items])
         self.panel.put_items((item.id, item.title) for item in items)
 
@@ -132,4 +168,5 @@ def _tallies(label: str, keywords: Keywords) -> list[Tally]:
 
 @lru_cache(maxsize=20_000)
 def _vector(signature: str) -> Vector:
-    return vector(json.loads(signature))
+    with decoding():
+        return vector(json.loads(signature))

@@ -36,13 +36,23 @@ class Client:
 @contextmanager
 def serving(folder, results, *assignments, items=()):
     """The service in a thread of this process, on a database of these results."""
-    from streams.web.server import WebServer
-
     settings = load_settings(None, [f"data_dir={folder}", "web.port=0", *assignments])
     with closing(Archive.open(path := folder / "web.db")) as archive:
+        archive.set_retention(settings.retention_days)
         archive.put_catalog(items)
         for record in (record for result in results for record in result):
             archive.put(record)
+    with service(settings, path) as client:
+        yield client
+
+
+@contextmanager
+def service(settings, path):
+    """The same on a file as it is. The client has the `site`."""
+    from streams.web.server import WebServer
+
     server = WebServer(settings, path)
     with server.running():
-        yield Client(server.url, server.site.access.tokens)
+        client = Client(server.url, server.site.access.tokens)
+        client.site = server.site
+        yield client

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import click
 
-from storage.errors import StorageError
+from storage.errors import StorageError, cause_of, is_damage, is_full
 from streams.cli import (
     batch,
     collection,
@@ -70,6 +70,12 @@ def main() -> NoReturn:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except click.Abort:
         sys.exit(128 + signal.SIGINT)
+    except Exception as error:
+        if is_full(error):
+            _fail(f"{cause_of(error)}: make room for --db, data_dir and TMPDIR, and try again")
+        if is_damage(error):
+            _fail(f"a database is damaged: {cause_of(error)}")
+        raise
 
 
 def _fail(message: str) -> NoReturn:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -68,6 +68,7 @@ def run(
     from streams.ingest.files import EventFiles
     from streams.pool import Pool
     from streams.recipe import Recipe
+    from streams.retention import settle_retention
     from streams.run import Run
 
     recipe, events, rejections = Recipe.load(settings), EventFiles(files, as_user), Rejections()
@@ -76,8 +77,10 @@ def run(
         Pool(recipe) as pool,
         closing(Run(pool, rejections)) as job,
     ):
-        if store:
-            if expired := store.expire(settings.retention_seconds):
+        if db and store:
+            if change := settle_retention(store, db, settings):
+                note(change)
+            if expired := store.expire():
                 note(f"{counted(expired, 'day')} in {db} had passed retention_days, and went.")
                 store.scrub()
             if settings.catalog:
@@ -138,6 +141,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
                 job.read(lines, Selection())
                 results = list(job.results())
         store.delete(store.results.keys())
+        store.set_retention(settings.retention_days)
         store.put_catalog(recipe.items)
         summary = report(results, store, as_json=as_json, emit=emit)
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
@@ -145,10 +149,14 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     return rejections.status
 
 
-def _archive(path: Path) -> "closing[Archive]":
+@contextmanager
+def _archive(path: Path) -> Iterator["Archive"]:
+    from storage.caches import mark_cache
     from streams.archive import Archive
 
-    return closing(Archive.open(path))
+    with closing(Archive.open(path)) as archive:
+        mark_cache(path, is_one=False)
+        yield archive
 
 
 def _own_command() -> str:

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
-from storage.errors import StorageError
+from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_damage, is_full
 from streams.web import events_api, library_pages, login, panel_pages, results_api, user_pages
 from streams.web.rendering import CONTENT_SECURITY_POLICY, View
 from streams.web.site import Site, TheSite, allow
@@ -47,14 +47,20 @@ def build_app(site: Site | None) -> FastAPI:
     return app
 
 
-async def _health(site: TheSite) -> dict[str, str]:
-    """200 while results can be read. `broker` is connected, away or none."""
+async def _health(site: TheSite, response: Response) -> dict[str, str]:
+    """503 while the database is damaged. `broker` is connected, away or none.
+
+    `status` is ok, damaged, full, stalled, rebuilding or outdated.
+    """
+    if (status := site.keeper.status) == "damaged":
+        response.status_code = 503
     wanted = "away" if site.settings.kafka.bootstrap else "none"
-    return {"status": "ok", "broker": "connected" if site.keeper.broker else wanted}
+    return {"status": status, "broker": "connected" if site.keeper.broker else wanted}
 
 
 async def _metrics(site: TheSite) -> Response:
     """For Prometheus."""
+    site.metrics.newer_results.set(site.keeper.newer_results)
     return Response(generate_latest(site.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
@@ -67,14 +73,24 @@ async def _with_headers(
 ) -> Response:
     try:
         response = await answer(request)
-    except (sqlite3.OperationalError, StorageError):
-        response = await _refusal(request, HTTPException(503, "the database is busy: try again"))
-    except Exception:
-        log.exception("A request failed")
-        response = await _refusal(request, HTTPException(500, "see the service's log"))
+    except Exception as error:
+        response = await _refusal(request, _failure(error))
     response.headers.update(_HEADERS)
     request.app.state.site.metrics.responses.labels(response.status_code).inc()
     return response
+
+
+def _failure(error: Exception) -> HTTPException:
+    if isinstance(error, UnfinishedErasureError):
+        return HTTPException(503, str(error))
+    if is_damage(error):
+        return HTTPException(503, "the database is damaged: see /healthz and the service's log")
+    if is_full(error):
+        return HTTPException(503, cause_of(error))
+    if isinstance(error, sqlite3.OperationalError | StorageError):
+        return HTTPException(503, "the database is busy: try again")
+    log.error("A request failed", exc_info=error)
+    return HTTPException(500, "see the service's log")
 
 
 async def _bad_request(request: Request, errors: RequestValidationError) -> Response:

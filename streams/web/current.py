@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from streams.archive import Archive
-from streams.records.results import Interest, Recommendation, RecommendedItem
+from streams.records.results import Interest, RecommendedItem
 from streams.settings import Settings
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST
 
@@ -28,8 +28,7 @@ class Current(BaseModel):
 def current(archive: Archive, settings: Settings, user_id: str, limit: int) -> Current:
     now = datetime.now(settings.day.timezone)
     first = str(now.date() - timedelta(max(_MIN_DAYS_READ, settings.recommendations.ttl_days + 1)))
-    records = archive.results.records("recommendations", user_id, first)
-    days = [day for day in map(Recommendation.model_validate_json, records) if day.expires_at > now]
+    days = [day for day in archive.recommendations(user_id, first) if day.expires_at > now]
     themes = {
         (day, interest.label): interest.theme
         for day, interest in archive.panel.interests(user_id, first, str(now.date() + timedelta(2)))

@@ -1,172 +1,241 @@
-"""The one writer of the web process's database: it follows the topics, expires and erases."""
+"""The one writer of the web process's database: it follows, expires, erases and rebuilds."""
 
 import asyncio
 import logging
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
-from aiokafka import ConsumerRecord, TopicPartition
-
+from storage.caches import is_cache, mark_cache
 from storage.database import delete_database
-from storage.errors import StorageError
-from storage.pages import DayKey
-from storage.results import KINDS, Kind
+from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from streams.archive import Archive
 from streams.catalog import read_catalog
 from streams.errors import AshiatoError
-from streams.kafka.broker import Broker, Span
+from streams.kafka.broker import Broker
 from streams.kafka.reconnect import keep_connected
 from streams.logs import fields
-from streams.records.results import Profile, Recommendation
+from streams.retention import settle_retention
 from streams.settings import Settings
 from streams.user_files import stamp
+from streams.web.follower import Follower
 
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
+Status = Literal["ok", "damaged", "full", "stalled", "rebuilding", "outdated"]
 
-_TICK_SECONDS = 0.25
-_BATCH_RECORDS = 200
-# Kafka keeps a tombstone for a day. After a longer absence, one may have been missed.
-_MAX_ABSENCE_SECONDS = 20 * 3600
+_ROUND_SECONDS = 1
+_RETRY_SECONDS = 2
 # Writing the file anew may take at most this share of the time.
 _SCRUB_SHARE = 0.02
-_CAUGHT_UP = "last time that the topics had been read to their ends"
+_FAILURES = (sqlite3.DatabaseError, StorageError, OSError)
 
 
 class Keeper:
     def __init__(self, settings: Settings, path: Path) -> None:
         self.broker: Broker | None = None
         """While there is a connection."""
+        self.retention_days: float | None = None
+        """The installation's, for followed rows. While None, they go by what the file records."""
+        self.newer_results = 0
+        """The number of those on the topics that this release cannot read."""
         self._settings, self._path = settings, path
         self._thread = ThreadPoolExecutor(1)
-        self._archive = self._thread.submit(Archive.open, path).result()
-        self._thread.submit(self._archive.expire, settings.retention_seconds).result()
+        self._damaged: Archive | None = None
+        self._is_beyond_repair = self._is_rebuilding = False
+        self._failing: dict[str, Status] = {}
         self._catalog_stamp: object = None
         self._next_scrub = 0.0
+        self._thread.submit(self._start).result()
+
+    @property
+    def status(self) -> Status:
+        if self._damaged is self._archive or "mend" in self._failing:
+            return "damaged"
+        if failing := list(self._failing.values()):
+            return failing[0]
+        if self._is_rebuilding:
+            return "rebuilding"
+        return "outdated" if self.newer_results else "ok"
 
     async def run(self) -> None:
-        async with asyncio.TaskGroup() as tasks:
-            if self._settings.kafka.bootstrap:
-                tasks.create_task(keep_connected(self._settings, self._follow))
-            while True:
-                await self._write(self._look_after)
-                await asyncio.sleep(4 * _TICK_SECONDS)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if self._settings.kafka.bootstrap:
+                    tasks.create_task(keep_connected(self._settings, self._follow))
+                while True:
+                    await asyncio.wrap_future(self._thread.submit(self._look_after))
+                    await asyncio.sleep(_ROUND_SECONDS)
+        finally:
+            self._thread.submit(lambda: self._archive.close()).result()
+
+    @contextmanager
+    def reading(self) -> Iterator[Archive]:
+        """For any thread. Damage that a reader meets is mended in the next round."""
+        with self._watching(), closing(Archive.reopen(self._path)) as archive:
+            yield archive
 
     async def days_of(self, user_id: str) -> list[str]:
-        keys = await self._write(lambda: self._archive.results.keys("user_id = ?", user_id))
+        archive = self._archive
+        keys = await self._write(archive, lambda: archive.results.keys("user_id = ?", user_id))
         return [key.day for key in keys]
 
     async def forget(self, user_id: str) -> None:
-        await self._write(lambda: self._archive.forget(user_id))
+        """After an UnfinishedErasureError the keeper goes on until no trace is left."""
+        archive = self._archive
+        await self._write(archive, lambda: archive.forget(user_id))
 
-    async def _write(self, work: Callable[[], Result]) -> Result:
-        return await asyncio.wrap_future(self._thread.submit(work))
+    async def _write(self, archive: Archive, work: Callable[[], Result]) -> Result:
+        def checked() -> Result:
+            if archive is not self._archive or "mend" in self._failing:
+                raise BusyError("the database is being made anew")
+            with self._watching():
+                return work()
 
-    def _look_after(self) -> None:
-        if not self._path.exists():
-            log.warning("The database is gone, and is made anew")
-            self._archive.close()
-            delete_database(self._path)
-            self._archive, self._catalog_stamp = Archive.open(self._path), None
-        self._archive.expire(self._settings.retention_seconds)
-        if (start := time.monotonic()) >= self._next_scrub:
-            with suppress(StorageError):  # A long export is reading; the next call tries again.
-                self._archive.scrub()
-            self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
-        catalog = self._settings.catalog
-        if catalog and (seen := stamp(catalog)) != self._catalog_stamp:
-            self._catalog_stamp = seen
-            try:
-                self._archive.put_catalog(read_catalog(catalog, self._settings.day.timezone))
-            except AshiatoError as error:
-                log.error("The catalog is broken", extra=fields(cause=error))
+        return await asyncio.wrap_future(self._thread.submit(checked))
 
     async def _follow(self, broker: Broker) -> None:
         self.broker = broker
         try:
-            if not await self._can_resume(broker):
-                log.info("Rebuilding the database from the topics")
-                await self._write(self._start_over)
             while True:
-                await self._catch_up(broker)
-                await asyncio.sleep(_TICK_SECONDS)
+                archive = self._archive
+                follower = Follower(broker, archive, partial(self._write, archive))
+                with self._duty("follow"):
+                    await follower.run(partial(self._caught_up, archive))
+                await asyncio.sleep(_RETRY_SECONDS)
         finally:
             self.broker = None
 
-    async def _can_resume(self, broker: Broker) -> bool:
-        results = self._archive.results
-        positions = await self._write(results.positions)
-        if not positions:
-            return True
-        if time.time() - (await self._write(lambda: results.moment(_CAUGHT_UP)) or 0) > (
-            _MAX_ABSENCE_SECONDS
-        ):
-            return False
-        # Compaction may have taken some of the last records that were read, but hardly all.
-        ends = await self._ends(broker)
-        places = {TopicPartition(*place): position for place, position in positions.items()}
-        if any(offset >= ends.get(tp, 0) for tp, (offset, _) in places.items()):
-            return False
-        for tp, position in places.items():
-            if await broker.has_record(tp, *position):
-                return True
-        return False
+    def _caught_up(self, archive: Archive) -> None:
+        self._recover("follow")
+        if archive is self._archive:
+            self._is_rebuilding = False
 
-    def _start_over(self) -> None:
-        """What `run --db` stored stays."""
-        results = self._archive.results
-        with results.transaction():
-            self._archive.delete(results.keys("is_followed"))
-            results.clear_positions()
+    # Failures
 
-    async def _ends(self, broker: Broker) -> dict[TopicPartition, int]:
-        return await broker.end_offsets([tp for k in KINDS for tp in await broker.partitions(k)])
-
-    async def _catch_up(self, broker: Broker) -> None:
-        archive, started = self._archive, time.time()
-        positions = await self._write(lambda: self._archive.results.positions())
-        ends, spans = await self._ends(broker), {}
-        for tp, first in (await broker.start_offsets(ends)).items():
-            if (start := max(first, positions.get(tp, (-1, 0))[0] + 1)) < ends[tp]:
-                spans[tp] = Span(start, ends[tp])
-        batch: list[ConsumerRecord] = []
-        if spans:
-            async with broker.read(spans) as records:
-                async for record in records:
-                    batch.append(record)
-                    if len(batch) == _BATCH_RECORDS:
-                        await self._write(lambda: self._store(archive, batch, None))
-        await self._write(lambda: self._store(archive, batch, started))
-
-    def _store(self, archive: Archive, batch: list[ConsumerRecord], whole_at: float | None) -> None:
-        """Empties `batch`. Records and positions go in one transaction."""
-        if archive is self._archive:  # Else the file was lost, and the next round starts over.
-            with archive.results.transaction():
-                for record in batch:
-                    self._apply(record)
-                archive.results.set_positions(
-                    (each.topic, each.partition, each.offset, each.timestamp / 1000)
-                    for each in batch
-                )
-                last = archive.results.moment(_CAUGHT_UP)
-                if last is None or (whole_at and whole_at - last > 60):
-                    archive.results.set_moment(_CAUGHT_UP, whole_at or time.time())
-        batch.clear()
-
-    def _apply(self, record: ConsumerRecord) -> None:
-        kind: Kind = "profiles" if record.topic.endswith("profiles") else "recommendations"
-        if record.value is None:
-            user_id, _, day = (record.key or b"").decode(errors="replace").rpartition("/")
-            return self._archive.delete([DayKey(user_id, day)], [kind])
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        archive = self._archive
         try:
-            model = Profile if kind == "profiles" else Recommendation
-            result = model.model_validate_json(record.value)
-        except ValueError:
-            place = fields(topic=record.topic, partition=record.partition, offset=record.offset)
-            return log.warning("Passed over a stray record", extra=place)
-        return self._archive.put(result, record.timestamp / 1000)
+            yield
+        except _FAILURES as error:
+            if is_damage(error) and archive is self._archive:
+                self._damaged = archive
+            raise
+
+    @contextmanager
+    def _duty(self, name: str) -> Iterator[None]:
+        """A duty that fails is tried again later. The log is told once."""
+        try:
+            with self._watching():
+                yield
+        except BusyError:
+            pass
+        except _FAILURES as error:
+            if isinstance(error, TimeoutError):  # The broker's
+                raise
+            if not is_damage(error):
+                if not self._failing:
+                    log.error("Cannot write to the database", extra=fields(cause=cause_of(error)))
+                self._failing[name] = "full" if is_full(error) else "stalled"
+        else:
+            self._recover(name)
+
+    def _recover(self, duty: str) -> None:
+        if self._failing.pop(duty, None) and not self._failing:
+            log.info("Writing to the database again")
+
+    # In the writer's thread
+
+    def _start(self) -> None:
+        try:
+            self._open()
+        except _FAILURES as error:
+            if not is_damage(error):
+                raise
+            if not self._can_rebuild():
+                raise StorageError(self._no_repair()) from error
+            self._make_anew("The database is damaged, and is rebuilt from the topics")
+        self._look_after()
+
+    def _open(self) -> None:
+        archive = Archive.open(self._path)
+        try:
+            if note := settle_retention(archive, self._path, self._settings):
+                log.warning("%s", note)
+            if self._settings.kafka.bootstrap:
+                mark_cache(self._path, is_one=is_cache(self._path))
+        except BaseException:
+            archive.close()
+            raise
+        self._archive, self._catalog_stamp = archive, None
+
+    def _can_rebuild(self) -> bool:
+        return bool(self._settings.kafka.bootstrap) and is_cache(self._path)
+
+    def _no_repair(self) -> str:
+        return (
+            f"{self._path} is damaged or is not a database, and may hold what no topic has, "
+            "so it is left alone: restore it, or move it away and store its contents again"
+        )
+
+    def _make_anew(self, why: str) -> None:
+        log.warning(why)
+        self._is_rebuilding, self._is_beyond_repair = bool(self._settings.kafka.bootstrap), False
+        delete_database(self._path)
+        self._open()
+
+    def _look_after(self) -> None:
+        with self._duty("mend"):
+            self._mend()
+        if "mend" in self._failing:
+            return
+        with self._duty("expire"):
+            self._expire()
+        if (start := time.monotonic()) >= self._next_scrub:
+            with self._duty("scrub"):
+                self._archive.scrub()
+            self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
+        with self._duty("catalog"):
+            self._read_catalog()
+
+    def _mend(self) -> None:
+        if "mend" in self._failing:
+            return self._open()  # The old file has gone, and there was no room for the new one.
+        if not self._path.exists():
+            why = "The database is gone, and is made anew"
+        elif self._damaged is not self._archive or self._is_beyond_repair:
+            return None
+        elif self._can_rebuild():
+            why = "The database is damaged, and is rebuilt from the topics"
+        else:
+            log.error("%s", self._no_repair())
+            self._is_beyond_repair = True
+            return None
+        self._archive.close()
+        return self._make_anew(why)
+
+    def _expire(self) -> None:
+        archive, days = self._archive, self.retention_days
+        if days is not None and days != archive.results.retention_days(is_followed=True):
+            archive.set_retention(days, is_followed=True)
+        archive.expire()
+        newer = archive.results.newer_results()
+        if newer and not self.newer_results:
+            log.error("Results of a newer schema wait on the topics: upgrade ashiato to read them")
+        self.newer_results = newer
+
+    def _read_catalog(self) -> None:
+        catalog = self._settings.catalog
+        if catalog and (seen := stamp(catalog)) != self._catalog_stamp:
+            try:
+                self._archive.put_catalog(read_catalog(catalog, self._settings.day.timezone))
+            except AshiatoError as error:
+                log.error("The catalog is broken", extra=fields(cause=error))
+            self._catalog_stamp = seen

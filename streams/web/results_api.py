@@ -2,14 +2,12 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import closing
 from datetime import date
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from streams.archive import Archive
 from streams.records.results import Profile
 from streams.web.current import Current, OpenRtbUser, current
 from streams.web.site import TheArchive, TheSite, allow
@@ -59,9 +57,8 @@ def list_profiles(
     """In order of day."""
     # As text, "2026-04-01+" comes just after 2026-04-01.
     start = max(str(first), f"{after}+" if after else "")
-    records = archive.results.records("profiles", user_id, start, str(last), limit + 1)
-    profiles = [Profile.model_validate_json(record) for record in records[:limit]]
-    return Profiles(profiles=profiles, next=profiles[-1].day if len(records) > limit else None)
+    found = archive.profiles(user_id, start, str(last), limit + 1)
+    return Profiles(profiles=found[:limit], next=found[-2].day if len(found) > limit else None)
 
 
 @router.get("/users/{user_id:path}/recommendations", dependencies=[allow("ads", "analyst")])
@@ -89,7 +86,7 @@ def export_interests(
     """A row for each interest."""
 
     def rows() -> Iterator[tuple[object, ...]]:
-        with closing(Archive.reopen(site.path)) as archive:
+        with site.keeper.reading() as archive:
             for *cells, keywords in archive.results.interests(user, str(first), str(last)):
                 yield (*cells, ", ".join(json.loads(str(keywords))))
 

@@ -5,14 +5,14 @@ import logging
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from sqlite3 import OperationalError
+from sqlite3 import DatabaseError
 from threading import Thread
 
 import uvicorn
 
-from streams.archive import Archive
+from storage.errors import StorageError
 from streams.errors import AshiatoError
 from streams.settings import Settings, WebSettings
 from streams.web.access import Access
@@ -80,7 +80,7 @@ class WebServer:
             await asyncio.to_thread(self._refresh_counts)
 
     def _refresh_counts(self) -> None:
-        with suppress(OperationalError), closing(Archive.reopen(self.site.path)) as archive:
+        with suppress(DatabaseError, StorageError), self.site.keeper.reading() as archive:
             self.site.counts.refresh(archive.panel)
 
 

@@ -1,14 +1,13 @@
 """What every request can reach."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from prometheus_client import CollectorRegistry, Counter, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
 from streams.archive import Archive
 from streams.settings import Settings
@@ -28,6 +27,9 @@ class WebMetrics:
         )
         self.responses = Counter(
             "ashiato_responses", "Responses, by status.", ["status"], registry=registry
+        )
+        self.newer_results = Gauge(
+            "ashiato_newer_results", "Results that wait for an upgrade.", registry=registry
         )
 
 
@@ -50,7 +52,7 @@ TheSite = Annotated[Site, Depends(_site)]
 
 
 def _archive(site: TheSite) -> Iterator[Archive]:
-    with closing(Archive.reopen(site.path)) as archive:
+    with site.keeper.reading() as archive:
         yield archive
 
 

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from clustering.privacy.urls import split_url
 from streams.archive import Archive
-from streams.records.results import Cluster, Profile, Recommendation
+from streams.records.results import Cluster, Profile
 from streams.web.current import current
 from streams.web.history import recent_days, strands
 from streams.web.rendering import PAGE_ROWS, PageNumber, TheView, View, paged
@@ -77,7 +77,7 @@ def day(view: TheView, archive: TheArchive, user: str, day: date, page: PageNumb
     profile = _profile(view, archive, user, day)
     if view.wants_csv:
         return _pages_as_csv(profile, profile.clusters)
-    records = archive.results.records("recommendations", user, str(day), str(day))
+    found = archive.recommendations(user, str(day), str(day))
     days = list(archive.results.days(user))
     return view.render(
         "day",
@@ -86,7 +86,7 @@ def day(view: TheView, archive: TheArchive, user: str, day: date, page: PageNumb
         paging=paged(list(enumerate(profile.clusters)), page, _CLUSTERS_SHOWN),
         clusters_shown=_CLUSTERS_SHOWN,
         summary=lambda cluster: _summary(view, cluster),
-        recommendation=Recommendation.model_validate_json(records[0]) if records else None,
+        recommendation=found[0] if found else None,
         skipped=Counter(each.reason for each in profile.skipped),
         previous=max((each for each in days if each < str(day)), default=None),
         following=min((each for each in days if each > str(day)), default=None),
@@ -114,9 +114,9 @@ def viewer(view: TheView, site: TheSite, archive: TheArchive, link: str) -> Resp
 
 
 def _profile(view: View, archive: Archive, user_id: str, day: date) -> Profile:
-    if not (records := archive.results.records("profiles", user_id, str(day), str(day))):
+    if not (found := archive.profiles(user_id, str(day), str(day))):
         raise HTTPException(404, view.text("no_such_day"))
-    return Profile.model_validate_json(records[0])
+    return found[0]
 
 
 def _summary(view: View, cluster: Cluster) -> str:

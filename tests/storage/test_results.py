@@ -43,7 +43,9 @@ def test_a_forgotten_user_leaves_no_byte_in_the_file(tmp_path):
 def test_results_expire_by_when_they_were_stored(tmp_path):
     store(path := tmp_path / "results.db", day_of(*ICE))
     with closing(Archive.open(path)) as archive:
-        assert (archive.expire(3600), archive.expire(0)) == (0, 1)
+        for days, expired in ((1, 0), (0, 1)):
+            archive.set_retention(days)
+            assert archive.expire() == expired
     for name in ("recommendations", "panel_interests", "panel_days", "themes", "theme_terms"):
         assert query(path, f"select * from {name}") == []
 
