@@ -10,21 +10,25 @@ from pathlib import Path
 
 from clustering.privacy import host_rules
 from streams import delimited
-from streams.proxies import members, mitm, page_views
+from streams.proxies import members, mitm, page_views, spool
 from streams.recipe import private_hosts
 from streams.settings import Settings
 
-_OWN_IMPORT = re.compile(r"^from (?:clustering|streams)\..*\n", re.MULTILINE)
+_OWN_IMPORT = re.compile(
+    r"^from (?:clustering|streams)\.\S+ import (?:\([^)]*\)|.*)\n", re.MULTILINE
+)
 
 
 def write_addon(settings: Settings) -> Path:
     """It holds the private hosts of these settings, and no secret."""
-    sources = map(inspect.getsource, (host_rules, delimited, page_views, members, mitm))
+    sources = map(inspect.getsource, (host_rules, delimited, page_views, members, spool, mitm))
     scheme = "https" if settings.web.tls_cert else "http"
     arguments = (
         private_hosts(settings),
         str(settings.members.absolute()) if settings.members else "",
         f"{scheme}://127.0.0.1:{settings.web.port}",
+        settings.kafka.prefix,
+        settings.raw_retention_days,
     )
     text = "\n\n".join(
         [

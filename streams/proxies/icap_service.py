@@ -3,10 +3,8 @@
 import asyncio
 import logging
 import signal
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
 
 from clustering.privacy.urls import split_url
 from streams.errors import AshiatoError
@@ -15,18 +13,18 @@ from streams.kafka.reconnect import keep_connected
 from streams.logs import fields
 from streams.proxies.icap import Exchange, listen
 from streams.proxies.members import Members
-from streams.proxies.page_views import MAX_QUEUE_BYTES, is_page_view, page_event
+from streams.proxies.page_views import is_page_view, page_event
+from streams.proxies.spool import Spool
 from streams.recipe import private_hosts
 from streams.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 5
-_BATCH_EVENTS = 100
 
 
 class IcapService:
-    """While the broker is away, events wait in memory. Past a limit they are dropped."""
+    """While the broker is away, events wait in the spool."""
 
     def __init__(self, settings: Settings) -> None:
         if settings.members is None:
@@ -40,9 +38,13 @@ class IcapService:
         require_bootstrap(settings.kafka)
         self._settings = settings
         self._private_hosts = private_hosts(settings)
-        self._events: deque[bytes] = deque()
-        self._bytes = self._dropped = 0
-        self._has_events = asyncio.Event()
+        self._spool = Spool(
+            settings.data_dir,
+            settings.kafka.prefix,
+            settings.raw_retention_days,
+            self._members,
+            self._private_hosts,
+        )
 
     async def run(self) -> None:
         """Until SIGINT or SIGTERM."""
@@ -62,36 +64,27 @@ class IcapService:
         publishing.add_done_callback(lambda _: stop.set())
         await stop.wait()
         server.close()
-        if publishing.done():
-            publishing.result()
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_SECONDS):
-                while self._events or busy:
+                while self._spool or busy:
                     await asyncio.sleep(0.1)
-        log.info("Stopped", extra=fields(dropped=self._dropped + len(self._events)))
+        self._spool.close()
+        if publishing.done():
+            publishing.result()
+        log.info("Stopped", extra=fields(waiting=len(self._spool), dropped=self._spool.dropped))
 
     def _watch(self, seen: Exchange) -> Callable[[bytes], None] | None:
         if not is_page_view(seen.method, seen.request, seen.status, seen.response):
             return None
-        user_id = self._members.user_id(seen.login)
-        if user_id is None or self._private_hosts.is_private(split_url(seen.url).host):
+        member, host = self._members.find(seen.login), split_url(seen.url).host
+        if member is None or self._private_hosts.is_private(host):
             return None
-        return lambda body: self._put(page_event(user_id, seen.url, seen.response, body))
-
-    def _put(self, event: bytes) -> None:
-        if self._bytes + len(event) > MAX_QUEUE_BYTES:
-            self._dropped += 1
-            if self._dropped % 100 == 1:
-                log.warning("The queue is full", extra=fields(dropped=self._dropped))
-            return
-        self._events.append(event)
-        self._bytes += len(event)
-        self._has_events.set()
+        return lambda body: self._spool.put(
+            member, host, page_event(member.user_id, seen.url, seen.response, body)
+        )
 
     async def _publish(self, broker: Broker) -> None:
-        while await self._has_events.wait():
-            batch = list(islice(self._events, _BATCH_EVENTS))
-            await asyncio.gather(*[await broker.queue("browse", event) for event in batch])
-            self._bytes -= sum(len(self._events.popleft()) for _ in batch)
-            if not self._events:
-                self._has_events.clear()
+        while True:
+            batch = await asyncio.to_thread(self._spool.next_batch)
+            await asyncio.gather(*[await broker.queue("browse", each) for each in batch.values()])
+            await asyncio.to_thread(self._spool.remove, *batch)

@@ -5,8 +5,11 @@ This is also part of the mitmproxy addon, so it uses only the standard library.
 
 import logging
 import re
+import threading
 from collections.abc import Iterable
+from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from streams.delimited import TableError, delimited_rows, named_rows
 
@@ -17,33 +20,60 @@ _MAX_ID_LENGTH = 200
 _SIGN_OF_A_STRAY_QUOTE = re.compile(r'^"|"$|[\x00-\x1f\x7f-\x9f]')
 
 
+class Member(NamedTuple):
+    user_id: str
+    seal: str
+    """A hash of login and id, by which a waiting event finds its member without the login."""
+
+
 class Members:
     """Follows its file, so that leaving the panel takes effect with the next page."""
 
     def __init__(self, path: Path) -> None:
         """Raises ValueError, with a message for the operator."""
-        self._path = path
+        self.path = path
+        self._lock = threading.Lock()
         self._stamp = self._read_stamp()
-        self._user_ids = read_members(path)
+        self._by_login: dict[str, Member]
+        self._seals: set[str] | None
+        self._load()
 
     def __len__(self) -> int:
-        return len(self._user_ids)
+        return len(self._by_login)
 
-    def user_id(self, login: str) -> str | None:
+    def find(self, login: str) -> Member | None:
+        with self._lock:
+            self._follow()
+            return self._by_login.get(login.casefold())
+
+    def seals(self) -> set[str] | None:
+        """None while the file is broken."""
+        with self._lock:
+            self._follow()
+            return self._seals
+
+    def _follow(self) -> None:
         if (stamp := self._read_stamp()) != self._stamp:
-            self._stamp, self._user_ids = stamp, {}
+            self._stamp = stamp
             try:
-                self._user_ids = read_members(self._path)
+                self._load()
             except ValueError as error:
+                self._by_login, self._seals = {}, None
                 log.error("Recording nobody until this is mended: %s", error)
-        return self._user_ids.get(login.casefold())
+
+    def _load(self) -> None:
+        self._by_login = {
+            login: Member(user_id, sha256(f"{login}\n{user_id}".encode()).hexdigest()[:24])
+            for login, user_id in read_members(self.path).items()
+        }
+        self._seals = {member.seal for member in self._by_login.values()}
 
     def _read_stamp(self) -> tuple[int, ...]:
         try:
-            status = self._path.stat()
+            status = self.path.stat()
         except OSError:
             return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def read_members(path: Path) -> dict[str, str]:

@@ -5,7 +5,6 @@ import os
 import ssl
 import threading
 import time
-from collections import deque
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -13,66 +12,49 @@ from urllib.parse import urlsplit
 from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 from clustering.privacy.host_rules import HostRules
-from streams.proxies.members import Members
-from streams.proxies.page_views import MAX_BODY_BYTES, MAX_QUEUE_BYTES, is_page_view, page_event
+from streams.proxies.members import Member, Members
+from streams.proxies.page_views import (
+    CONDITIONS,
+    MAX_BODY_BYTES,
+    is_page_view,
+    may_be_recorded,
+    page_event,
+)
+from streams.proxies.spool import Spool
 
 _RETRY_SECONDS = 2
-_POST_BYTES = 4 * 2**20
 
 
 class Outbox:
     """Posts events from a thread of its own, so that browsing never waits for the service."""
 
-    def __init__(self, url: str, token: str, ca_file: str) -> None:
+    def __init__(self, spool: Spool, url: str, token: str, ca_file: str) -> None:
         self._url, self._token = f"{url.rstrip('/')}/v1/events", token
         tls = HTTPSHandler(context=ssl.create_default_context(cafile=ca_file or None))
         self._opener = build_opener(ProxyHandler({}), tls)  # Never through the proxy itself
-        self._events: deque[bytes] = deque()
-        self._bytes = self._dropped = 0
-        self._changed = threading.Condition()
+        self.spool = spool
         self._is_open = True
         threading.Thread(target=self._run, daemon=True).start()
 
-    def put(self, event: bytes) -> None:
-        with self._changed:
-            if self._bytes + len(event) > MAX_QUEUE_BYTES:
-                self._dropped += 1
-                if self._dropped % 100 == 1:
-                    logging.warning("ashiato: the queue is full; %d dropped", self._dropped)
-                return
-            self._events.append(event)
-            self._bytes += len(event)
-            self._changed.notify_all()
-
     def close(self) -> None:
-        with self._changed:
-            if not self._changed.wait_for(lambda: not self._events, _RETRY_SECONDS):
-                logging.warning("ashiato: %d events were never sent", len(self._events))
-            self._is_open = False
-            self._changed.notify_all()
+        deadline = time.monotonic() + _RETRY_SECONDS
+        while self.spool and time.monotonic() < deadline:
+            time.sleep(0.1)
+        self._is_open = False
+        self.spool.close()
 
     def _run(self) -> None:
         trouble = None
-        while batch := self._next_batch():
-            if (cause := self._post(b"\n".join(batch))) is None:
-                with self._changed:
-                    self._bytes -= sum(len(self._events.popleft()) for _ in batch)
-                    self._changed.notify_all()
+        while self._is_open:
+            if not (batch := self.spool.next_batch()):
+                continue
+            if (cause := self._post(b"\n".join(batch.values()))) is None:
+                self.spool.remove(*batch)
             else:
                 if cause != trouble:
                     logging.warning("ashiato: events are waiting, because of %s", cause)
                 time.sleep(_RETRY_SECONDS)
             trouble = cause
-
-    def _next_batch(self) -> list[bytes]:
-        with self._changed:
-            self._changed.wait_for(lambda: self._events or not self._is_open)
-            batch, size = [], 0
-            for event in self._events if self._is_open else ():
-                batch.append(event)
-                if (size := size + len(event)) > _POST_BYTES:
-                    break
-            return batch
 
     def _post(self, body: bytes) -> str | None:
         """The reason to try again, if there is one."""
@@ -90,7 +72,10 @@ class Outbox:
 
 
 class Ashiato:
-    def __init__(self, private_hosts: HostRules, members: str, url: str) -> None:
+    def __init__(
+        self, private_hosts: HostRules, members: str, url: str, prefix: str, keep_days: float
+    ) -> None:
+        self._prefix, self._keep_days = prefix, keep_days
         self._private_hosts = private_hosts
         self._defaults = members, url
         self._members: Members | None = None
@@ -120,24 +105,39 @@ class Ashiato:
         if any(self._private_hosts.is_private(name) for name in names if name):
             data.ignore_connection = True
 
+    def request(self, flow: Any) -> None:
+        request = flow.request
+        if "html" in request.headers.get("accept", "") and self._reader(flow):
+            for name in CONDITIONS:
+                request.headers.pop(name, None)
+
     def response(self, flow: Any) -> None:
         request, response = flow.request, flow.response
         body = response.raw_content
-        if self._members is None or not (self._outbox and body and len(body) <= MAX_BODY_BYTES):
+        if not (self._outbox and body and len(body) <= MAX_BODY_BYTES):
             return
         # mitmproxy's headers take names in any case.
         if not is_page_view(
             request.method, request.headers, response.status_code, response.headers
         ):
             return
-        login, _ = flow.metadata.get("proxyauth") or ("", "")
-        user_id = self._members.user_id(login)
-        if user_id and not self._private_hosts.is_private(request.pretty_host):
-            self._outbox.put(page_event(user_id, request.pretty_url, response.headers, body))
+        if member := self._reader(flow):
+            event = page_event(member.user_id, request.pretty_url, response.headers, body)
+            self._outbox.spool.put(member, request.pretty_host, event)
 
     def done(self) -> None:
         if self._outbox:
             self._outbox.close()
+
+    def _reader(self, flow: Any) -> Member | None:
+        """The member who made this request, if its page may be recorded."""
+        request = flow.request
+        if self._members is None or not may_be_recorded(request.method, request.headers):
+            return None
+        if self._private_hosts.is_private(request.pretty_host):
+            return None
+        login, _ = flow.metadata.get("proxyauth") or ("", "")
+        return self._members.find(login)
 
     def _start(self, options: Any) -> None:
         for name in ("ashiato_members", "ashiato_token"):
@@ -148,4 +148,6 @@ class Ashiato:
             raise ValueError("ashiato_url should start with https:// if it is on another host")
         self._members = Members(Path(options.ashiato_members))
         self.done()
-        self._outbox = Outbox(options.ashiato_url, options.ashiato_token, options.ashiato_ca)
+        data_dir = Path(__file__).absolute().parent  # Unless the addon was copied elsewhere
+        spool = Spool(data_dir, self._prefix, self._keep_days, self._members, self._private_hosts)
+        self._outbox = Outbox(spool, options.ashiato_url, options.ashiato_token, options.ashiato_ca)

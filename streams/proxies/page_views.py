@@ -1,6 +1,6 @@
 """Which traffic is a member's page view, and the event for it.
 
-This is also the first part of the mitmproxy addon, so it uses only the standard library.
+This is also part of the mitmproxy addon, so it uses only the standard library.
 """
 
 import json
@@ -10,7 +10,8 @@ from base64 import b64encode
 from collections.abc import Mapping
 
 MAX_BODY_BYTES = 10 * 2**20
-MAX_QUEUE_BYTES = 256 * 2**20
+CONDITIONS = ("If-None-Match", "If-Modified-Since")
+"""A request for a page goes on without these, since an answer of 304 would show no page."""
 
 Headers = Mapping[str, str]
 """With names in lower case."""
@@ -26,7 +27,7 @@ def is_navigation(method: str, headers: Headers) -> bool:
     if method != "GET" or any("prefetch" in purpose for purpose in purposes):
         return False
     if destination := headers.get("sec-fetch-dest"):
-        return destination == "document"
+        return destination == "document" or (destination == "empty" and _is_passed_on(headers))
     # Browsers send no Sec-Fetch headers over plain HTTP, but ask for HTML only to show it.
     is_browser = headers.get("user-agent", "").lower().startswith("mozilla")
     is_script = headers.get("x-requested-with", "").lower() == "xmlhttprequest"
@@ -34,13 +35,28 @@ def is_navigation(method: str, headers: Headers) -> bool:
     return not is_script and (not is_browser or "html" in headers.get("accept", "html"))
 
 
+def _is_passed_on(headers: Headers) -> bool:
+    """Whether this is a navigation that a site's service worker passed on, and no known frame."""
+    mode = headers.get("sec-fetch-mode")
+    # Firefox says same-origin, as does Chromium if the worker changed the request. A script's
+    # fetch may say so too, but does not ask for an upgrade.
+    asks_for_upgrade = "upgrade-insecure-requests" in headers
+    navigates = mode == "navigate" or (mode == "same-origin" and asks_for_upgrade)
+    is_in_another_site = "sec-fetch-storage-access" in headers
+    is_firefox_frame = re.search(r"\bu=[4-7]", headers.get("priority", ""))
+    return navigates and not is_in_another_site and not is_firefox_frame
+
+
+def may_be_recorded(method: str, request: Headers) -> bool:
+    return "1" not in request.get("sec-gpc", "") and is_navigation(method, request)
+
+
 def is_page_view(method: str, request: Headers, status: int, response: Headers) -> bool:
     return (
         status == 200
         and is_html(response.get("content-type", ""))
         and not response.get("content-disposition", "").lower().startswith("attachment")
-        and "1" not in request.get("sec-gpc", "")
-        and is_navigation(method, request)
+        and may_be_recorded(method, request)
     )
 
 

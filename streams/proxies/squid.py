@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from streams.proxies.page_views import CONDITIONS
 from streams.recipe import private_hosts
 from streams.settings import Settings
 
@@ -27,6 +28,12 @@ adaptation_access ashiato deny ashiato_private !ashiato_exempt
 adaptation_access ashiato deny ashiato_added
 adaptation_access ashiato allow ashiato_get ashiato_html
 
+# The service sees neither what Squid's cache answers nor a page behind a 304.
+send_hit deny ashiato_html
+store_miss deny ashiato_html
+acl ashiato_wants_html req_header Accept -i html
+{conditions}
+
 # Private hosts are passed through without being decrypted.
 acl ashiato_hello at_step SslBump1
 ssl_bump peek ashiato_hello
@@ -49,7 +56,12 @@ def squid_fragment(settings: Settings) -> str:
         *_acl("added", map(_domain, below)),
     ]
     host = "127.0.0.1" if settings.icap.host == "0.0.0.0" else settings.icap.host
-    return _FRAGMENT.format(host=host, port=settings.icap.port, acls="\n".join(acls))
+    conditions = "\n".join(
+        f"request_header_access {name} deny ashiato_get ashiato_wants_html" for name in CONDITIONS
+    )
+    return _FRAGMENT.format(
+        host=host, port=settings.icap.port, acls="\n".join(acls), conditions=conditions
+    )
 
 
 def _domain(name: str) -> str:

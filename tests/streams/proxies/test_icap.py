@@ -9,6 +9,11 @@ from tests.support import ashiato
 REQUEST = b"GET http://a.example/ HTTP/1.1\r\nProxy-Authorization: Basic c2VjcmV0\r\n\r\n"
 RESPONSE = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
 BODY = b"3\r\nabc\r\n2\r\nde\r\n0\r\n\r\n"
+FIREFOX_WORKER = {
+    "sec-fetch-dest": "empty",
+    "sec-fetch-mode": "same-origin",
+    "upgrade-insecure-requests": "1",
+}
 
 
 def respmod(extra, chunks):
@@ -71,6 +76,11 @@ async def test_a_bad_request_is_refused_without_waiting_for_more(request_, statu
         ("GET", {"sec-gpc": "1"}, False),
         ("GET", {"sec-fetch-dest": "iframe"}, False),
         ("GET", {"sec-fetch-dest": "document", "sec-purpose": "prefetch;prerender"}, False),
+        ("GET", {"sec-fetch-dest": "empty", "sec-fetch-mode": "navigate"}, True),
+        ("GET", {"sec-fetch-dest": "empty", "sec-fetch-mode": "same-origin"}, False),
+        ("GET", {"sec-fetch-dest": "object", "sec-fetch-mode": "navigate"}, False),
+        ("GET", FIREFOX_WORKER | {"priority": "u=2"}, True),
+        ("GET", FIREFOX_WORKER | {"priority": "u=4"}, False),
         ("GET", {"x-requested-with": "XMLHttpRequest"}, False),
         ("GET", {"user-agent": "Mozilla/5.0", "accept": "*/*"}, False),
     ],

@@ -8,15 +8,15 @@ def test_the_members_file_is_followed_and_a_broken_one_records_nobody(tmp_path):
         b"\xef\xbb\xbfPanel\r\nUser ID;LOGIN\r\n\r\np1;Ann\r\n"
     )
     members = Members(path)
-    assert (members.user_id("ann"), members.user_id("bob"), members.user_id("")) == (
+    assert (members.find("ANN").user_id, members.find("bob"), members.find("")) == (
         "p1",
         None,
         None,
     )
     path.write_text("login,user_id\nbob,p2\n")
-    assert (members.user_id("ann"), members.user_id("bob")) == (None, "p2")
+    assert (members.find("ann"), members.find("bob").user_id) == (None, "p2")
     path.write_text("login,user_id\nbob,p2\nbob,p3\n")
-    assert members.user_id("bob") is None
+    assert members.find("bob") is None
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import random
 import socket
 import ssl
 import subprocess
+import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http.client import HTTPConnection, HTTPSConnection
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,8 +18,9 @@ from threading import Thread
 import pytest
 import trustme
 
+from streams.proxies.spool import spooled_events
 from tests.programs import program
-from tests.support import ICE, SHOES, ashiato, eventually
+from tests.support import ICE, SHOES, ashiato, eventually, files_holding
 
 pytestmark = pytest.mark.programs
 
@@ -36,12 +38,19 @@ SITE = {
     "/missing": (404, HTML, b"<p>No such kayak</p>"),
 }
 UNRECORDED = (200, HTML, f"<p>{SHOES[0]}".encode())
-MEMBER = "quillon:hunter2pw"
+MEMBER, SECOND_MEMBER = "quillon:hunter2pw", "marrow:pw"
+MEMBERS = b"login,user_id\nquillon,p0042\nmarrow,p0043\n"
+CACHEABLE = {"Cache-Control": "public, max-age=3600", "ETag": '"v1"'}
 
 
 class Site(BaseHTTPRequestHandler):
     def do_GET(self):
         status, headers, content = SITE.get(self.path.partition("?")[0], UNRECORDED)
+        if self.path.startswith("/cacheable"):
+            self.server.asked.append(self.path)
+            headers = CACHEABLE | (SITE["/image"][1] if self.path.endswith(".png") else HTML)
+            if self.headers["If-None-Match"] or self.headers["If-Modified-Since"]:
+                status, content = 304, b""
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(content)}).items():
             self.send_header(name, value)
@@ -64,14 +73,15 @@ class Lab:
         self.write("site-ca.pem", self.site_ca.cert_pem.bytes())
         pair = self.proxy_ca.private_key_pem.bytes() + self.proxy_ca.cert_pem.bytes()
         self.write("mitmproxy-ca.pem", pair)
+        self.asked = []
         self.ports = {scheme: self._serve(stack, scheme) for scheme in ("http", "https")}
         self.proxy_port = free_port()
-        members = self.write("members.csv", b"login,user_id\nquillon,p0042\n")
+        members = self.write("members.csv", MEMBERS)
         catalog = self.write(
             "items.csv", "id,title\nice,アイスクリーム\nshoe,running shoes".encode()
         )
         stream.set(f"members={members}", f"catalog={catalog}", "privacy.exempt_hosts=localhost")
-        self.stream = stream
+        self.stream, self.data_dir, self.waiting = stream, stream.settings.data_dir, 0
 
     def write(self, name, content):
         (path := self.folder / name).write_bytes(content)
@@ -80,6 +90,7 @@ class Lab:
 
     def _serve(self, stack, scheme):
         server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", 0), Site))
+        server.asked = self.asked
         if scheme == "https":
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             self.site_ca.issue_cert("localhost", "127.0.0.1").configure_cert(context)
@@ -125,7 +136,7 @@ class Lab:
             process = subprocess.Popen(command, stdout=output, stderr=output)
         try:
             eventually(lambda: process.poll() is not None or is_listening(self.proxy_port))
-            yield
+            yield process
         finally:
             process.terminate()
             process.wait()
@@ -155,6 +166,44 @@ class Lab:
         }
         assert sum(each["revision"] for each in recommendations) == 6
 
+    def published(self, path, count):
+        """The events for this path, once there are so many."""
+
+        def look():
+            events = [json.loads(value) for _, value in self.stream.messages("browse")]
+            found = [each for each in events if each["url"].endswith(path)]
+            return len(found) >= count and found
+
+        return eventually(look)
+
+    def check_cacheable_page(self):
+        """Two members read it, and then their browsers ask whether their copies still hold."""
+        conditions = {"If-None-Match": '"v1"', "If-Modified-Since": "Wed, 01 Apr 2026 00:00:00 GMT"}
+        for scheme in self.ports:
+            for headers in ({}, conditions):
+                for login in (MEMBER, SECOND_MEMBER):
+                    self.get(scheme, "/cacheable", {"Accept": "text/html"} | headers, login=login)
+            assert self.get(scheme, "/cacheable.js", {"Accept": "*/*"} | conditions)[0] == 304
+        readers = sorted(each["user_id"] for each in self.published("/cacheable", 8))
+        assert readers == ["p0042"] * 4 + ["p0043"] * 4
+
+    def read_in_an_outage(self):
+        for login in (SECOND_MEMBER, *[MEMBER] * 3):
+            assert self.get("http", "/outage", login=login) == UNRECORDED[::2]
+        self.waiting += 3
+        eventually(lambda: len(spooled_events(self.data_dir, "p0042")) == self.waiting)
+        assert not files_holding(self.data_dir / "spool", "quillon")
+
+    def check_after_the_outage(self, restart):
+        """The second member has left meanwhile."""
+        self.write("members.csv", b"login,user_id\nquillon,p0042\n")
+        restarted = time.time()
+        with restart():
+            eventually(lambda: not any((self.data_dir / "spool").iterdir()))
+        events = self.published("/outage", self.waiting)
+        assert [each["user_id"] for each in events] == ["p0042"] * self.waiting
+        assert max(each["timestamp"] for each in events) < restarted
+
 
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -170,16 +219,22 @@ def is_listening(port):
 @pytest.fixture
 def lab(stream):
     with ExitStack() as stack:
-        lab = Lab(stack, stream)
-        stream.start_worker()
-        yield lab
+        stream.set(f"icap.port={free_port()}", f"web.port={free_port()}")
+        yield Lab(stack, stream)
 
 
-def test_squid(lab):
+@contextmanager
+def icap(lab, *assignments):
+    service = lab.stream.start("icap", *assignments)
+    eventually(lambda: lab.stream.logged(service, "Listening"))
+    yield service
+    service.terminate()
+    service.wait()
+
+
+def squid(lab):
+    """With the fragment as it is shipped, and with Squid's cache on."""
     stream, folder = lab.stream, lab.folder
-    stream.set(f"icap.port={free_port()}")
-    service = stream.start("icap")
-    eventually(lambda: stream.logged(service, "Listening"))
     fragment = lab.write("ashiato.conf", stream.command("squid-conf").stdout)
     hosts = lab.write("hosts", b"127.0.0.1 localhost\n")
     config = f"""
@@ -195,7 +250,6 @@ def test_squid(lab):
         dns_nameservers 127.0.0.1
         visible_hostname localhost
         pinger_enable off
-        cache deny all
         pid_filename none
         access_log none
         cache_log /dev/null
@@ -203,13 +257,11 @@ def test_squid(lab):
         shutdown_lifetime 0 seconds
     """
     path = lab.write("squid.conf", config.encode())
-    with lab.proxy(program("squid"), "-N", "-d1", "-n", f"t{lab.proxy_port}", "-f", path):
-        lab.check(service)
+    return lab.proxy(program("squid"), "-N", "-d1", "-n", f"t{lab.proxy_port}", "-f", path)
 
 
-def test_mitmproxy(lab):
+def mitmdump(lab):
     stream = lab.stream
-    service = stream.start_web()
     addon = stream.command("mitm-addon").stdout.decode().strip()
     token = ashiato("token", "ingest").stdout.decode().strip()
     command = [program("mitmdump"), "-s", addon, "--proxyauth", "any"]
@@ -217,12 +269,57 @@ def test_mitmproxy(lab):
     options = {
         "confdir": lab.folder,
         "ssl_verify_upstream_trusted_ca": lab.folder / "site-ca.pem",
-        "ashiato_url": service.client.url,
         "ashiato_token": token,
     }
-    command += [f"--set={name}={value}" for name, value in options.items()]
+    return command + [f"--set={name}={value}" for name, value in options.items()]
+
+
+def start_web(lab):
+    """On the port that the addon knows."""
+    return lab.stream.start_web(f"web.port={lab.stream.settings.web.port}")
+
+
+def test_squid(lab):
+    lab.stream.start_worker()
+    with icap(lab) as service, squid(lab):
+        lab.check(service)
+
+
+def test_squid_shows_every_reading_of_a_cacheable_page_and_still_caches_the_rest(lab):
+    with icap(lab), squid(lab):
+        lab.check_cacheable_page()
+        for login in (MEMBER, SECOND_MEMBER):
+            lab.get("http", "/cacheable.png", login=login)
+    assert lab.asked.count("/cacheable.png") == 1
+
+
+def test_squids_events_outlive_a_stop_and_a_kill_in_an_outage(lab):
+    for stop in (lab.stream.stop, lab.stream.kill):
+        with icap(lab, f"kafka.bootstrap=127.0.0.1:{free_port()}") as service, squid(lab):
+            lab.read_in_an_outage()
+            stop(service)
+    lab.check_after_the_outage(lambda: icap(lab))
+
+
+def test_mitmproxy(lab):
+    lab.stream.start_worker()
+    service, command = start_web(lab), mitmdump(lab)
     refusal = subprocess.run([*command, "--set=ashiato_members="], capture_output=True, timeout=60)
     assert refusal.returncode != 0
     assert b"ashiato_members" in refusal.stdout + refusal.stderr
     with lab.proxy(*command):
         lab.check(service)
+
+
+def test_mitmproxys_events_outlive_a_stop_and_a_kill_and_no_304_hides_one(lab):
+    command = mitmdump(lab)
+    for stop in (subprocess.Popen.terminate, subprocess.Popen.kill):
+        with lab.proxy(*command) as process:
+            lab.read_in_an_outage()
+            stop(process)
+            process.wait()
+    start_web(lab)
+    lab.check_after_the_outage(lambda: lab.proxy(*command))
+    lab.write("members.csv", MEMBERS)
+    with lab.proxy(*command):
+        lab.check_cacheable_page()
