@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
+from streams.digest import digest
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -35,6 +36,7 @@ class Access:
         if len(set(self.tokens.values())) < len(self.tokens):
             raise AshiatoError("two of the web tokens are the same: give each role its own")
         self._key = generated["signing"]
+        self._logouts = settings.data_dir / "logouts"
 
     def role_of_token(self, token: str) -> Role | None:
         given = token.strip().encode()
@@ -43,11 +45,25 @@ class Access:
 
     def session(self, role: Role) -> str:
         """It is signed with the role's token too, so a new token ends all its sessions."""
-        return _sign(self._key + self.tokens[role], role, SESSION_SECONDS)
+        return _sign(self._key + self.tokens[role], secrets.token_hex(8), SESSION_SECONDS)
 
     def role_of_session(self, cookie: str) -> Role | None:
-        found = (r for r, token in self.tokens.items() if _verify(self._key + token, cookie) == r)
-        return next(found, None)
+        found = (role for role, token in self.tokens.items() if _verify(self._key + token, cookie))
+        return None if self._logout(cookie).exists() else next(found, None)
+
+    def end_session(self, cookie: str) -> None:
+        """An empty file says so to every process, until the session would have expired."""
+        if self.role_of_session(cookie) is None:
+            return
+        self._logouts.mkdir(mode=0o700, exist_ok=True)
+        self._logout(cookie).touch(mode=0o600)
+        for logout in self._logouts.iterdir():
+            with suppress(FileNotFoundError):
+                if logout.stat().st_mtime < time.time() - SESSION_SECONDS:
+                    logout.unlink()
+
+    def _logout(self, cookie: str) -> Path:
+        return self._logouts / digest(cookie)
 
     def link(self, user_id: str) -> str:
         return _sign(self._key, user_id, LINK_SECONDS)

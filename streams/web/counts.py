@@ -14,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from storage.panel import PanelStore
+from storage.results import FIRST_DAY, LAST_DAY
 
 Numbers = NDArray[np.int64]
 _USER_BITS = 32
+_USER_MASK = 2**_USER_BITS - 1
 
 
 class _Day(NamedTuple):
@@ -43,10 +45,12 @@ class Counts:
                 else self._load(panel, day, version)
                 for day, version in panel.versions().items()
             }  # fmt: skip
+            if any(self._days.get(day) is not held for day, held in kept.items()):
+                self._drop_absent_users()
             return list(self._days)
 
     def users(self, first: str, last: str) -> int:
-        users = self._gather(first, last, lambda day: day.themes) & (2**_USER_BITS - 1)
+        users = self._gather(first, last, lambda day: day.themes) & _USER_MASK
         return int(np.count_nonzero(np.bincount(users)))
 
     def users_by_theme(self, first: str, last: str) -> Numbers:
@@ -63,6 +67,13 @@ class Counts:
     def _gather(self, first: str, last: str, part: Callable[[_Day], Numbers]) -> Numbers:
         parts = [part(held) for day, held in self._days.items() if first <= day <= last]
         return np.concatenate([np.empty(0, np.int64), *parts])
+
+    def _drop_absent_users(self) -> None:
+        """An id that was erased or has expired does not stay here. No number is used twice."""
+        pairs = self._gather(FIRST_DAY, LAST_DAY, lambda day: day.themes)
+        present = set(np.flatnonzero(np.bincount(pairs & _USER_MASK)).tolist())
+        for user_id in [user_id for user_id, n in self._users.items() if n not in present]:
+            del self._users[user_id]
 
     def _load(self, panel: PanelStore, day: str, version: int) -> _Day:
         users, items, themes = self._users, self._items, panel.themes_of_day(day)

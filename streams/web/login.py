@@ -44,8 +44,9 @@ async def log_in(request: Request, view: TheView, site: TheSite) -> Response:
 
 
 @router.post("/logout")
-async def log_out(request: Request) -> Response:
+async def log_out(request: Request, site: TheSite) -> Response:
     response = RedirectResponse("/login", 303)
     if COOKIE in request.cookies:  # A form on another site does not send it.
+        site.access.end_session(request.cookies[COOKIE])
         response.delete_cookie(COOKIE)
     return response

@@ -7,6 +7,7 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
+from storage.database import delete_database
 from streams.web import access
 from tests.support import ICE, SHOES, ashiato, day_of, encode, event, recipe, results, yesterday
 from tests.web import serving
@@ -69,6 +70,23 @@ def test_a_cookie_only_reads_and_only_from_this_site(client):
     assert client.call("GET", "/v1/users", Sec_Fetch_Site="same-site", **options).status == 401
     assert client.call("GET", "/v1/users", Origin="http://other.example", **options).status == 401
     assert client.call("DELETE", "/v1/users/u1", **options).status == 401
+
+
+def test_logging_out_ends_that_session_for_good(tmp_path):
+    def statuses():
+        return [client.call("GET", "/v1/users", role=None, Cookie=each).status for each in cookies]
+
+    with serving(tmp_path, []) as client:
+        form = f"token={client.tokens['analyst']}"
+        logins = [client.call("POST", "/login", form, role=None) for _ in range(3)]
+        cookies = [login.headers["set-cookie"].partition(";")[0] for login in logins]
+        for cookie in (*cookies[:2], "ashiato=made.up"):
+            assert client.call("POST", "/logout", role=None, Cookie=cookie).status == 303
+        assert statuses() == [401, 401, 200]
+    assert len(list((tmp_path / "logouts").iterdir())) == 2
+    delete_database(tmp_path / "web.db")
+    with serving(tmp_path, []) as client:
+        assert statuses() == [401, 401, 200]
 
 
 def test_users_and_profiles_are_paged(client):
