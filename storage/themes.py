@@ -23,12 +23,6 @@ class Tally(NamedTuple):
     is_label: bool
 
 
-class Theme(NamedTuple):
-    id: int
-    label: str
-    keywords: list[str]
-
-
 class ThemeStore:
     def __init__(self, database: Database) -> None:
         self._connection = database.conn
@@ -83,20 +77,8 @@ class ThemeStore:
         elif is_stale or size <= _ALWAYS_FRESH:
             self._describe(theme)
 
-    def describe(self, themes: Iterable[int]) -> dict[int, Theme]:
-        rows = self._execute(
-            "select id, label, signature from themes where id in (select value from json_each(?))",
-            [json.dumps(list(themes))],
-        )
-        return {n: Theme(n, label, [k for k, _ in json.loads(terms)]) for n, label, terms in rows}
-
     def with_term(self, term: str) -> list[int]:
         rows = self._execute("select theme from theme_terms where term = ?", [term])
-        return [theme for (theme,) in rows]
-
-    def search(self, part: str) -> list[int]:
-        """The themes that have `part` inside one of their keywords."""
-        rows = self._execute("select distinct theme from theme_terms where instr(term, ?)", [part])
         return [theme for (theme,) in rows]
 
     def _resize(self, theme: int, change: int) -> int:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from clustering.themes import fold
 from storage.panel import Reader
-from storage.themes import Theme
+from storage.shared_terms import SharedTerms, Theme
 from streams.archive import Archive
 from streams.web.counts import Counts, Numbers
 
@@ -29,7 +29,7 @@ class ItemRow(NamedTuple):
 
 
 class Panel:
-    """No theme is shown, found or opened that has fewer than `min_users` in the range."""
+    """No theme, label or keyword is shown or found with fewer than `min_users` in the range."""
 
     def __init__(
         self,
@@ -47,6 +47,7 @@ class Panel:
             (first or max(oldest, _before(last, _DEFAULT_DAYS - 1)), last)
         )
         self._range = str(self.first), str(self.last)
+        self.terms = SharedTerms(archive.database, min_users, *self._range)
 
     @cached_property
     def users(self) -> int:
@@ -75,16 +76,11 @@ class Panel:
 
     def search(self, query: str) -> list[int]:
         words = fold(query).split()[:5]
-        found = (
-            set.intersection(*map(set, map(self._archive.themes.search, words))) if words else ()
-        )
-        return [theme for theme in self.top() if theme in found]
+        return reduce(self.terms.search, words, self.top()) if words else []
 
     def rows(self, themes: Sequence[int]) -> list[ThemeRow]:
-        known, gains = self._archive.themes.describe(themes), self._change[1]
-        return [
-            ThemeRow(known[n], self._users.item(n), gains.item(n)) for n in themes if n in known
-        ]
+        users, gains = self._users, self._change[1]
+        return [ThemeRow(self.terms.describe(n), users.item(n), gains.item(n)) for n in themes]
 
     def items(self) -> list[tuple[str, int]]:
         """Every item of the catalog with the users that it reaches, most first."""

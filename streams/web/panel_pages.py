@@ -72,7 +72,6 @@ def items(view: TheView, panel: ThePanel, page: PageNumber = 1) -> Response:
 def readers(
     view: TheView,
     panel: ThePanel,
-    archive: TheArchive,
     theme: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
     keyword: str = "",
     page: PageNumber = 1,
@@ -83,7 +82,7 @@ def readers(
     return view.render(
         "readers",
         panel=panel,
-        theme=archive.themes.describe([theme]).get(theme) if theme and found else None,
+        theme=panel.terms.describe(theme) if theme and found else None,
         theme_id=theme,
         keyword=keyword,
         total=len(found),

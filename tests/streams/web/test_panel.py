@@ -1,7 +1,11 @@
 import csv
+import random
+import re
+from urllib.parse import quote
 
 import pytest
 
+from streams import archive
 from streams.records.results import Interest, Keyword, Recommendation, RecommendedItem
 from tests.web import serving
 
@@ -70,8 +74,9 @@ def test_rising_unmatched_and_reach(client):
     assert client.text("/items?format=csv").splitlines()[1] == '"c1","Scoop",4'
 
 
-def test_a_search_finds_any_members_keyword_and_leads_to_its_users(client):
-    assert rows(client, "/search?q=%E7%89%A7%E5%A0%B4") == [("アイス", "4")]
+def test_a_search_finds_a_shared_keyword_and_leads_to_its_users(client):
+    assert rows(client, f"/search?q={quote('バニ 牛乳')}") == [("アイス", "4")]
+    assert rows(client, f"/search?q={quote('牧場')}") == []
     assert rows(client, "/readers?keyword=PADDLE") == [("a", "1"), ("b", "1"), ("c", "1")]
 
 
@@ -79,6 +84,46 @@ def test_a_search_finds_any_members_keyword_and_leads_to_its_users(client):
 def test_an_interest_of_too_few_users_is_shown_nowhere(client, path):
     assert rows(client, path) == []
     assert not any("violin" in client.text(f"/readers?theme={theme}") for theme in range(1, 9))
+
+
+def test_just_the_words_of_enough_users_in_the_range_are_shown_and_found(tmp_path):
+    rng, words = random.Random(0), [f"w{n}x" for n in range(7)]
+    own = {
+        (user, day): [*rng.sample(words, 2), "kayak", "paddle", "rudder"]
+        for user in "abcde"
+        for day in (1, 2, 3)
+    }
+    records = [recommendation(*key, [" ".join(terms)]) for key, terms in own.items()]
+    with serving(tmp_path, [records]) as client:
+        for first, last in ((1, 1), (2, 2), (3, 3), (1, 2), (2, 3), (1, 3)):
+            days = f"from=2026-04-0{first}&to=2026-04-0{last}"
+            held = [(user, terms) for (user, day), terms in own.items() if first <= day <= last]
+            shared = {w for w in words if len({user for user, terms in held if w in terms}) >= 3}
+            paths = ["/?", "/interests/top?format=csv&", "/search?q=k&", "/readers?theme=1&"]
+            for path in paths:
+                shown = set(re.findall(r"w\dx", client.text(path + days)))
+                assert shown <= shared if path in paths[::2] else shown == shared, (path, days)
+            for path in ("/search?q=", "/readers?keyword="):
+                assert {w for w in words if rows(client, f"{path}{w}&{days}")} == shared
+
+
+def test_an_interest_whose_users_share_no_keyword_has_no_name(tmp_path):
+    own = {"a": "kayak paddle", "b": "paddle rudder", "c": "rudder kayak"}
+    with serving(tmp_path, [[recommendation(u, 1, [own[u]]) for u in own]]) as client:
+        assert rows(client, "/interests/top") == [("", "3")]
+        for page in map(client.text, ("/", "/readers?theme=1")):
+            assert "no keyword in common" in page
+            assert not re.search(KAYAK.replace(" ", "|"), page)
+
+
+def test_an_erased_user_does_not_stay_in_memory(tmp_path):
+    records = [recommendation(user, 1, [KAYAK]) for user in ("a", "b", "c", "leaver")]
+    with serving(tmp_path, [records]) as client:
+        assert rows(client, "/interests/top") == [("kayak", "4")]
+        client.call("DELETE", "/v1/users/leaver")
+        assert rows(client, "/interests/top") == [("kayak", "3")]
+        assert "leaver" not in repr(vars(client.site.counts))
+        assert archive._vector.cache_info().currsize == 0
 
 
 @pytest.mark.parametrize(

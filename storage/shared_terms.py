@@ -1,0 +1,52 @@
+"""The only words that the panel may show or find: those that enough users share."""
+
+import json
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sqlite_utils import Database
+
+_SHOWN_TERMS = 12
+# It stops at the last user that it needs, so a large theme takes no longer than a small one.
+_IS_SHARED = """:min_users = (select count(*) from (
+    select distinct user_id from panel_interests as interest indexed by readers
+    where interest.theme = tally.theme and day between :first and :last
+    and instr(terms, char(10) || tally.term || char(10)) limit :min_users))"""
+
+
+class Theme(NamedTuple):
+    id: int
+    label: str
+    """Empty if no keyword is shared."""
+    keywords: list[str]
+
+
+class SharedTerms:
+    """A theme's keyword is shared if `min_users` users had it in that theme within the range."""
+
+    def __init__(self, database: Database, min_users: int, first: str, last: str) -> None:
+        self._execute = database.conn.execute
+        self._values = {"min_users": min_users, "first": first, "last": last}
+
+    def describe(self, theme: int) -> Theme:
+        """By its heaviest keywords, and under the one that was most often a label."""
+        # `limit -1` makes SQLite sort first, and then check no more terms than it has to.
+        rows = self._execute(
+            f"""select spelling, labels from (
+                select * from theme_terms where theme = :theme and interests >= :min_users
+                order by weight desc limit -1) as tally
+            where {_IS_SHARED} limit {_SHOWN_TERMS}""",
+            self._values | {"theme": theme},
+        ).fetchall()
+        label, _ = max(rows, key=lambda row: row[1], default=("", 0))
+        return Theme(theme, label, [spelling for spelling, _ in rows])
+
+    def search(self, themes: Iterable[int], part: str) -> list[int]:
+        """Those of the themes, in their order, that have `part` inside a keyword."""
+        rows = self._execute(
+            f"""select value from json_each(:themes) as given where exists (
+                select 1 from theme_terms as tally where theme = given.value
+                and interests >= :min_users and instr(term, :part) and {_IS_SHARED})""",
+            self._values | {"themes": json.dumps(list(themes)), "part": part},
+        )
+        return [theme for (theme,) in rows]
