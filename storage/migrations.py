@@ -126,10 +126,32 @@ def _days_001(database: Database) -> None:
     database.table("position").create({"id": int, "offset": int, "time": float}, pk="id")
 
 
+@DAYS(name="002_openings_and_profiles")
+def _days_002(database: Database) -> None:
+    statements = """
+        -- Of the first change that is not yet published.
+        alter table days add opened_offset integer default 0;
+        alter table days add opened_at real default 0;
+        -- Only for a day at its limit of events.
+        create table full_days (
+            user_id text, day text, source text, profile blob, interests blob,
+            primary key (user_id, day))
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
+
+
 @REPLAY(name="001_events")
 def _replay_001(database: Database) -> None:
     database.table("events").create(
-        {"user_id": str, "day": str, "event": str, "arrival": float, "entry": bytes},
+        {
+            "user_id": str,
+            "day": str,
+            "event": str,
+            "arrival": float,
+            "earliest_time": float,
+            "entry": bytes,
+        },
         pk=("user_id", "day", "event"),
     )
 

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
+from storage.errors import DamagedRowError
+
 DAY = "user_id = ? and day = ?"
 
 
@@ -21,6 +23,13 @@ class StoredPage(NamedTuple):
     time: float
     digest: str
     page: bytes
+
+
+def intact(json: bytes) -> bytes:
+    """SQLite misses a zeroed block at the end of a long value. JSON never holds a zero."""
+    if b"\0" in json:
+        raise DamagedRowError("a row of the database is damaged")
+    return json
 
 
 class PageStore:
@@ -57,7 +66,7 @@ class PageStore:
         rows = self._execute(f"select rowid from pages where {DAY} order by time, event_id", key)
         ids = rows.fetchall()  # Sorting the pages themselves would copy them all.
         read = "select page from pages where rowid = ?"
-        pages = [self._execute(read, row).fetchone()[0] for row in ids[:limit]]
+        pages = [intact(self._execute(read, row).fetchone()[0]) for row in ids[:limit]]
         return pages, len(ids) - len(pages)
 
     def day_keys(self) -> list[DayKey]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from storage.database import open_database
 from storage.migrations import REPLAY
-from storage.pages import DayKey
+from storage.pages import DAY, DayKey
 
 
 class ReplayDay(NamedTuple):
@@ -19,25 +19,26 @@ class ReplayStore:
     def __init__(self) -> None:
         self._database = open_database(None, REPLAY)
 
-    def expect(self, key: DayKey, event: str, arrival: float) -> None:
+    def expect(self, key: DayKey, event: str, arrival: float, earliest_time: float) -> None:
         self._database.execute(
-            """insert into events values (?, ?, ?, ?, null) on conflict (user_id, day, event)
-            do update set arrival = max(arrival, excluded.arrival)""",
-            [*key, event, arrival],
+            """insert into events values (?, ?, ?, ?, ?, null) on conflict (user_id, day, event)
+            do update set arrival = max(arrival, excluded.arrival),
+                earliest_time = max(earliest_time, excluded.earliest_time)""",
+            [*key, event, arrival, earliest_time],
         )
 
-    def drop(self, key: DayKey, arrived_until: float) -> None:
+    def drop(self, key: DayKey, expired_until: float, erased_until: float) -> None:
         self._database.execute(
-            "delete from events where user_id = ? and day = ? and arrival <= ?",
-            [*key, arrived_until],
+            f"delete from events where {DAY} and (arrival <= ? or earliest_time <= ?)",
+            [*key, expired_until, erased_until],
         )
 
-    def found(self, key: DayKey, event: str, arrival: float, entry: bytes) -> None:
+    def found(self, key: DayKey, event: str, entry: bytes) -> None:
         """Of repeats the first stays, and with it the event's first arrival."""
         self._database.execute(
-            """insert into events values (?, ?, ?, ?, ?) on conflict (user_id, day, event)
+            """insert into events values (?, ?, ?, null, null, ?) on conflict (user_id, day, event)
             do update set entry = ifnull(entry, excluded.entry)""",
-            [*key, event, arrival, entry],
+            [*key, event, entry],
         )
 
     def days(self) -> list[ReplayDay]:

@@ -1,5 +1,6 @@
 """The pool's jobs on whole days. Only its processes import what the jobs need."""
 
+import time
 from typing import NamedTuple
 
 from streams.limits import cpu_limit
@@ -19,6 +20,7 @@ class Encoded(NamedTuple):
     catalog_version: str | None
     interests: bytes
     """With these, `match_again` can do without the pages."""
+    cpu_seconds: float = 0
 
 
 def results_of(recipe: Recipe, day: Day) -> DayResult:
@@ -27,9 +29,17 @@ def results_of(recipe: Recipe, day: Day) -> DayResult:
 
 
 def cluster_day(recipe: Recipe, day: Day) -> Encoded:
+    start = time.process_time()
     profile, interests = _profile(recipe, day)
-    recommendation = recommend(recipe, interests).encode()
-    return Encoded(profile.encode(), recommendation, recipe.catalog_version, interests.encode())
+    seconds = time.process_time() - start
+    encoded = match_again(recipe, interests.encode())
+    return encoded._replace(profile=profile.encode(), cpu_seconds=seconds)
+
+
+def count_again(recipe: Recipe, profile: bytes, interests: bytes, dropped: int) -> Encoded:
+    """For a day whose only new events lie past its limit."""
+    counted = Profile.model_validate_json(profile).model_copy(update={"dropped": dropped})
+    return match_again(recipe, interests)._replace(profile=counted.encode())
 
 
 def match_again(recipe: Recipe, interests: bytes) -> Encoded:

@@ -23,11 +23,17 @@ class BrokerError(AshiatoError):
     """Kafka cannot be reached, or failed a request. Trying again later may work."""
 
 
-class RejectedError(Exception):
-    """One event cannot be used. `detail` never quotes the event."""
+class NoWorkerError(AshiatoError):
+    pass
 
-    def __init__(self, reason: Reason, detail: str) -> None:
-        super().__init__(reason, detail)
+
+class RejectedError(Exception):
+    """One event cannot be used. `detail` never quotes the event, and neither does `trace`."""
+
+    def __init__(self, reason: Reason, detail: str, trace: str = "") -> None:
+        super().__init__(reason, detail, trace)
+        self.trace = trace
+        """Where it happened, if the fault is the program's and not the event's."""
         self.reason = reason
         self.detail = detail
 

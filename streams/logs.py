@@ -31,11 +31,15 @@ def start_logging(level: int = logging.INFO, *, structured: bool = False) -> Non
 
 class _Discreet(logging.Formatter):
     def formatException(self, ei: Any) -> str:  # noqa: N802
-        return "\n".join(_trace(ei[1]))
+        return discreet_trace(ei[1])
+
+
+def discreet_trace(error: BaseException) -> str:
+    """Where it failed, and no message: that might quote a page. The pool's notes are its frames."""
+    return "\n".join(_trace(error))
 
 
 def _trace(error: BaseException) -> Iterator[str]:
-    """Where it failed, and no message: that might quote a page. The pool's notes are its frames."""
     yield from getattr(error, "__notes__", ())
     yield "".join(traceback.format_tb(error.__traceback__))
     is_safe = isinstance(error, OSError | JobKilledError | sqlite3.OperationalError)

@@ -30,11 +30,14 @@ class Metrics:
         self.events = Counter(
             "ashiato_events", "Events, by what became of them.", ["outcome"], registry=registry
         )
-        for outcome in ("accepted", "blocked", *get_args(Reason)):
+        for outcome in ("accepted", "blocked", "erased", *get_args(Reason)):
             self.events.labels(outcome)
         self.open_days = Gauge("ashiato_open_days", "Days not yet published.", registry=registry)
         self.day_failures = Counter(
             "ashiato_day_failures", "Times that clustering a day failed.", registry=registry
+        )
+        self.days_held = Counter(
+            "ashiato_days_held", "Due days left as they were, for lost pages.", registry=registry
         )
         self.close_to_publish = Histogram(
             "ashiato_close_to_publish_seconds",
@@ -48,6 +51,7 @@ class Metrics:
         self.catalog_broken = Gauge(
             "ashiato_catalog_broken", "1 while the catalog's file is refused.", registry=registry
         )
+        self.waits_for = "the broker"
         self._last_beat: float | None = None
 
     def beat(self) -> None:
@@ -66,7 +70,7 @@ async def serve_metrics(metrics: Metrics, settings: MetricsSettings) -> AsyncIte
     async def health(_: web.Request) -> web.Response:
         if metrics.is_healthy:
             return web.json_response({"status": "ok"})
-        return web.json_response({"status": "waiting for the broker"}, status=503)
+        return web.json_response({"status": f"waiting for {metrics.waits_for}"}, status=503)
 
     app = web.Application()
     app.router.add_get("/healthz", health)

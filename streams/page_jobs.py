@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from streams.errors import JobKilledError, RejectedError
 from streams.limits import cpu_limit
+from streams.logs import discreet_trace
 from streams.pool import Pool, Runner
 from streams.recipe import Recipe
 from streams.records.event import Arrived, parse_event
@@ -111,4 +112,5 @@ def _rejection(error: Exception) -> RejectedError:
         raise error  # The machine's fault, which would reject every event.
     if isinstance(error, RejectedError):
         return error
-    return RejectedError("unreadable_page", f"reading the page raised {type(error).__name__}")
+    detail = f"reading the page raised {type(error).__name__}"
+    return RejectedError("unreadable_page", detail, discreet_trace(error))

@@ -28,12 +28,10 @@ class Pool:
         """Replace it, and later jobs get the new one."""
         self.capacity = 4 * size
         """The number of jobs in flight that keeps every process busy."""
-        self._threads = ThreadPoolExecutor(size)
         self._nursery = Nursery()
-        # Last in, first out: a process is started only when the others are busy.
-        self._idle: LifoQueue[_Process] = LifoQueue()
-        for _ in range(size):
-            self._idle.put(_Process(self._nursery))
+        self._lane = _Lane(self._nursery, size)
+        self.long_jobs = max(1, size // 2)
+        self._long_lane = _Lane(self._nursery, self.long_jobs)
 
     def submit(
         self,
@@ -47,7 +45,12 @@ class Pool:
 
     def submit_with(self, plan: Callable[[Runner], Result]) -> Future[Result]:
         """Lend `plan` a process, for as many jobs as it needs."""
-        return self._threads.submit(self._lend, plan)
+        return self._lane.threads.submit(self._lend, self._lane, plan)
+
+    def submit_long(self, job: Callable[..., Result], *args: object) -> Future[Result]:
+        """In further processes, up to `long_jobs` at once, so that no other job waits for it."""
+        lane = self._long_lane
+        return lane.threads.submit(self._lend, lane, lambda run: run(job, *args))
 
     def ahead(self, jobs: Iterable[Job]) -> Iterator[Job]:
         """Draw on a lazy iterable of submitted jobs just far enough ahead to stay busy."""
@@ -62,16 +65,28 @@ class Pool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        lanes = self._lane, self._long_lane
+        for lane in lanes:
+            lane.threads.shutdown(wait=False, cancel_futures=True)
         self._nursery.close()
-        self._threads.shutdown()
+        for lane in lanes:
+            lane.threads.shutdown()
 
-    def _lend(self, plan: Callable[[Runner], Result]) -> Result:
-        process = self._idle.get()
+    def _lend(self, lane: "_Lane", plan: Callable[[Runner], Result]) -> Result:
+        process = lane.idle.get()
         try:
             return plan(partial(process.run, self.recipe))
         finally:
-            self._idle.put(process)
+            lane.idle.put(process)
+
+
+class _Lane:
+    def __init__(self, nursery: Nursery, size: int) -> None:
+        self.threads = ThreadPoolExecutor(size)
+        # Last in, first out: a process is started only when the others are busy.
+        self.idle: LifoQueue[_Process] = LifoQueue()
+        for _ in range(size):
+            self.idle.put(_Process(nursery))
 
 
 class _Process:

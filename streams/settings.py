@@ -21,12 +21,13 @@ from pydantic import (
 
 from streams.errors import AshiatoError
 
+MAX_DAYS = 3650
 _ENV_PREFIX = "ASHIATO_"
 _SERVER = r"(\[[0-9a-fA-F:]+\]|[\w.-]+):\d{1,5}"
 
 Linkage = Literal["single", "complete", "average"]
 Similarity = Annotated[float, Field(ge=0, le=1)]
-Days = Annotated[float, Field(gt=0, le=3650)]
+Days = Annotated[float, Field(gt=0, le=MAX_DAYS)]
 Seconds = Annotated[float, Field(ge=0, le=30 * 86400)]
 UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 
@@ -153,6 +154,16 @@ class Settings(_Section):
     metrics: MetricsSettings = MetricsSettings()
     web: WebSettings = WebSettings()
     icap: IcapSettings = IcapSettings()
+    _emptied: frozenset[str] = frozenset()
+
+    @property
+    def emptied(self) -> frozenset[str]:
+        """The keys that were given an empty value, other than by the environment."""
+        return self._emptied
+
+    def was_given(self, key: str) -> bool:
+        section, _, name = key.rpartition(".")
+        return name in (getattr(self, section) if section else self).model_fields_set
 
     @property
     def retention_seconds(self) -> float:
@@ -176,7 +187,8 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
 
     An empty value gives the default back.
     """
-    given = {**_from_file(config), **_from_environment(), **_from_assignments(assignments)}
+    filed, assigned = _from_file(config), _from_assignments(assignments)
+    given = {**filed, **_from_environment(), **assigned}
     fields = setting_fields()
     nested: dict[str, Any] = {}
     for key, value in given.items():
@@ -188,7 +200,7 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
             section, _, name = key.rpartition(".")
             (nested.setdefault(section, {}) if section else nested)[name] = value
     try:
-        return Settings.model_validate(nested)
+        settings = Settings.model_validate(nested)
     except ValidationError as errors:
         error = errors.errors()[0]
         key = ".".join(name for name in error["loc"] if isinstance(name, str))
@@ -196,6 +208,8 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
         problem = f"it should be {expected}" if expected else error["msg"].replace("Input", "it")
         shown = "that" if key.endswith(("password", "token")) else repr(given[key])
         raise AshiatoError(f"{key} cannot be {shown}: {problem}") from None
+    settings._emptied = frozenset(k for k, v in (filed | assigned).items() if v == given[k] == "")
+    return settings
 
 
 def _from_file(path: Path | None) -> dict[str, Any]:

@@ -6,6 +6,9 @@ import pytest
 from streams.kafka.local_broker import local_broker
 from tests.stream import Stream
 
+# These brokers live for minutes, which is too short for Java's optimising compiler to pay.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
+
 
 @pytest.fixture(autouse=True)
 def own_settings(tmp_path, monkeypatch):

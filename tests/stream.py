@@ -4,13 +4,16 @@ import asyncio
 import os
 import signal
 import subprocess
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from urllib.request import urlopen
 
-from streams.kafka.broker import connect
+import psutil
+
+from streams.kafka.broker import connect, start_producer
+from streams.kafka.installation import ensure_topics
 from streams.kafka.status import read_status
 from streams.kafka.tail import tail
-from streams.kafka.topics import create_topics
+from streams.kafka.topics import read_config
 from streams.settings import load_settings
 from streams.web.access import Access
 from tests.support import ASHIATO, ashiato, encode, eventually, log_lines, write_events
@@ -47,6 +50,11 @@ class Stream:
 
     def command(self, *arguments, **options):
         return ashiato(*arguments, *self.options(), **options)
+
+    def apply(self, *assignments, **options):
+        """From now on, commands and new workers are given them too."""
+        self.set(*assignments)
+        return self.command("apply", "--yes", **options)
 
     def start_worker(self, *assignments, env=None):
         return self.start("worker", *assignments, env=env)
@@ -97,12 +105,19 @@ class Stream:
                 os.killpg(worker.pid, signal.SIGKILL)
             worker.wait()
 
+    def limit_files(self, worker, size):
+        """Like a full disk, for this worker alone: no file of its grows beyond `size`."""
+        supervisor = psutil.Process(worker.pid)
+        for process in [supervisor, *supervisor.children()]:
+            with suppress(psutil.NoSuchProcess):
+                process.rlimit(psutil.RLIMIT_FSIZE, (size, psutil.RLIM_INFINITY))
+
     def use(self, work):
         """The result of `await work(broker)`."""
 
         async def connected():
             async with connect(self.settings.kafka) as broker:
-                await create_topics(broker, self.settings)
+                await ensure_topics(broker, self.settings)
                 return await work(broker)
 
         return asyncio.run(connected())
@@ -116,6 +131,33 @@ class Stream:
             return await asyncio.gather(*sent)
 
         return self.use(work)
+
+    def produce_in_transaction(self, values, *, abort=False, partition=None):
+        async def work(broker):
+            async with AsyncExitStack() as life:
+                producer = await start_producer(
+                    broker.settings, life, transactional_id=broker.group
+                )
+                await producer.begin_transaction()
+                for value in values:
+                    await producer.send_and_wait(
+                        broker.name("browse"), encode(value), None, partition
+                    )
+                await (producer.abort_transaction() if abort else producer.commit_transaction())
+            return True
+
+        return self.use(work)
+
+    def delete_topics(self, *topics):
+        async def work(broker):
+            await broker.admin.delete_topics(list(map(broker.name, topics)))
+            while any([await broker.has_topic(topic) for topic in topics]):
+                await asyncio.sleep(0.1)
+
+        self.use(work)
+
+    def config(self, topic):
+        return self.use(lambda broker: read_config(broker, topic)).effective
 
     def messages(self, topic):
         async def work(broker):

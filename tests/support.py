@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import subprocess
 import sys
 import time
@@ -100,6 +101,11 @@ def ashiato(*arguments, status=0, **options):
     done.stderr = done.stderr.decode()
     assert done.returncode == status, done.stderr
     return done
+
+
+def hooked(name, **more):
+    """An environment in which every Python process first runs a file of tests/hooks."""
+    return os.environ | {"PYTHONPATH": f"{ROOT / 'tests/hooks' / name}{os.pathsep}{ROOT}", **more}
 
 
 def json_lines(output):

@@ -15,6 +15,7 @@ from streams.cli import (
     collection,
     connections,
     extract,
+    installation,
     operations,
     privacy,
     service,
@@ -45,6 +46,7 @@ for _module in (batch, collection, connections, extract, operations, privacy, se
     for _command in vars(_module).values():
         if isinstance(_command, click.Command) and _command is not connections.check:
             cli.add_command(_command)
+cli.add_command(installation.apply)
 cli.add_command(library)
 
 

@@ -124,14 +124,15 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     from streams.recipe import Recipe
     from streams.run import Run
 
-    recipe = Recipe.load(settings.model_copy(update={"catalog": settings.catalog or CATALOG}))
+    shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
+    recipe = Recipe.load(shown)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
     with _archive(path) as store:
         if kafka:
             from streams.demo.through_kafka import through_kafka
 
-            results = through_kafka(recipe, lines, rejections)
+            results = through_kafka(shown, lines, rejections)
         else:
             with (
                 progress_bar("Reading pages", None),

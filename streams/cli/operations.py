@@ -7,6 +7,7 @@ import click
 
 from streams.cli.options import json_option, with_selection, with_settings
 from streams.cli.terminal import counted, note, progress_bar
+from streams.errors import AshiatoError
 from streams.selection import Selection
 from streams.settings import Settings
 
@@ -17,11 +18,14 @@ from streams.settings import Settings
 def status(settings: Settings, as_json: bool) -> int:
     """Show the workers, each stage's lag, the last arrival, open days and failed events."""
     from streams.kafka.broker import connect
+    from streams.kafka.installation import installed_settings
     from streams.kafka.status import Status, read_status
 
     async def read() -> Status:
         async with connect(settings.kafka) as broker:
-            return await read_status(broker, settings.day.timezone)
+            return await read_status(
+                broker, (await installed_settings(broker, settings)).day.timezone
+            )
 
     found = asyncio.run(read())
     if as_json:
@@ -52,35 +56,37 @@ def status(settings: Settings, as_json: bool) -> int:
 def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
     """Recompute whole days from their raw events, and wait for the new results.
 
-    Restart the workers with the new settings first, and give the same ones here. Live traffic
+    It uses the installation's settings, so change those first, with `ashiato apply`. Live traffic
     goes on meanwhile. A day whose raw events have expired is named and left as it is. Running
     it again, also after a kill, is safe.
     """
     from streams.kafka.broker import connect
+    from streams.kafka.installation import Installation
     from streams.kafka.progress import worker_versions
     from streams.kafka.replay import Outcome, Replay, settings_mismatch
     from streams.kafka.topics import require_topic
     from streams.pool import Pool
     from streams.recipe import Recipe
 
-    recipe = Recipe.load(settings)
-
-    async def work(pool: Pool) -> Outcome:
+    async def work() -> Outcome:
         async with connect(settings.kafka) as broker:
             await require_topic(broker, "pages")
-            job = Replay(recipe, broker, pool, selection, progress_bar)
-            if not dry_run:
-                return await job.run()
-            if mismatch := settings_mismatch(recipe, await worker_versions(broker)):
-                note(f"Note: {mismatch}.")
-            return await job.dry_run()
+            if (recorded := await Installation(broker).read()) is None:
+                raise AshiatoError("no worker has recorded its settings: start `ashiato worker`")
+            recorded.refuse_other(settings)
+            with Pool(recipe := Recipe.of(settings, recorded.values)) as pool:
+                job = Replay(recipe, broker, pool, selection, progress_bar)
+                if not dry_run:
+                    return await job.run()
+                if mismatch := settings_mismatch(recipe, await worker_versions(broker)):
+                    note(f"Note: {mismatch}.")
+                return await job.dry_run()
 
-    with Pool(recipe) as pool:
-        replayed, expired, unpublished = asyncio.run(work(pool))
+    replayed, expired, unpublished = asyncio.run(work())
     for day in expired:
         note(f"{day.key}: left as it is: {day.missing} of its {day.events} raw events have expired")
     for key in unpublished:
-        note(f"{key}: not published under these settings: see the workers' logs")
+        note(f"{key}: not published: some of its pages are lost, or see the workers' logs")
     size = f"{counted(len(replayed), 'day')} ({counted(sum(d.events for d in replayed), 'event')})"
     note(f"{size} would be replayed." if dry_run else f"{size} replayed.")
     return 1 if expired or unpublished else 0

@@ -31,13 +31,14 @@ _DB = db_option("Work on this file alone.")
 def forget(
     settings: Settings, user: str, block: bool | None, db: Path | None, as_json: bool
 ) -> int:
-    """Erase USER's results from the topics, the workers' caches and the databases under data_dir.
+    """Erase USER's results from the topics, the workers' caches and the files under data_dir.
 
-    Raw events and terms stay in `browse` and `pages` until they expire, but never give a result
-    again. A file that `run --db` wrote elsewhere needs a call with --db.
+    Raw events and terms stay in `browse` and `pages` until they expire, but nothing that was read
+    until now gives a result again. A file that `run --db` wrote elsewhere needs --db.
     """
-    from streams.archive import Archive
     from streams.kafka.forget import Erasure
+    from streams.local_data import erase_from
+    from streams.proxies.spool import erase_spooled
 
     paths = _databases(settings, db)
     if block is not None and (db or not settings.kafka.bootstrap):
@@ -47,9 +48,9 @@ def forget(
     if settings.kafka.bootstrap and not db:
         with progress_bar("Erasing", None):
             days, erasure = asyncio.run(_forget_on_the_stream(settings, user, block))
-    for path in paths:
-        with closing(Archive.open(path)) as archive:
-            days.update(archive.forget(user))
+    if not db:
+        erase_spooled(settings.data_dir, user)
+    days |= erase_from(paths, user)
     erasure = (erasure or Erasure(days=0)).model_copy(update={"days": len(days)})
     if as_json:
         click.echo(erasure.encode())
@@ -61,21 +62,11 @@ def forget(
 async def _forget_on_the_stream(
     settings: Settings, user: str, block: bool | None
 ) -> tuple[set[str], "Erasure"]:
-    from streams.kafka import holdings
     from streams.kafka.broker import connect
-    from streams.kafka.folders import delete_idle_caches, workers_folder
-    from streams.kafka.forget import Erasure, request_erasure, wait_for_erasure
-    from streams.kafka.topics import OUTPUTS, create_topics, require_topic
+    from streams.kafka.forget import erase
 
     async with connect(settings.kafka) as broker:
-        # Blocking may come before all else. Otherwise no topics mean a mistyped prefix.
-        await (create_topics(broker, settings) if block else require_topic(broker, "pages"))
-        published = {day for t in OUTPUTS for day in await holdings.results(broker, t, user)}
-        days = published | await holdings.buffered_days(broker, user)
-        request = await request_erasure(broker, user, published, block=block)
-        delete_idle_caches(workers_folder(settings))
-        is_done = await wait_for_erasure(broker, request)
-    return days, Erasure.on_the_stream(settings, len(days), caches_erased=is_done)
+        return await erase(broker, settings, user, block)
 
 
 def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Iterator[str]:
@@ -88,7 +79,7 @@ def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Ite
             yield "Only the databases under data_dir were searched: kafka.bootstrap is not set."
         return
     if not erasure.caches_erased:
-        yield "No worker is running. Each erases its cache when it starts."
+        yield "No worker has answered. Each erases its cache before it publishes again."
     until = "{:%Y-%m-%d %H:%M %Z}".format
     yield f"Raw events stay in browse until {until(erasure.browse_until)} at the latest,"
     yield f"and terms in pages until {until(erasure.pages_until)}. Neither is used again."
@@ -107,6 +98,7 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     """
     from storage.results import KINDS
     from streams.archive import Archive
+    from streams.proxies.spool import spooled_events
 
     count = 0
 
@@ -125,6 +117,8 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     paths = _databases(settings, db)
     if settings.kafka.bootstrap and not db:
         asyncio.run(show_topics())
+    for event in [] if db else spooled_events(settings.data_dir, user):
+        show("spool", "event", json.loads(event))
     for path in paths:
         with closing(Archive.open(path)) as archive:
             for kind in KINDS:
@@ -136,9 +130,10 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
 
 async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[str, str, object]]:
     from streams.kafka import holdings
-    from streams.kafka.blocks import Blocks
     from streams.kafka.broker import connect
+    from streams.kafka.forgotten import Forgotten
     from streams.kafka.topics import OUTPUTS
+    from streams.records.log import user_hash
 
     async with connect(settings.kafka) as broker:
         async for event in holdings.raw_events(broker, user):
@@ -148,16 +143,19 @@ async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[
         for topic in OUTPUTS:
             for record in (await holdings.results(broker, topic, user)).values():
                 yield broker.name(topic), topic.removesuffix("s"), json.loads(record)
-        await (blocks := Blocks(broker)).refresh()
-        if user in blocks:
+        forgotten = await Forgotten.read(broker)
+        if forgotten.is_blocked(user):
             yield broker.name("blocked"), "block", {}
+        if (until := forgotten.erased_until(user_hash(user))) > 0:
+            yield broker.name("erased"), "erasure", {"until": until}
 
 
 def _databases(settings: Settings, db: Path | None) -> list[Path]:
+    from streams.local_data import own_databases
+
     if db and not db.is_file():
         raise AshiatoError(f"there is no database {db}")
-    own = (settings.data_dir / name for name in ("web.db", "demo.db"))
-    paths = [db] if db else [path for path in own if path.exists()]
+    paths = [db] if db else own_databases(settings)
     if not (paths or settings.kafka.bootstrap):
         raise AshiatoError("there is nowhere to look: set kafka.bootstrap, or give --db FILE")
     return paths

@@ -6,7 +6,6 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from threading import Thread
 
@@ -54,14 +53,17 @@ def worker(settings: Settings) -> int:
     A worker reads events from `browse`. When a user's day has ended, it publishes the day to
     `profiles` and `recommendations`. It creates the topics that are missing.
 
+    The first worker's settings become the installation's. Later ones need only kafka.bootstrap,
+    and `ashiato apply` changes the settings for all.
+
     \b
     Example: ashiato worker --set kafka.bootstrap=127.0.0.1:9092 --set catalog=items.csv
     """
-    from streams.kafka.worker import supervise
-    from streams.recipe import Recipe
+    from streams.kafka.worker import join, supervise
 
     with suppress(KeyboardInterrupt):
-        return supervise(Recipe.load(settings))
+        asyncio.run(join(settings))
+        return supervise(settings)
     return 0
 
 
@@ -88,10 +90,8 @@ def web(settings: Settings, db: Path | None) -> int:
 def serve(settings: Settings, kafka_port: int) -> int:
     """Run `worker` and `web` together, and `kafka` too if kafka.bootstrap is not set."""
     from streams.kafka.local_broker import local_broker
-    from streams.kafka.worker import supervise
-    from streams.recipe import Recipe
+    from streams.kafka.worker import join, supervise
 
-    recipe = Recipe.load(settings)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         broker = None
         if settings.kafka.bootstrap is None:
@@ -99,6 +99,8 @@ def serve(settings: Settings, kafka_port: int) -> int:
             _announce_broker(broker.bootstrap)
             own = settings.kafka.model_copy(update={"bootstrap": broker.bootstrap})
             settings = settings.model_copy(update={"kafka": own})
+            asyncio.run(_apply_on_own_broker(settings))
+        asyncio.run(join(settings))
         thread = stack.enter_context(_web(settings, None))
 
         def check(*_: object) -> None:
@@ -108,7 +110,7 @@ def serve(settings: Settings, kafka_port: int) -> int:
         signal.signal(signal.SIGALRM, check)
         signal.setitimer(signal.ITIMER_REAL, 2, 2)
         try:
-            return supervise(replace(recipe, settings=settings))
+            return supervise(settings)
         finally:
             signal.setitimer(signal.ITIMER_REAL, 0)
     return 0
@@ -127,6 +129,25 @@ def icap(settings: Settings) -> int:
     start_logging(structured=True)
     asyncio.run(service.run())
     return 0
+
+
+async def _apply_on_own_broker(settings: Settings) -> None:
+    """No other worker can be using it, so the settings need no `apply` of their own."""
+    from streams.cli.installation import described
+    from streams.kafka.apply import carry_out, make_plan
+    from streams.kafka.broker import connect
+
+    async with connect(settings.kafka) as broker:
+        # The worker sees to the catalog, and keeps the last good one.
+        plan = await make_plan(broker, settings, with_catalog=False)
+        if plan.changes or plan.kept:
+            note("\n".join(described(plan)))
+        if plan.deletes:
+            raise AshiatoError(
+                "nothing was changed: to delete that, start `ashiato kafka` "
+                "and run `ashiato apply --yes` with these settings"
+            )
+        await carry_out(broker, settings, plan)
 
 
 def _announce_broker(bootstrap: str) -> None:

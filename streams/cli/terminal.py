@@ -35,10 +35,14 @@ class Rejections:
 
     def __init__(self) -> None:
         self.count = 0
+        self._traces = {""}
 
     def __call__(self, place: str, rejection: RejectedError) -> None:
         self.count += 1
         note(f"{place}: {rejection}")
+        if rejection.trace not in self._traces:
+            self._traces.add(rejection.trace)
+            note(f"That is a fault in Ashiato. Please report it, with this:\n{rejection.trace}")
 
     @property
     def status(self) -> int:

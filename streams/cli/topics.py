@@ -23,14 +23,14 @@ def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int
     """
     from streams.ingest.files import EventFiles
     from streams.kafka.broker import connect
+    from streams.kafka.installation import ensure_topics
     from streams.kafka.send import send
-    from streams.kafka.topics import create_topics
 
     events, rejections = EventFiles(files, as_user), Rejections()
 
     async def publish() -> int:
         async with connect(settings.kafka) as broker:
-            await create_topics(broker, settings)
+            await ensure_topics(broker, settings)
             with progress_bar("Sending", events.size) as advance:
                 return await send(broker, settings, events.lines(advance, rejections), rejections)
 
@@ -46,8 +46,8 @@ def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int
 def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
     """Print a topic from its start to its present end.
 
-    TOPIC is profiles, recommendations, failed, browse, pages or blocked. A day that was published
-    several times may stand several times; its last record is the one that counts.
+    TOPIC is profiles, recommendations, failed or browse, or an internal one. A day that was
+    published several times may stand several times; its last record counts.
     """
     from streams.cli.messages import print_message
     from streams.kafka.broker import Topic, connect
@@ -78,11 +78,11 @@ def close(settings: Settings, user: str | None) -> int:
     """
     from streams.kafka.broker import connect
     from streams.kafka.close import close_days
-    from streams.kafka.topics import create_topics
+    from streams.kafka.installation import ensure_topics
 
     async def request() -> int:
         async with connect(settings.kafka) as broker:
-            await create_topics(broker, settings)
+            await ensure_topics(broker, settings)
             with progress_bar("Waiting for the workers", None):
                 return await close_days(broker, user)
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,14 +15,13 @@ from streams.kafka.send import send
 from streams.kafka.tail import tail
 from streams.kafka.topics import create_topics
 from streams.kafka.worker import worker_process
-from streams.recipe import Recipe
 from streams.records.results import DayResult, Profile, Recommendation
 from streams.settings import KafkaSettings, MetricsSettings, Settings
 
 log = logging.getLogger(__name__)
 
 
-def through_kafka(recipe: Recipe, lines: Iterable[Line], reject: Reject) -> list[DayResult]:
+def through_kafka(given: Settings, lines: Iterable[Line], reject: Reject) -> list[DayResult]:
     log.info("Starting Apache Kafka")
     with TemporaryDirectory() as folder, local_broker(Path(folder, "kafka")) as kafka:
         own = {
@@ -31,9 +29,9 @@ def through_kafka(recipe: Recipe, lines: Iterable[Line], reject: Reject) -> list
             "kafka": KafkaSettings(bootstrap=kafka.bootstrap),
             "metrics": MetricsSettings(port=0),
         }
-        settings = recipe.settings.model_copy(update=own)
+        settings = given.model_copy(update=own)
         log.info("Starting a worker on %s", kafka.bootstrap)
-        with worker_process(replace(recipe, settings=settings), logging.WARNING):
+        with worker_process(settings, logging.WARNING):
             return asyncio.run(_drive(settings, lines, reject))
 
 

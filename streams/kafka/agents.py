@@ -15,17 +15,19 @@ import faust
 from aiokafka import TopicPartition
 from faust.types import EventT
 
+from streams.catalog import Item
 from streams.errors import AshiatoError
-from streams.kafka.broker import Broker, Topic
-from streams.kafka.catalog_watch import watch_catalog
+from streams.kafka import faust_repairs
+from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.catalog_watch import CatalogWatch
 from streams.kafka.census import CensusTaker
 from streams.kafka.closer import Closer
 from streams.kafka.compaction import keep_compacting
 from streams.kafka.folders import delete_idle_caches
+from streams.kafka.installation import SettingsWatch
 from streams.kafka.intake import Arrival, Intake
 from streams.kafka.partitions import Partitions
-from streams.kafka.progress import CLIENT_PREFIX, lag
-from streams.kafka.rewind import rewind_without_commits_too
+from streams.kafka.progress import Worker, lag
 from streams.kafka.security import security_options
 from streams.logs import fields
 from streams.metrics import Metrics
@@ -37,12 +39,15 @@ log = logging.getLogger(__name__)
 Event: TypeAlias = "EventT[Any]"
 
 _MONITOR_SECONDS = 2
+_GAP_SECONDS = 1
 _MARK_SECONDS = 5
 _SWEEP_SECONDS = 300
 
 
 class Agents:
-    def __init__(self, broker: Broker, pool: Pool, folder: Path, metrics: Metrics) -> None:
+    def __init__(
+        self, broker: Broker, pool: Pool, watch: SettingsWatch, folder: Path, metrics: Metrics
+    ) -> None:
         if vars(faust.streams)["_CStreamIterator"] is None:
             raise AshiatoError(
                 "Faust lacks its C extension, and would lose events in a rebalance: "
@@ -50,34 +55,39 @@ class Agents:
             )
         self._broker = broker
         self._pool = pool
+        self._watch = watch
         self._folder = folder
         self._metrics = metrics
         recipe = pool.recipe
-        self._intake = Intake(broker, pool, metrics)
+        self._intake = Intake(broker, pool, watch, metrics)
+        self._catalog = CatalogWatch(broker, recipe.settings, self._take_catalog)
+        metrics.catalog_broken.set_function(lambda: self._catalog.is_broken)
         self._partitions = Partitions(broker, folder, recipe.settings)
         self._census = CensusTaker(broker, recipe.settings, self._partitions)
-        self._closer = Closer(broker, pool, self._partitions, self._census, metrics)
+        self._closer = Closer(broker, pool, watch, self._partitions, self._census, metrics)
         self._owning: asyncio.Task[None] | None = None
         self._waiting: asyncio.Queue[Event] = asyncio.Queue(BATCH_EVENTS)
         self._in_flight: asyncio.Queue[tuple[list[Event], asyncio.Task[None]]]
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-        self._app = _app(broker, folder, recipe.settings_version)
+        self._app = _app(broker, folder, Worker(recipe.settings_version, watch.revision))
         self._add_agent("browse", "preprocess", self._preprocess)
         self._add_agent("pages", "window", self._window)
         self._app.on_rebalance_complete.connect(self._on_rebalanced)  # type: ignore[arg-type]
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Work until `stop` is set, then drain. On any failure, raise it without draining."""
-        await self._census.enrol()
-        await self._intake.blocks.refresh()
+        """Work until `stop` or new settings, then drain. Raise any failure without draining."""
+        await self._census.begin()
+        await self._intake.forgotten.refresh()
+        await self._catalog.look()
         duties = (
             self._dispatch(),
             self._acknowledge(),
             self._run_app(),
             self._sweep(),
-            watch_catalog(self._pool, self._metrics),
+            self._watch_catalog(),
+            self._stop_on_new_settings(stop),
         )
         watched = [asyncio.create_task(self._guard(duty)) for duty in duties]
         stopping: asyncio.Future[Any] = asyncio.create_task(stop.wait())
@@ -129,14 +139,15 @@ class Agents:
         await self._intake.expiry.assign(browse)
         self._metrics.rebalances.inc()
         pages = [tp for tp in assigned if tp not in browse]
-        self._owning = asyncio.create_task(self._guard(self._own(pages)))
+        self._owning = asyncio.create_task(self._guard(self._own(browse, pages)))
 
-    async def _own(self, pages: list[TopicPartition]) -> None:
+    async def _own(self, browse: list[TopicPartition], pages: list[TopicPartition]) -> None:
         await self._partitions.own(pages)
         log.info("Ready", extra=fields(partitions=[tp.partition for tp in pages]))
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._guard(self._closer.run()))
             tasks.create_task(self._guard(self._monitor()))
+            tasks.create_task(self._guard(self._pass_gaps(browse)))
             if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
                 compacting = keep_compacting(self._broker, self._pool.recipe.settings)
                 tasks.create_task(self._guard(compacting))
@@ -152,11 +163,43 @@ class Agents:
             self._metrics.open_days.set(await self._census.take())
             self._metrics.lag.labels("preprocess").set(await lag(self._broker, "browse"))
             self._metrics.lag.labels("window").set(await lag(self._broker, "pages"))
-            await self._intake.report(await self._intake.expiry.lost_on_empty_partitions())
             await self._census.check_partitions()
-            await self._intake.blocks.refresh()
+            await self._partitions.check_ends(self._partitions.owned)
+            await self._intake.forgotten.refresh()
+            # The log's marks expire. Those of release 0.1, or of a killed `forget`, stand alone.
+            for partition in self._partitions.owned.values():
+                for erasure in partition.window.store.erasures():
+                    await self._intake.forgotten.note_erasure(*erasure)
             self._metrics.beat()
             await asyncio.sleep(_MONITOR_SECONDS)
+
+    async def _pass_gaps(self, browse: list[TopicPartition]) -> None:
+        """Commit past the offsets that hold no record, so that nobody waits for them."""
+        consumer, awaited = self._app.consumer, faust_repairs.awaited_offsets
+        while True:
+            ends = await self._broker.end_offsets(browse)
+            gaps = {tp: awaited(consumer, tp, end) for tp, end in ends.items()}
+            await asyncio.sleep(_GAP_SECONDS)
+            for tp, gap in gaps.items():
+                is_stuck = gap and gap == awaited(consumer, tp, ends[tp])
+                if is_stuck and await self._broker.is_empty(tp, Span(gap.start, gap.stop)):
+                    lost = await self._intake.expiry.passing(tp, gap.stop, gap.stop)
+                    await self._intake.report(lost)
+                    if gap == awaited(consumer, tp, ends[tp]):
+                        faust_repairs.pass_over(consumer, tp, gap)
+
+    async def _stop_on_new_settings(self, stop: asyncio.Event) -> None:
+        await self._watch.until_changed()
+        log.info("Other settings have been applied")
+        stop.set()
+
+    async def _watch_catalog(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            await self._catalog.look()
+
+    async def _take_catalog(self, items: list[Item] | None) -> None:
+        self._pool.recipe = await asyncio.to_thread(self._pool.recipe.with_items, items)
 
     async def _sweep(self) -> None:
         while True:
@@ -164,7 +207,8 @@ class Agents:
             delete_idle_caches(self._folder.parent)
 
     async def _run_app(self) -> None:
-        rewind_without_commits_too(self._app.consumer)
+        faust_repairs.rewind_without_commits_too(self._app.consumer)
+        faust_repairs.read_committed_only(self._app.consumer)
         await self._app.start()
         await self._app.wait_until_stopped()
         if self._app.crash_reason:
@@ -196,13 +240,13 @@ def _arrival(event: Event) -> Arrival:
     return Arrival(TopicPartition(*message.tp), message.offset, raw)
 
 
-def _app(broker: Broker, folder: Path, settings_version: str) -> faust.App:
+def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
     assert broker.settings.bootstrap is not None
     return faust.App(
         broker.group,
         broker=[f"kafka://{server}" for server in broker.settings.bootstrap.split(",")],
         broker_credentials=_credentials(security_options(broker.settings)),
-        broker_client_id=CLIENT_PREFIX + settings_version,
+        broker_client_id=worker.client_id,
         datadir=folder,
         web_enabled=False,  # It would listen on every interface, without a login.
         topic_allow_declare=False,

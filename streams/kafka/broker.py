@@ -16,7 +16,17 @@ from streams.errors import AshiatoError, BrokerError
 from streams.kafka.security import security_options
 from streams.settings import KafkaSettings
 
-Topic = Literal["browse", "pages", "profiles", "recommendations", "failed", "blocked"]
+Topic = Literal[
+    "browse",
+    "pages",
+    "profiles",
+    "recommendations",
+    "failed",
+    "settings",
+    "catalog",
+    "blocked",
+    "erased",
+]
 MAX_RECORD_BYTES = 64 * 2**20
 _STOP_SECONDS = 2
 _BATCH_BYTES = 2**19
@@ -46,6 +56,9 @@ class Broker:
     def name(self, topic: Topic) -> str:
         return self.settings.prefix + topic
 
+    async def has_topic(self, topic: Topic) -> bool:
+        return self.name(topic) in await self.admin.list_topics()
+
     async def partitions(self, topic: Topic) -> list[TopicPartition]:
         name = self.name(topic)
         (description,) = await self.admin.describe_topics([name])
@@ -54,6 +67,7 @@ class Broker:
         return sorted(TopicPartition(name, each["partition"]) for each in description["partitions"])
 
     async def end_offsets(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        """Before the first transaction that is still open."""
         partitions = list(partitions)
         return dict(await self._offsets.end_offsets(partitions)) if partitions else {}
 
@@ -62,6 +76,17 @@ class Broker:
     ) -> dict[TopicPartition, int]:
         partitions = list(partitions)
         return dict(await self._offsets.beginning_offsets(partitions)) if partitions else {}
+
+    async def offsets_since(
+        self, partitions: Iterable[TopicPartition], time: float
+    ) -> dict[TopicPartition, int]:
+        """Where the records begin that are no older than `time`: at the end, if there are none."""
+        ends = await self.end_offsets(partitions)
+        times = dict.fromkeys(ends, max(0, round(time * 1000)))
+        found = await self._offsets.offsets_for_times(times) if ends else {}
+        return {
+            tp: min(end, found[tp].offset if found.get(tp) else end) for tp, end in ends.items()
+        }
 
     async def whole(self, topic: Topic) -> dict[TopicPartition, Span]:
         """The topic up to its present end."""
@@ -109,6 +134,10 @@ class Broker:
         async with _consumer(self.settings) as consumer:
             yield self._records(consumer, spans)
 
+    async def is_empty(self, tp: TopicPartition, span: Span) -> bool:
+        async with self.read({tp: span}) as records:
+            return await anext(records, None) is None
+
     async def has_record(self, tp: TopicPartition, offset: int, time: float) -> bool:
         """False for a position from another broker, or from a topic that was made anew."""
         end = (await self.end_offsets([tp]))[tp]
@@ -139,21 +168,12 @@ class Broker:
 @asynccontextmanager
 async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
     """Kafka's errors leave this block as BrokerError."""
-    options = _options(settings)
     try:
         async with AsyncExitStack() as stack:
-            admin = AIOKafkaAdminClient(**options)
+            admin = AIOKafkaAdminClient(**_options(settings))
             stack.push_async_callback(admin.close)
             await admin.start()
-            producer = AIOKafkaProducer(
-                **options,
-                acks="all",
-                max_request_size=MAX_RECORD_BYTES,
-                max_batch_size=_BATCH_BYTES,
-                compression_type="zstd",  # aiokafka's lz4 is at a level that is far slower.
-            )
-            stack.push_async_callback(_stop, producer)
-            await producer.start()
+            producer = await start_producer(settings, stack)
             offsets = await stack.enter_async_context(_consumer(settings))
             yield Broker(settings, admin, producer, offsets)
     except (KafkaConnectionError, TimeoutError) as error:
@@ -165,6 +185,22 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
         raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
 
 
+async def start_producer(
+    settings: KafkaSettings, life: AsyncExitStack, **options: object
+) -> AIOKafkaProducer:
+    producer = AIOKafkaProducer(
+        **_options(settings),
+        **options,
+        acks="all",
+        max_request_size=MAX_RECORD_BYTES,
+        max_batch_size=_BATCH_BYTES,
+        compression_type="zstd",  # aiokafka's lz4 is at a level that is far slower.
+    )
+    life.push_async_callback(_stop, producer)
+    await producer.start()
+    return producer
+
+
 async def _stop(producer: AIOKafkaProducer) -> None:
     """Without a broker it would try for ever. Nobody was told that those records were written."""
     await asyncio.wait([asyncio.create_task(producer.stop())], timeout=_STOP_SECONDS)
@@ -172,7 +208,9 @@ async def _stop(producer: AIOKafkaProducer) -> None:
 
 @asynccontextmanager
 async def _consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsumer]:
-    consumer = AIOKafkaConsumer(**_options(settings), auto_offset_reset="earliest")
+    consumer = AIOKafkaConsumer(
+        **_options(settings), auto_offset_reset="earliest", isolation_level="read_committed"
+    )
     try:
         await consumer.start()
         yield consumer

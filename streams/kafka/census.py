@@ -1,17 +1,18 @@
 """Census marks tell `status` of open days, and stop a change that would split a user's day."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from aiokafka import TopicPartition
 
 from streams.errors import AshiatoError
-from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.broker import Broker, Span
+from streams.kafka.lost_pages import mark_lost_days
 from streams.kafka.partitions import Partitions
 from streams.kafka.progress import worker_versions
 from streams.records.log import Census, decode_entry
 from streams.settings import Settings
 
-_KEYED: tuple[Topic, ...] = ("pages", "profiles", "recommendations")
+Keyed = Literal["pages", "profiles", "recommendations"]
 # A census is repeated this often, so that the last one is near the end and outlives the pages.
 _MAX_OFFSETS_APART = 500
 _MAX_SECONDS_APART = 3600
@@ -30,29 +31,19 @@ class CensusTaker:
         self._partitions = partitions
         self._taken: dict[TopicPartition, _Taken] = {}
 
-    async def enrol(self) -> None:
-        """Before any page is written: refuse another layout than the log's, and record ours."""
-        ours = await self._census(0, 0)
-        wanted, actual = self._settings.kafka.partitions, ours.partitions["pages"]
-        if "partitions" in self._settings.kafka.model_fields_set and wanted != actual:
-            raise _would_split(f"kafka.partitions is {wanted}, but the topics have {actual}")
-        spans, last = await self._broker.whole("pages"), await last_censuses(self._broker)
-        alone = not await worker_versions(self._broker)
-        for tp, (census, offset) in last.items():
-            if alone and census.days == 0 and spans[tp].end == offset + 1:
-                continue  # Nothing lies here that a change could split.
-            if census.timezone != ours.timezone:
-                held = f"the topics hold days of {census.timezone}"
-                raise _would_split(f"day.timezone is {ours.timezone}, but {held}")
-            _check_counts(census.partitions, ours.partitions)
-        for tp in spans:
+    async def begin(self) -> None:
+        """Before any page is written: record our layout wherever the log has none or another."""
+        ours, last = await self._census(0, 0), await last_censuses(self._broker)
+        partitions = await self._broker.partitions("pages")
+        if new := {tp.partition for tp in partitions if tp not in last}:
+            await mark_lost_days(self._broker, new)
+        for tp in partitions:
             if tp not in last or _layout(last[tp][0]) != _layout(ours):
                 await self._broker.publish("pages", ours.encode(), partition=tp.partition)
 
     async def check_partitions(self) -> None:
         """Refuse to go on if partitions were added while the worker ran."""
-        now: dict[str, int] = {topic: len(await self._broker.partitions(topic)) for topic in _KEYED}
-        _check_counts((await self._census(0, 0)).partitions, now)
+        await _check_counts(self._broker, (await self._census(0, 0)).partitions)
 
     async def take(self) -> int:
         """Write a census wherever the last one is out of date. Returns the number of open days."""
@@ -79,13 +70,16 @@ class CensusTaker:
             days=days,
             open_days=open_days,
             timezone=str(self._settings.day.timezone),
-            partitions={topic: await self._broker.partition_count(topic) for topic in _KEYED},
+            partitions={
+                topic: await self._broker.partition_count(topic) for topic in get_args(Keyed)
+            },
+            has_settings=True,
         )
 
 
 async def last_censuses(broker: Broker) -> dict[TopicPartition, tuple[Census, int]]:
     """Each partition's last census, with its offset. The log is searched from its end."""
-    partitions = await broker.partitions("pages")
+    partitions = await broker.partitions("pages") if await broker.has_topic("pages") else []
     starts, ends = await broker.start_offsets(partitions), await broker.end_offsets(partitions)
     found: dict[TopicPartition, tuple[Census, int]] = {}
     step = 16
@@ -99,16 +93,31 @@ async def last_censuses(broker: Broker) -> dict[TopicPartition, tuple[Census, in
     return found
 
 
-def _layout(census: Census) -> tuple[str, dict[str, int]]:
+async def check_layout(broker: Broker, settings: Settings) -> None:
+    """Refuse another time zone or partition count than the one that the log was filled under."""
+    if not await broker.has_topic("pages"):
+        return
+    spans, wanted = await broker.whole("pages"), settings.kafka.partitions
+    if settings.was_given("kafka.partitions") and wanted != len(spans):
+        raise _would_split(f"kafka.partitions is {wanted}, but the topics have {len(spans)}")
+    alone = not await worker_versions(broker)
+    for tp, (census, offset) in (await last_censuses(broker)).items():
+        if alone and census.days == 0 and spans[tp].end == offset + 1:
+            continue  # Nothing lies here that a change could split.
+        if census.timezone != str(settings.day.timezone):
+            held = f"the topics hold days of {census.timezone}"
+            raise _would_split(f"day.timezone is {settings.day.timezone}, but {held}")
+        await _check_counts(broker, census.partitions)
+
+
+def _layout(census: Census) -> object:
     return census.timezone, census.partitions
 
 
-def _check_counts(before: dict[str, int], now: dict[str, int]) -> None:
+async def _check_counts(broker: Broker, before: dict[Keyed, int]) -> None:
     for topic, count in before.items():
-        if now[topic] != count:
-            raise _would_split(
-                f"the topic {topic} has grown from {count} to {now[topic]} partitions"
-            )
+        if await broker.has_topic(topic) and (now := len(await broker.partitions(topic))) != count:
+            raise _would_split(f"the topic {topic} has grown from {count} to {now} partitions")
 
 
 def _would_split(change: str) -> AshiatoError:

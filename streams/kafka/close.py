@@ -20,6 +20,5 @@ async def _close(broker: Broker, user_id: str | None) -> int:
         written = await broker.publish("pages", request, partition=tp.partition)
         requests[tp] = Span(written.offset, written.offset + 1)
     marks = closings(broker, requests)
-    return len(
-        {(mark.user_id, mark.day) async for mark in marks if user_id in (None, mark.user_id)}
-    )
+    published = {(mark.user_id, mark.day) async for mark in marks if mark.settings_version}
+    return sum(user_id in (None, owner) for owner, _ in published)

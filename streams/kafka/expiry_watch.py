@@ -22,36 +22,16 @@ class ExpiryWatch:
 
     async def reading(self, tp: TopicPartition, offset: int) -> list[Failure]:
         """What was lost just before the record that is now read."""
-        skipped_some = self._next.get(tp, offset) < offset
-        lost = await self._lost([tp], before=offset) if skipped_some else []
-        self._next[tp] = max(self._next.get(tp, 0), offset + 1)
-        return lost
+        return await self.passing(tp, offset, offset + 1)
 
-    async def lost_on_empty_partitions(self) -> list[Failure]:
-        """No record will come to show the jump on a partition that has expired altogether."""
-        starts = await self._broker.start_offsets(self._next)
-        ends = await self._broker.end_offsets(starts)
-        return await self._lost(
-            [tp for tp in starts if self._next.get(tp, 0) < starts[tp] == ends[tp]]
-        )
-
-    async def _lost(
-        self, partitions: list[TopicPartition], before: int | None = None
-    ) -> list[Failure]:
-        # Offsets that were skipped but lie within the log are transaction markers.
-        failures = []
-        for tp, start in (await self._broker.start_offsets(partitions)).items():
-            first, end = self._next.get(tp, start), min(start, before or start)
-            if first < end:
-                self._next[tp] = end
-                failures.append(
-                    Failure(
-                        reason="expired_unread",
-                        detail=f"{end - first} expired before a worker read them",
-                        topic=tp.topic,
-                        partition=tp.partition,
-                        offset=first,
-                        count=end - first,
-                    )
-                )
-        return failures
+    async def passing(self, tp: TopicPartition, end: int, resume: int) -> list[Failure]:
+        """What was lost of the offsets before `end` that gave no record."""
+        first = self._next.get(tp, end)
+        self._next[tp] = max(first, resume)
+        if first < end:  # Those that lie within the log belong to transactions.
+            end = min(end, (await self._broker.start_offsets([tp]))[tp])
+        if first >= end:
+            return []
+        detail = f"{end - first} expired before a worker read them"
+        place = {"topic": tp.topic, "partition": tp.partition, "offset": first}
+        return [Failure(reason="expired_unread", detail=detail, count=end - first, **place)]

@@ -26,12 +26,15 @@ def claim_folder(parent: Path) -> Iterator[Path]:
                 return
 
 
-def delete_idle_caches(parent: Path) -> None:
-    """Nothing expires or is forgotten in a cache that no worker holds."""
-    for folder in parent.glob("*/"):
-        with _locking(folder) as is_ours:
-            for path in folder.glob("*.db") if is_ours else ():
+def delete_idle_caches(parent: Path) -> int:
+    """Nothing expires or is forgotten in a cache that no worker holds. Returns their size."""
+    size = 0
+    for lock in parent.glob("*/lock"):
+        with _locking(lock.parent) as is_ours:
+            for path in lock.parent.glob("*.db") if is_ours else ():
+                size += sum(part.stat().st_size for part in lock.parent.glob(f"{path.name}*"))
                 delete_database(path)
+    return size
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from streams.kafka.broker import Broker
 from streams.kafka.tail import tail
-from streams.records.log import Closed, Forget, Visit, decode_entry, user_hash
+from streams.records.log import Closed, Forget, Lost, Visit, decode_entry, user_hash
 
 
 async def results(
@@ -22,14 +22,16 @@ async def results(
     return {day: value for day, value in sorted(last.items()) if value}
 
 
-async def log_entries(broker: Broker, user_id: str) -> AsyncIterator[Visit | Closed | Forget]:
+async def log_entries(
+    broker: Broker, user_id: str
+) -> AsyncIterator[Visit | Lost | Closed | Forget]:
     partition = await broker.partition_of("pages", user_id.encode())
     spans = {tp: s for tp, s in (await broker.whole("pages")).items() if tp.partition == partition}
     async with broker.read(spans) as records:
         async for record in records:
             if record.key in (None, user_id.encode()):
                 match decode_entry(record.value or b""):
-                    case Visit() | Closed() as entry if entry.user_id == user_id:
+                    case Visit() | Lost() | Closed() as entry if entry.user_id == user_id:
                         yield entry
                     case Forget() as mark if mark.user_hash == user_hash(user_id):
                         yield mark

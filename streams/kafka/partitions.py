@@ -10,6 +10,7 @@ from aiokafka import TopicPartition
 from storage.database import delete_database
 from storage.days import DayStore, Position
 from storage.errors import StorageError
+from streams.errors import BrokerError
 from streams.kafka.broker import Broker, Span
 from streams.logs import fields
 from streams.records.log import decode_entry
@@ -75,7 +76,7 @@ class Partitions:
     async def catch_up(self, *, gaps_only: bool = False) -> None:
         """Fold the log up to its present end."""
         chosen = {tp: each for tp, each in self.owned.items() if each.is_behind or not gaps_only}
-        ends = await self._broker.end_offsets(chosen)
+        ends = await self.check_ends(chosen)
         spans = {
             tp: Span(chosen[tp].next_offset, end)
             for tp, end in ends.items()
@@ -89,8 +90,16 @@ class Partitions:
         for tp, end in ends.items():
             chosen[tp].next_offset = max(chosen[tp].next_offset, end)
 
+    async def check_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        """The log's ends. A file that has read beyond one is the cache of another log."""
+        known = {tp: self.owned[tp].next_offset for tp in partitions}
+        ends = await self._broker.end_offsets(known)
+        if any(ends[tp] < known[tp] for tp in known):
+            raise BrokerError("the topic pages has been made anew, or has lost its last records")
+        return ends
+
     async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
-        with suppress(StorageError):
+        with suppress(StorageError):  # If the disk is full, the second try fails too.
             store = DayStore(path)
             if store.position is None or await self._broker.has_record(tp, *store.position):
                 return store

@@ -1,50 +1,54 @@
 """Tells how far the workers have read."""
 
 import asyncio
-from collections.abc import Mapping
 from contextlib import suppress
+from typing import NamedTuple
 
 from aiokafka import TopicPartition
 from aiokafka.errors import BrokerResponseError
 
-from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.broker import Broker, Topic
 
-CLIENT_PREFIX = "ashiato-"
-"""Workers put this and their `settings_version` in their Kafka client id."""
 _POLL_SECONDS = 0.25
-_POLLS_UNTIL_STALLED = 8
+
+
+class Worker(NamedTuple):
+    """As its Kafka client id tells."""
+
+    settings_version: str
+    revision: int | None
+    """Of the installation's settings."""
+
+    @property
+    def client_id(self) -> str:
+        return f"ashiato-{self.settings_version}-{self.revision}"
+
+    @classmethod
+    def of(cls, client_id: str) -> "Worker":
+        version, _, revision = client_id.removeprefix("ashiato-").partition("-")
+        return cls(version, int(revision) if revision.isdigit() else None)
 
 
 async def wait_until_preprocessed(broker: Broker) -> None:
     """Return once every event that is on `browse` now has reached `pages` or `failed`."""
     ends = await broker.end_offsets(await broker.partitions("browse"))
-    previous, idle_polls = None, 0
     while True:
         committed = await committed_offsets(broker)
-        unread = {
-            tp: Span(start, end)
-            for tp, end in ends.items()
-            if (start := committed.get(tp, 0)) < end
-        }
-        idle_polls = idle_polls + 1 if unread == previous else 0
-        if not unread:
+        if all(committed.get(tp, 0) >= end for tp, end in ends.items()):
             return
-        if idle_polls == _POLLS_UNTIL_STALLED:
-            # No commit ever passes offsets that have expired, or that end a transaction.
-            if not await _holds_records(broker, unread):
-                return
-            idle_polls = 0
-        previous = unread
         await asyncio.sleep(_POLL_SECONDS)
 
 
-async def worker_versions(broker: Broker) -> list[str]:
-    """The `settings_version` of each worker in the group."""
+async def workers(broker: Broker) -> list[Worker]:
+    """The members of the group."""
     with suppress(BrokerResponseError):
         (response,) = await broker.admin.describe_consumer_groups([broker.group])
-        members = response.groups[0][5]
-        return sorted(client_id.removeprefix(CLIENT_PREFIX) for _, client_id, *_ in members)
+        return [Worker.of(client_id) for _, client_id, *_ in response.groups[0][5]]
     return []
+
+
+async def worker_versions(broker: Broker) -> list[str]:
+    return sorted(worker.settings_version for worker in await workers(broker))
 
 
 async def committed_offsets(broker: Broker) -> dict[TopicPartition, int]:
@@ -60,8 +64,3 @@ async def lag(broker: Broker, topic: Topic) -> int:
     committed, partitions = await committed_offsets(broker), await broker.partitions(topic)
     starts, ends = await broker.start_offsets(partitions), await broker.end_offsets(partitions)
     return sum(max(0, ends[tp] - max(starts[tp], committed.get(tp, 0))) for tp in partitions)
-
-
-async def _holds_records(broker: Broker, spans: Mapping[TopicPartition, Span]) -> bool:
-    async with broker.read(spans) as records:
-        return await anext(records, None) is not None

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from streams.errors import BrokerError
 from streams.kafka.broker import Broker, connect
-from streams.kafka.topics import create_topics
+from streams.kafka.installation import ensure_topics
 from streams.logs import fields
 from streams.settings import Settings
 
@@ -21,7 +21,7 @@ async def keep_connected(settings: Settings, work: Callable[[Broker], Awaitable[
     while True:
         try:
             async with connect(settings.kafka) as broker:
-                await create_topics(broker, settings)
+                await ensure_topics(broker, settings)
                 log.info("Connected to the broker")
                 is_reported = False
                 await work(broker)

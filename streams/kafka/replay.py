@@ -14,14 +14,14 @@ from aiokafka import TopicPartition
 from storage.pages import DayKey
 from storage.replay import ReplayDay, ReplayStore
 from streams.errors import AshiatoError, RejectedError
-from streams.kafka.blocks import Blocks
 from streams.kafka.broker import Broker, Span
+from streams.kafka.forgotten import Forgotten
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.requests import closings, wait_for_a_worker, while_workers_run
 from streams.page_jobs import RawEvent, is_full, submit_pages, visits_of
 from streams.pool import Pool
 from streams.recipe import Recipe
-from streams.records.log import Closed, Forget, Recompute, Visit, decode_entry, user_hash
+from streams.records.log import Closed, Forget, Lost, Recompute, Visit, decode_entry, user_hash
 from streams.records.times import day_end
 from streams.selection import Selection
 from streams.stages.day import day_key
@@ -49,7 +49,7 @@ class Replay:
         self._id = uuid.uuid4().hex[:12]
         self._published_before: set[DayKey] = set()
         self._erased: dict[DayKey | str, float] = {}
-        self._blocks = Blocks(broker)
+        self._forgotten = Forgotten(broker)
 
     async def dry_run(self) -> Outcome:
         with closing(ReplayStore()) as store:
@@ -95,25 +95,34 @@ class Replay:
                     advance(1)
                     match decode_entry(record.value or b""):
                         case Visit() as visit if self._selection.includes(visit.user_id, visit.day):
-                            store.expect(day_key(visit), _identity(visit), visit.arrival)
+                            store.expect(
+                                day_key(visit), _identity(visit), visit.arrival, visit.earliest_time
+                            )
                         case Forget() as forget:
                             self._erased[forget.user_hash] = record.timestamp / 1000
                         case Closed(erased=True) as mark:
                             self._published_before.discard(day_key(mark))
                             if self._is_expired(mark.first_arrival):
                                 self._erased[day_key(mark)] = record.timestamp / 1000
-                        case Closed() as mark if not self._is_over(mark.day):
+                        case Closed() | Lost() as mark if not self._is_over(mark.day):
                             self._published_before.add(day_key(mark))
-        await self._blocks.refresh()
+        await self._forgotten.refresh()
         for day in store.days():
-            store.drop(day.key, self._erased_until(day.key))
+            store.drop(day.key, self._expired_until(day.key), self._erased_until(day.key.user_id))
 
-    def _erased_until(self, key: DayKey) -> float:
-        """What arrived until then was forgotten or has expired, and must not be written again."""
-        if key.user_id in self._blocks:
+    def _is_wanted(self, visit: Visit) -> bool:
+        """What was forgotten or has expired must not be written again."""
+        is_fresh = visit.arrival > self._expired_until(day_key(visit))
+        return is_fresh and visit.earliest_time > self._erased_until(visit.user_id)
+
+    def _expired_until(self, key: DayKey) -> float:
+        return max(time.time() - self._recipe.settings.retention_seconds, self._erased.get(key, 0))
+
+    def _erased_until(self, user_id: str) -> float:
+        if self._forgotten.is_blocked(user_id):
             return float("inf")
-        expired = time.time() - self._recipe.settings.retention_seconds
-        return max(expired, self._erased.get(key, 0), self._erased.get(user_hash(key.user_id), 0))
+        hashed = user_hash(user_id)
+        return max(self._erased.get(hashed, 0), self._forgotten.erased_until(hashed))
 
     def _is_expired(self, arrival: float) -> bool:
         return arrival <= time.time() - self._recipe.settings.retention_seconds
@@ -131,9 +140,9 @@ class Replay:
         async def finish_one() -> None:
             for visit in await jobs.popleft():
                 # The workers have named the rejected events in `failed` already.
-                if isinstance(visit, Visit) and visit.arrival > self._erased_until(day_key(visit)):
+                if isinstance(visit, Visit) and self._is_wanted(visit):
                     entry = visit.model_copy(update={"replay_id": self._id}).encode()
-                    store.found(day_key(visit), _identity(visit), visit.arrival, entry)
+                    store.found(day_key(visit), _identity(visit), entry)
 
         with self._progress("Reading pages", await self._size(spans)) as advance:
             async with self._broker.read(spans) as records:
@@ -183,8 +192,8 @@ def settings_mismatch(recipe: Recipe, worker_versions: list[str]) -> str | None:
     """What to tell the user if any worker would cluster or analyse otherwise."""
     if others := sorted(set(worker_versions) - {recipe.settings_version}):
         return (
-            f"workers still run other settings ({', '.join(others)}, not "
-            f"{recipe.settings_version}): restart them all with the settings of this replay"
+            f"workers would give other results (settings_version {', '.join(others)}, not "
+            f"{recipe.settings_version}): install one release, with the same libraries, everywhere"
         )
     return None
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from aiokafka import TopicPartition
 
-from streams.errors import AshiatoError
+from streams.errors import NoWorkerError
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions
 from streams.records.log import Closed, RequestsServed, decode_entry
@@ -27,7 +27,7 @@ async def while_workers_run(broker: Broker, work: Coroutine[Any, Any, Result]) -
             if await worker_versions(broker):
                 last_seen = time.monotonic()
             elif time.monotonic() - last_seen > NO_WORKER_SECONDS:
-                raise AshiatoError("no worker is running: start `ashiato worker`, then try again")
+                raise NoWorkerError("no worker is running: start `ashiato worker`, then try again")
             await asyncio.wait([task], timeout=1)
         return task.result()
     finally:

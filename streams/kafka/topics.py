@@ -1,8 +1,9 @@
 """Creates the topics, with the settings that the stream depends on."""
 
 import asyncio
+import logging
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -10,12 +11,23 @@ from aiokafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionErro
 
 from streams.errors import AshiatoError
 from streams.kafka.broker import MAX_RECORD_BYTES, Broker, Topic
+from streams.logs import fields
 from streams.records.event import MAX_EVENT_BYTES
 from streams.settings import Settings
 
+log = logging.getLogger(__name__)
+
 OUTPUTS: tuple[Literal["profiles", "recommendations"], ...] = ("profiles", "recommendations")
+TABLES: tuple[Topic, ...] = ("settings", "catalog", "blocked", "erased")
+"""Compacted, and kept for good."""
 _DAY_MS = 86_400_000
 _SET_ON_THE_TOPIC = 1  # Kafka's ConfigSource.DYNAMIC_TOPIC_CONFIG
+
+
+class Config(NamedTuple):
+    own: dict[str, str]
+    effective: dict[str, str]
+    """With the broker's defaults."""
 
 
 def segment_seconds(settings: Settings) -> float:
@@ -36,6 +48,7 @@ def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
         "max.compaction.lag.ms": segment_ms,
         "max.message.bytes": str(MAX_RECORD_BYTES),
     }
+    table = {name: results[name] for name in results if name != "retention.ms"}
     events = {
         "retention.ms": str(round(settings.raw_retention_days * _DAY_MS)),
         # Room above the limit, so that an oversized event is named in `failed`.
@@ -47,7 +60,7 @@ def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
         "profiles": results,
         "recommendations": results,
         "failed": kept,
-        "blocked": {"cleanup.policy": "compact"},
+        **dict.fromkeys(TABLES, table | {"cleanup.policy": "compact"}),
     }
 
 
@@ -55,10 +68,13 @@ async def create_topics(broker: Broker, settings: Settings) -> None:
     """Create those that are missing, and wait until all can be used."""
     configs = topic_configs(settings)
     existing = await broker.admin.list_topics()
+    partitions = settings.kafka.partitions
+    if not settings.was_given("kafka.partitions") and broker.name("profiles") in existing:
+        partitions = await broker.partition_count("profiles")
     missing = [
         NewTopic(
             broker.name(topic),
-            1 if topic in ("failed", "blocked") else settings.kafka.partitions,
+            1 if topic in ("failed", *TABLES) else partitions,
             settings.kafka.replicas or -1,
             replica_assignments=None if settings.kafka.replicas else {},
             topic_configs=config,
@@ -76,22 +92,42 @@ async def create_topics(broker: Broker, settings: Settings) -> None:
 
 
 async def require_topic(broker: Broker, topic: Topic) -> None:
-    if broker.name(topic) not in await broker.admin.list_topics():
+    if not await broker.has_topic(topic):
         raise AshiatoError(
             f"there is no topic {broker.name(topic)}: start `ashiato worker`, or check kafka.prefix"
         )
 
 
-async def configure_topics(broker: Broker, settings: Settings) -> None:
+async def read_config(broker: Broker, topic: Topic) -> Config:
+    resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic))
+    (response,) = await broker.admin.describe_configs([resource])
+    code, message, _, name, entries = response.resources[0]
+    if code:
+        raise AshiatoError(f"cannot describe the topic {name}: {_cause(code, message)}")
+    own = {name: value for name, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
+    return Config(own, {name: value for name, value, *_ in entries})
+
+
+def retention_days(config: dict[str, str]) -> float:
+    milliseconds = int(config["retention.ms"])
+    return milliseconds / _DAY_MS if milliseconds >= 0 else float("inf")
+
+
+async def configure_topics(broker: Broker, settings: Settings, *, may_shorten: bool) -> None:
     """Put right a topic that a producer made by writing to it, or whose retention has changed."""
     for topic, wanted in topic_configs(settings).items():
-        resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic))
-        (response,) = await broker.admin.describe_configs([resource])
-        entries = response.resources[0][4]
-        own = {name: value for name, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
+        own, effective = await read_config(broker, topic)
+        is_shorter = topic not in TABLES and retention_days(wanted) < retention_days(effective)
+        if is_shorter and not may_shorten:
+            log.warning(
+                "A topic keeps records longer than the settings say: `ashiato apply` shortens that",
+                extra=fields(topic=broker.name(topic)),
+            )
+            wanted = wanted | {"retention.ms": effective["retention.ms"]}
         if own | wanted == own:
             continue
-        resource.configs = own | wanted  # What this request leaves out is reset.
+        # What this request leaves out is reset.
+        resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic), own | wanted)
         (response,) = await broker.admin.alter_configs([resource])
         code, message, _, name = response.resources[0]
         if code:

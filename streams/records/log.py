@@ -1,14 +1,13 @@
 """What the internal `pages` topic holds: pages, and marks on the days that they make up."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import AwareDatetime, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from clustering.text.reading import Reading
 from streams.digest import digest
-from streams.errors import AshiatoError
-from streams.records.record import Record
+from streams.records.record import Record, Versioned, refuse_newer
 from streams.records.results import SkipReason
 
 
@@ -18,7 +17,7 @@ class Page(Record):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
     event_id: str
-    timestamp: datetime
+    timestamp: AwareDatetime
     url: str
     title: str
     language: str
@@ -27,78 +26,96 @@ class Page(Record):
     reading: Reading
 
 
-class _Entry(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+Offset = Annotated[int, Field(ge=-1, lt=2**62)]
+Date = Annotated[date, Field(gt=date(1900, 1, 1), lt=date(9000, 1, 1))]
 
 
-class Visit(_Entry):
+class Visit(Versioned):
     kind: Literal["visit"] = "visit"
     user_id: str
-    day: date
+    day: Date
     event_digest: str
-    arrival: float
+    arrival: FiniteFloat
     page: Page
     replay_id: str | None = None
     """If set, the page waits for that replay's `Recompute` mark."""
 
+    @property
+    def earliest_time(self) -> float:
+        """An erasure covers what was read before it, and what had arrived, whatever its clock."""
+        return min(self.arrival, self.page.timestamp.timestamp())
 
-class Recompute(_Entry):
+
+class Lost(Versioned):
+    """The day was published with these events, from a log that no longer exists."""
+
+    kind: Literal["lost"] = "lost"
+    user_id: str
+    day: Date
+    event_ids: list[str]
+    published_at: FiniteFloat
+
+
+class Recompute(Versioned):
     """Put all of a replay's pages into the day at once."""
 
     kind: Literal["recompute"] = "recompute"
     user_id: str
-    day: date
+    day: Date
     replay_id: str
     publish_now: bool
 
 
-class Census(_Entry):
+class Census(Versioned):
     """What a partition holds, and the layout that assigned pages to it and to their days."""
 
     kind: Literal["census"] = "census"
     days: int
     open_days: int
     timezone: str
-    partitions: dict[str, int]
+    partitions: dict[Literal["pages", "profiles", "recommendations"], int]
+    has_settings: bool = False
+    """Whether the installation had recorded its settings by then."""
 
 
-class Closed(_Entry):
+class Closed(Versioned):
     """The day was published as it stood at offset `through`."""
 
     kind: Literal["closed"] = "closed"
     user_id: str
-    day: date
-    through: int
-    first_arrival: float
+    day: Date
+    through: Offset
+    first_arrival: FiniteFloat
     settings_version: str
+    """Empty if nothing was published, because pages of the day are lost."""
     catalog_version: str | None
     erased: bool = False
     """What was published were tombstones."""
 
 
-class Forget(_Entry):
-    """Drop the user's pages that arrived before this mark. With `block`, later ones too."""
+class Forget(Versioned):
+    """Drop what the user read, or what arrived, before this mark. With `block`, all later too."""
 
     kind: Literal["forget"] = "forget"
     user_hash: str
     block: bool
 
 
-class CloseRequest(_Entry):
+class CloseRequest(Versioned):
     """Publish the open days now: one user's, or everyone's."""
 
     kind: Literal["close_request"] = "close_request"
     user_id: str | None
 
 
-class RequestsServed(_Entry):
+class RequestsServed(Versioned):
     """The requests to close, recompute or forget up to offset `through` have been carried out."""
 
     kind: Literal["requests_served"] = "requests_served"
-    through: int
+    through: Offset
 
 
-Entry = Visit | Closed | Forget | CloseRequest | Recompute | RequestsServed | Census
+Entry = Visit | Lost | Closed | Forget | CloseRequest | Recompute | RequestsServed | Census
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
 
 
@@ -112,6 +129,5 @@ def decode_entry(raw: bytes) -> Entry | None:
     try:
         return _ENTRY.validate_json(raw)
     except ValidationError:
-        if raw.startswith(b'{"schema":') and b'"kind":' in raw[:32]:
-            raise AshiatoError("a newer ashiato has written to the pages topic: upgrade") from None
+        refuse_newer(raw, "pages")
         return None

@@ -1,6 +1,13 @@
 """The base of all that is published."""
 
-from pydantic import BaseModel, ConfigDict
+import re
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from streams.errors import AshiatoError
+
+_SCHEMA = re.compile(rb'\{"schema": ?(\d{1,9}),')
 
 
 class Record(BaseModel):
@@ -11,3 +18,14 @@ class Record(BaseModel):
     def encode(self) -> bytes:
         """One line of UTF-8 JSON: the same bytes in a topic, a database and on standard output."""
         return self.model_dump_json().encode()
+
+
+class Versioned(Record):
+    """A release that writes what earlier ones must not pass over raises the number."""
+
+    schema_version: Literal[1] = Field(default=1, alias="schema")
+
+
+def refuse_newer(raw: bytes, topic: str) -> None:
+    if (schema := _SCHEMA.match(raw)) and int(schema[1]) > 1:
+        raise AshiatoError(f"a newer ashiato has written to the topic {topic}: upgrade")

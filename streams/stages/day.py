@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from storage.pages import DayKey, PageStore, StoredPage
-from streams.records.log import Closed, Recompute, Visit
+from streams.records.log import Closed, Lost, Recompute, Visit
 
 MAX_DAY_EVENTS = 5000
 
@@ -25,5 +25,5 @@ def stored(visit: Visit) -> StoredPage:
     return StoredPage(*day_key(visit), page.event_id, time, visit.event_digest, page.encode())
 
 
-def day_key(entry: Visit | Closed | Recompute) -> DayKey:
+def day_key(entry: Visit | Lost | Closed | Recompute) -> DayKey:
     return DayKey(entry.user_id, entry.day.isoformat())

@@ -9,6 +9,7 @@ from streams.records.log import (
     CloseRequest,
     Entry,
     Forget,
+    Lost,
     Recompute,
     RequestsServed,
     Visit,
@@ -17,6 +18,9 @@ from streams.records.log import (
 from streams.records.times import day_end
 from streams.settings import DaySettings, Settings
 from streams.stages.day import day_key, stored
+
+# A day that never settles is published after this many times `day.settle_seconds`.
+_PATIENCE = 5
 
 
 class Window:
@@ -45,6 +49,8 @@ class Window:
                 case Visit():
                     if self.store.put_page(stored(entry)):
                         self.store.open_day(day_key(entry), at, entry.arrival)
+                case Lost():
+                    self._lost(entry, at)
                 case Recompute():
                     self._recompute(entry, at)
                 case Closed():
@@ -58,13 +64,16 @@ class Window:
 
     def due(self, now: float) -> list[DayKey]:
         """The days to publish or erase, provided that all that arrived before `now` is folded."""
-        day = self._settings.day
-        running = datetime.fromtimestamp(now - day.grace_seconds, day.timezone).date()
-        return self.store.due_days(
-            before_day=running.isoformat(),
-            unchanged_since=now - day.settle_seconds,
-            expired_since=now - self._settings.retention_seconds,
-        )
+        store, day = self.store, self._settings.day
+        patience = _PATIENCE * day.settle_seconds
+
+        def running(at: float) -> str:
+            return str(datetime.fromtimestamp(at - day.grace_seconds, day.timezone).date())
+
+        keys = store.wanted_days() + store.expired_days(now - self._settings.retention_seconds)
+        keys += store.open_days(running(now), "changed_at", now - day.settle_seconds)
+        keys += store.open_days(running(now - patience), "opened_at", now - patience)
+        return list(dict.fromkeys(keys))
 
     def outdated(self, now: float, catalog_version: str | None, limit: int) -> list[DayKey]:
         """Closed days whose recommendation has not expired, and names another catalog."""
@@ -80,7 +89,13 @@ class Window:
         """False for a forgotten or expired event, whenever it turns up."""
         if visit.arrival <= at.time - self._settings.retention_seconds:
             return False
-        return visit.arrival > self.store.forgotten_until(user_hash(visit.user_id))
+        return visit.earliest_time > self.store.forgotten_until(user_hash(visit.user_id))
+
+    def _lost(self, mark: Lost, at: Position) -> None:
+        """From here on the day expires and is erased like any other."""
+        is_wanted = mark.published_at > self.store.forgotten_until(user_hash(mark.user_id))
+        if is_wanted and self.store.expect_pages(day_key(mark), mark.event_ids):
+            self.store.open_day(day_key(mark), at, mark.published_at)
 
     def _recompute(self, mark: Recompute, at: Position) -> None:
         """All in the mark's transaction, so no job ever reads a half-replayed day."""
@@ -102,6 +117,7 @@ class Window:
         state = self.store.state(key)
         if state and state.changed_offset > mark.through:
             self.store.open_day(key, at, state.first_arrival)
+            self.store.published_through(key, Position(mark.through, at.time))
         elif mark.erased:
             self.store.drop_day(key)
         elif state:

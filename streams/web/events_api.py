@@ -10,10 +10,12 @@ from aiokafka.errors import KafkaError
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
-from streams.errors import AshiatoError, Reason, RejectedError
+from streams.errors import BrokerError, Reason, RejectedError
 from streams.ingest.lines import encode_event
 from streams.kafka.broker import Broker
-from streams.kafka.forget import Erasure, request_erasure, wait_for_erasure
+from streams.kafka.forget import Erasure, erase
+from streams.local_data import erase_from, own_databases
+from streams.proxies.spool import erase_spooled
 from streams.records.event import MAX_EVENT_BYTES, Event, parse_event
 from streams.settings import Settings
 from streams.web.site import Site, TheSite, allow, read_body
@@ -61,7 +63,7 @@ async def post_events(request: Request, response: Response, site: TheSite) -> Re
     body = await read_body(request, MAX_BODY_BYTES)
     valid, rejected = await asyncio.to_thread(_sort_out, body, site.settings)
     if valid:
-        async with _broker(site) as broker:
+        async with _broker(site, _BROKER_SECONDS, "so send the events again") as broker:
             await asyncio.gather(*[await broker.queue("browse", raw) for raw in valid])
     elif rejected:
         response.status_code = 400
@@ -73,35 +75,35 @@ async def post_events(request: Request, response: Response, site: TheSite) -> Re
 @router.delete(
     "/users/{user_id:path}",
     dependencies=[allow()],
-    responses={503: {"description": "The broker cannot be reached, and nothing was erased."}},
+    responses={503: {"description": "The erasure is not complete. Repeating it is safe."}},
 )
 async def forget_user(user_id: str, site: TheSite, block: bool = False) -> Erasure:
     """As `ashiato forget`. With `block`, the user's future events are dropped too."""
-    days = await site.keeper.days_of(user_id)
-    if site.settings.kafka.bootstrap is None:
-        if block:
-            raise HTTPException(400, "blocking needs a broker, and kafka.bootstrap is not set")
-        await site.keeper.forget(user_id)
-        return Erasure(days=len(days))
-    async with _broker(site) as broker:
-        request = await request_erasure(broker, user_id, days, block=block or None)
-    is_done = False
-    with suppress(AshiatoError, KafkaError, TimeoutError):
-        is_done = await asyncio.wait_for(wait_for_erasure(broker, request), _BROKER_SECONDS)
+    settings, erasure = site.settings, Erasure(days=0)
+    days = set(await site.keeper.days_of(user_id))
+    if settings.kafka.bootstrap:
+        async with _broker(site, None, "so the erasure is not complete: repeat it") as broker:
+            found, erasure = await erase(broker, settings, user_id, block or None, _BROKER_SECONDS)
+        days |= found
+    elif block:
+        raise HTTPException(400, "blocking needs a broker, and kafka.bootstrap is not set")
+    await asyncio.to_thread(erase_spooled, settings.data_dir, user_id)
     await site.keeper.forget(user_id)
-    return Erasure.on_the_stream(site.settings, len(days), caches_erased=is_done)
+    others = [path for path in own_databases(settings) if not path.samefile(site.path)]
+    days |= await asyncio.to_thread(erase_from, others, user_id)
+    return erasure.model_copy(update={"days": len(days)})
 
 
 @asynccontextmanager
-async def _broker(site: Site) -> AsyncIterator[Broker]:
+async def _broker(site: Site, seconds: float | None, outcome: str) -> AsyncIterator[Broker]:
     if (broker := site.keeper.broker) is not None:
-        with suppress(KafkaError, TimeoutError):
-            async with asyncio.timeout(_BROKER_SECONDS):
+        with suppress(BrokerError, KafkaError, TimeoutError):
+            async with asyncio.timeout(seconds):
                 yield broker
                 return
-    cause = (
-        "does not answer" if site.settings.kafka.bootstrap else "is not set: see kafka.bootstrap"
-    )
+    cause = f"does not answer, {outcome}"
+    if not site.settings.kafka.bootstrap:
+        cause = "is not set: see kafka.bootstrap"
     raise HTTPException(503, f"the broker {cause}", {"Retry-After": "5"})
 
 

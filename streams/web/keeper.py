@@ -15,9 +15,11 @@ from storage.caches import is_cache, mark_cache
 from storage.database import delete_database
 from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from streams.archive import Archive
-from streams.catalog import read_catalog
+from streams.catalog import Item, read_catalog
 from streams.errors import AshiatoError
 from streams.kafka.broker import Broker
+from streams.kafka.catalog_watch import CatalogWatch
+from streams.kafka.installation import Installation
 from streams.kafka.reconnect import keep_connected
 from streams.logs import fields
 from streams.retention import settle_retention
@@ -45,12 +47,16 @@ class Keeper:
         """The installation's, for followed rows. While None, they go by what the file records."""
         self.newer_results = 0
         """The number of those on the topics that this release cannot read."""
-        self._settings, self._path = settings, path
+        self.settings = settings
+        """With the installation's shared ones, once those are known."""
+        self._path = path
         self._thread = ThreadPoolExecutor(1)
         self._damaged: Archive | None = None
         self._is_beyond_repair = self._is_rebuilding = False
         self._failing: dict[str, Status] = {}
         self._catalog_stamp: object = None
+        self._catalog: list[Item] | None = None
+        self._stored_catalog: list[Item] | None = None
         self._next_scrub = 0.0
         self._thread.submit(self._start).result()
 
@@ -67,8 +73,8 @@ class Keeper:
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                if self._settings.kafka.bootstrap:
-                    tasks.create_task(keep_connected(self._settings, self._follow))
+                if self.settings.kafka.bootstrap:
+                    tasks.create_task(keep_connected(self.settings, self._follow))
                 while True:
                     await asyncio.wrap_future(self._thread.submit(self._look_after))
                     await asyncio.sleep(_ROUND_SECONDS)
@@ -102,15 +108,37 @@ class Keeper:
 
     async def _follow(self, broker: Broker) -> None:
         self.broker = broker
+        duties = [self._follow_results(broker), self._follow_installation(broker)]
+        tasks = list(map(asyncio.create_task, duties))
         try:
-            while True:
-                archive = self._archive
-                follower = Follower(broker, archive, partial(self._write, archive))
-                with self._duty("follow"):
-                    await follower.run(partial(self._caught_up, archive))
-                await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.gather(*tasks)
         finally:
             self.broker = None
+            for task in tasks:
+                task.cancel()
+
+    async def _follow_results(self, broker: Broker) -> None:
+        while True:
+            archive = self._archive
+            follower = Follower(broker, archive, partial(self._write, archive))
+            with self._duty("follow"):
+                await follower.run(partial(self._caught_up, archive))
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow_installation(self, broker: Broker) -> None:
+        """A catalog's dates need the time zone, so its file waits for the settings."""
+        installation, catalog, revision = Installation(broker), None, None
+        while True:
+            if (recorded := await installation.read()) and recorded.revision != revision:
+                self.settings, revision = recorded.settings(self.settings), recorded.revision
+                self.retention_days = self.settings.retention_days
+                catalog = CatalogWatch(broker, self.settings, self._take_catalog)
+            if catalog:
+                await catalog.look()
+            await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _take_catalog(self, items: list[Item] | None) -> None:
+        self._catalog = items or []
 
     def _caught_up(self, archive: Archive) -> None:
         self._recover("follow")
@@ -167,17 +195,17 @@ class Keeper:
     def _open(self) -> None:
         archive = Archive.open(self._path)
         try:
-            if note := settle_retention(archive, self._path, self._settings):
+            if note := settle_retention(archive, self._path, self.settings):
                 log.warning("%s", note)
-            if self._settings.kafka.bootstrap:
+            if self.settings.kafka.bootstrap:
                 mark_cache(self._path, is_one=is_cache(self._path))
         except BaseException:
             archive.close()
             raise
-        self._archive, self._catalog_stamp = archive, None
+        self._archive, self._stored_catalog = archive, None
 
     def _can_rebuild(self) -> bool:
-        return bool(self._settings.kafka.bootstrap) and is_cache(self._path)
+        return bool(self.settings.kafka.bootstrap) and is_cache(self._path)
 
     def _no_repair(self) -> str:
         return (
@@ -187,7 +215,7 @@ class Keeper:
 
     def _make_anew(self, why: str) -> None:
         log.warning(why)
-        self._is_rebuilding, self._is_beyond_repair = bool(self._settings.kafka.bootstrap), False
+        self._is_rebuilding, self._is_beyond_repair = bool(self.settings.kafka.bootstrap), False
         delete_database(self._path)
         self._open()
 
@@ -203,7 +231,7 @@ class Keeper:
                 self._archive.scrub()
             self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
         with self._duty("catalog"):
-            self._read_catalog()
+            self._store_catalog()
 
     def _mend(self) -> None:
         if "mend" in self._failing:
@@ -231,11 +259,15 @@ class Keeper:
             log.error("Results of a newer schema wait on the topics: upgrade ashiato to read them")
         self.newer_results = newer
 
-    def _read_catalog(self) -> None:
-        catalog = self._settings.catalog
-        if catalog and (seen := stamp(catalog)) != self._catalog_stamp:
+    def _store_catalog(self) -> None:
+        """Without a broker, the file itself is the catalog."""
+        path = None if self.settings.kafka.bootstrap else self.settings.catalog
+        if path and (seen := stamp(path)) != self._catalog_stamp:
+            self._catalog_stamp = seen
             try:
-                self._archive.put_catalog(read_catalog(catalog, self._settings.day.timezone))
+                self._catalog = read_catalog(path, self.settings.day.timezone)
             except AshiatoError as error:
                 log.error("The catalog is broken", extra=fields(cause=error))
-            self._catalog_stamp = seen
+        if (items := self._catalog) is not None and items is not self._stored_catalog:
+            self._archive.put_catalog(items)
+            self._stored_catalog = items

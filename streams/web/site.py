@@ -35,12 +35,15 @@ class WebMetrics:
 
 @dataclass(frozen=True)
 class Site:
-    settings: Settings
     path: Path
     access: Access
     keeper: Keeper
     counts: Counts = field(default_factory=Counts)
     metrics: WebMetrics = field(default_factory=WebMetrics)
+
+    @property
+    def settings(self) -> Settings:
+        return self.keeper.settings
 
 
 async def _site(request: Request) -> Site:

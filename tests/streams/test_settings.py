@@ -1,3 +1,5 @@
+from importlib.metadata import version
+
 import pytest
 
 from streams.errors import AshiatoError
@@ -45,3 +47,10 @@ def test_the_settings_version_follows_what_shapes_results_and_nothing_else(tmp_p
     assert version("a", "x\ny") == version("b", "y\nx\n", "processes=7", "day.grace_seconds=0")
     assert version("a", "x") != version("a", "y")
     assert version("a", "x") != version("a", "x", "clustering.threshold=0.2")
+
+
+def test_the_settings_version_changes_with_a_library_that_shapes_results(monkeypatch):
+    before = recipe().settings_version
+    newer = {"resiliparse": "99"}
+    monkeypatch.setattr("streams.recipe.version", lambda name: newer.get(name) or version(name))
+    assert recipe().settings_version != before

@@ -1,11 +1,10 @@
 import json
-import os
 import re
 import time
 
 from aiokafka.admin import NewPartitions, RecordsToDelete
 
-from tests.support import ICE, ROOT, SHOES, day_of, event, eventually, write_events
+from tests.support import ICE, SHOES, day_of, event, eventually, hooked, write_events
 
 AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
 
@@ -20,7 +19,7 @@ def expire_browse(stream):
 
 def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
     stream.set(*AT_ONCE)
-    env = os.environ | {"PYTHONPATH": str(ROOT / "tests" / "poison")}
+    env = hooked("poison")
     events = day_of(ICE[0], "crashword", ICE[1], "hangword", "raiseword", ICE[2])
     good = [each for each in events if "word" not in each["text"]]
     causes = [
@@ -29,17 +28,21 @@ def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
         "took too much CPU time",
     ]
     stream.produce(events)
-    stream.start_worker(env=env)
+    worker = stream.start_worker(env=env)
 
     done = stream.command(
         "run", write_events(tmp_path / "e.jsonl", events), "--json", env=env, status=1
     )
-    assert sorted(line.split("reading the page ")[1] for line in done.stderr.splitlines()) == causes
+    assert sorted(re.findall("reading the page (.*)", done.stderr)) == causes
+    assert "raise IndexError(text)" in done.stderr
     assert done.stdout.splitlines() == stream.run(good)
 
     eventually(lambda: stream.last("profiles") == done.stdout.splitlines())
     details = sorted(json.loads(value)["detail"] for _, value in stream.messages("failed"))
     assert details == [f"reading the page {cause}" for cause in causes]
+    (fault,) = stream.logged(worker, "A fault in Ashiato")
+    assert "raise IndexError(text)" in fault["traceback"]
+    assert "raiseword" not in worker.log.read_text() + done.stderr
 
 
 def test_status_and_metrics_tell_the_same_story(stream):
@@ -94,7 +97,9 @@ def test_a_worker_refuses_a_change_that_would_split_a_day(stream):
         assert other.wait() == 2
         return other.log.read_text()
 
-    assert "the topics hold days of Asia/Tokyo" in refusal("day.timezone=UTC")
+    assert "day.timezone is UTC here, and Asia/Tokyo there" in refusal("day.timezone=UTC")
+    refused = stream.command("apply", "--yes", "--set=day.timezone=UTC", status=2)
+    assert "the topics hold days of Asia/Tokyo" in refused.stderr
     assert "kafka.partitions is 5, but the topics have 3" in refusal("kafka.partitions=5")
     stream.use(
         lambda broker: broker.admin.create_partitions({broker.name("pages"): NewPartitions(4)})
@@ -106,7 +111,7 @@ def test_a_worker_refuses_a_change_that_would_split_a_day(stream):
 def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
     stream.set(*AT_ONCE)
     partly_expired, chosen, other = (day_of(*ICE, day=f"2026-04-0{n}") for n in (1, 2, 3))
-    worker = stream.start_worker()
+    stream.start_worker()
     stream.produce(partly_expired[:1])
     stream.command("close")
     expire_browse(stream)
@@ -116,9 +121,8 @@ def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
 
     (ng_words := tmp_path / "ng.txt").write_text("アイスクリーム", encoding="utf-8")
     stream.set(f"text.ng_words={ng_words}", "clustering.threshold=0.5")
-    assert "workers still run other settings" in stream.command("replay", status=2).stderr
-    stream.stop(worker)
-    stream.start_worker()
+    assert "`ashiato apply`" in stream.command("replay", status=2).stderr
+    stream.apply()
     dry = stream.command("replay", "--dry-run", "--from", "2026-04-02")
     assert (dry.stderr, stream.last("profiles")) == ("2 days (6 events) would be replayed.\n", old)
 
@@ -132,7 +136,7 @@ def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
 
 def test_records_that_a_rebalance_drops_before_the_first_commit_are_read_again(stream):
     stream.produce(events := [each for user in "abcdef" for each in day_of(*SHOES, user=user)])
-    environment = os.environ | {"PYTHONPATH": str(ROOT / "tests/late_fetch")}
+    environment = hooked("late_fetch")
     worker = stream.start_worker("day.settle_seconds=0", env=environment)
     stream.settles_on(events)
     assert re.search("dropped from .*browse", worker.log.read_text())

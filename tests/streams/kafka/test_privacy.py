@@ -1,11 +1,27 @@
 import json
+import os
 import random
 import shutil
+import signal
+import socket
+import time
 from typing import get_args
 
 from streams.kafka.broker import Topic
-from tests.support import ICE, SHOES, day_of, encode, event, eventually, files_holding, json_lines
+from tests.support import (
+    ICE,
+    SHOES,
+    day_of,
+    encode,
+    event,
+    eventually,
+    files_holding,
+    hooked,
+    json_lines,
+    write_events,
+)
 from tests.traffic import browse
+from tests.web import serving
 
 AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
 # Each detail, and the part of it that must be found nowhere.
@@ -72,6 +88,7 @@ def test_a_user_forgotten_in_mid_traffic_stays_forgotten(stream):
     assert {line["kind"] for line in exported} >= {"event", "visit", "profile", "recommendation"}
 
     stream.produce(others[50:] + own[3:])  # In flight
+    read_at = time.time()
     said = stream.command("forget", "leaver").stdout.decode()
     assert said.startswith("1 day erased.\nRaw events stay in browse until 20")
     eventually(lambda: not files_holding(stream.settings.data_dir, "leaver"))
@@ -90,8 +107,40 @@ def test_a_user_forgotten_in_mid_traffic_stays_forgotten(stream):
     eventually(lambda: not files_holding(stream.settings.data_dir, "leaver"))
     assert not any(b'replay_id":"' in v for k, v in stream.messages("pages") if k == b"leaver")
 
-    stream.produce(own[:2])  # Without a block, new events count, and they alone.
-    stream.settles_on(others + own[:2])
+    # What was read before, and waited in a proxy's queue, stays out. What is read now counts.
+    queued, new = (event(ICE[0], user="leaver", at=at) for at in (read_at, time.time()))
+    stream.produce([queued, new])
+    stream.command("close")
+    assert stream.last("profiles") == stream.run([*others, new])
+
+
+def test_an_erasure_outlives_the_pages_topic(stream):
+    stream.set(*AT_ONCE)
+    worker, other = stream.start_worker(), day_of(*SHOES, user="u2")
+    stream.produce(day_of(*ICE) + other)
+    stream.command("close")
+    stream.command("forget", "u1")
+    stream.stop(worker)
+    stream.delete_topics("pages")
+    stream.ready(stream.start_worker())
+    stream.produce(day_of(*ICE, day="2026-04-02"))
+    stream.command("replay")
+    assert stream.last("profiles") == stream.run(other)
+    assert not any(key == b"u1" for key, _ in stream.messages("pages"))
+
+
+def test_a_worker_that_wakes_cannot_publish_a_user_who_was_forgotten_meanwhile(stream):
+    stream.set(*AT_ONCE)
+    worker = stream.start_worker(env=hooked("sleepy"))
+    stream.produce(day_of(*ICE))
+    eventually(lambda: "falling asleep" in worker.log.read_text())
+    eventually(lambda: not stream.status().workers)
+    assert "No worker has answered" in stream.command("forget", "u1").stdout.decode()
+    os.killpg(worker.pid, signal.SIGCONT)
+    eventually(lambda: stream.logged(worker, "The broker refused results"))
+    stream.produce(other := day_of(*SHOES, user="u2"))
+    stream.settles_on(other)
+    assert not any(value for key, value in stream.messages("profiles") if key.startswith(b"u1"))
 
 
 def test_a_block_drops_new_events_until_it_is_lifted(stream):
@@ -108,8 +157,10 @@ def test_a_block_drops_new_events_until_it_is_lifted(stream):
     erasure = json.loads(web.client.call("DELETE", "/v1/users/a%2Fb?block=true").body)
     assert (erasure["days"], web.client.json("/v1/users")["users"]) == (1, [])
     stream.command("forget", "u1", "--unblock")
-    stream.produce(other + day_of(*SHOES))
-    stream.settles_on(day_of(*SHOES))
+    new = [event(SHOES[0], user=user, at=time.time()) for user in ("u1", "a/b")]
+    stream.produce(new)
+    stream.command("close")
+    assert stream.last("profiles") == stream.run(new[:1])
 
 
 def test_days_expire_everywhere_on_a_silent_topic(stream):
@@ -122,10 +173,40 @@ def test_days_expire_everywhere_on_a_silent_topic(stream):
     assert web.client.json("/v1/users")["users"] == []
 
 
-def test_an_erased_profile_is_compacted_away_on_a_silent_topic(stream):
+def test_an_erased_profile_and_a_lifted_block_are_compacted_away_on_a_silent_topic(stream):
     stream.set(*AT_ONCE, f"raw_retention_days={3 / 3600}")  # Segments of three seconds
     stream.start_worker()
     stream.produce(day_of(*SHOES))
     eventually(lambda: stream.last("profiles"))
-    stream.command("forget", "u1")
-    eventually(lambda: not any(value for _, value in stream.messages("profiles")))
+    stream.command("forget", "u1", "--block")
+    stream.command("forget", "u1", "--unblock")
+    for topic in ("profiles", "blocked"):
+        eventually(lambda topic=topic: not any(value for _, value in stream.messages(topic)))
+
+
+def test_the_api_erases_all_that_the_command_does_and_says_when_it_could_not(stream):
+    stream.set(*AT_ONCE)
+    worker = stream.start_worker()
+    stream.produce([*day_of(*ICE, user="leaver"), event(ICE[0], user="leaver", at=time.time())])
+    eventually(lambda: stream.last("profiles") and stream.status().open_days == 1)
+    stream.stop(worker)
+    folder, path = stream.settings.data_dir, stream.folder / "events.jsonl"
+    write_events(path, day_of(*SHOES, user="leaver", day="2026-04-02"))
+    stream.command("run", path, "--db", folder / "demo.db")
+
+    erasure = json.loads(stream.start_web().client.call("DELETE", "/v1/users/leaver").body)
+    assert (erasure["days"], erasure["caches_erased"]) == (3, False)
+    assert stream.last("profiles") == []
+    eventually(lambda: not files_holding(folder, "leaver"))
+
+    with (
+        socket.socket() as not_listening,
+        serving(stream.folder / "away", [], f"kafka.bootstrap={bound(not_listening)}") as client,
+    ):
+        answer = client.call("DELETE", "/v1/users/leaver")
+    assert (answer.status, b"not complete: repeat it" in answer.body) == (503, True)
+
+
+def bound(unbound):
+    unbound.bind(("127.0.0.1", 0))
+    return f"127.0.0.1:{unbound.getsockname()[1]}"

@@ -3,18 +3,24 @@ import json
 import random
 import shutil
 import time
+from typing import get_args
 from zoneinfo import ZoneInfo
 
-from aiokafka import AIOKafkaProducer
 from aiokafka.admin import NewTopic
 
 from streams.demo.sample import CATALOG, sample_lines
-from streams.kafka.broker import connect
+from streams.kafka.broker import Topic, connect
 from streams.records.event import MAX_EVENT_BYTES
 from streams.stages.day import MAX_DAY_EVENTS
 from tests.support import ICE, SHOES, day_of, encode, event, json_lines, write_events
 
 AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
+INVALID_ENTRIES = [
+    b'{"schema":1,"kind":"visit"}',
+    b'{"schema":1,"kind":"unheard_of"}',
+    b'{"schema":1,"kind":"requests_served","through":99999999999999999999}',
+    b'{"schema":1,"kind":"census","days":1,"open_days":1,"timezone":"","partitions":{"x":1}}',
+]
 
 
 def test_the_sample_ends_byte_for_byte_as_run_prints_it(stream, tmp_path):
@@ -80,7 +86,7 @@ def test_bad_records_go_to_failed_and_all_others_are_processed(stream):
         encode(largest) + b" ",
     ]
     places = stream.produce(bad + good)
-    stream.produce([b"stray"], topic="pages")
+    stream.produce([b"stray", *INVALID_ENTRIES], topic="pages")
     stream.start_worker()
     stream.settles_on(good)
 
@@ -127,33 +133,27 @@ def test_a_cache_of_an_earlier_topic_of_the_same_name_is_not_believed(stream):
     stream.settles_on(day_of(*ICE))
     stream.stop(first)
 
-    async def delete(broker):
-        names = [
-            name for name in await broker.admin.list_topics() if name.startswith(broker.name(""))
-        ]
-        await broker.admin.delete_topics(names)
-        while set(names) & set(await broker.admin.list_topics()):
-            await asyncio.sleep(0.1)
-
-    stream.use(delete)
+    stream.delete_topics(*get_args(Topic))
     stream.produce(day_of(*SHOES * 4))
     stream.start_worker()
     stream.settles_on(day_of(*SHOES * 4))
 
 
-def test_a_day_closes_although_browse_ends_on_a_transaction_marker(stream):
+def test_aborted_transactions_count_for_nothing_and_hold_up_nothing(stream):
     stream.set(*AT_ONCE)
+    stream.ready(stream.start_worker())
+    for each in day_of(*ICE):
+        stream.produce_in_transaction([each], partition=0)
+        stream.produce_in_transaction(day_of(*SHOES, user="aborted"), abort=True, partition=0)
+    stream.produce_in_transaction(day_of(*SHOES, user="aborted"), abort=True, partition=1)
+    stream.command("replay")
+    assert stream.last("profiles") == stream.run(day_of(*ICE))
+    assert (stream.status().lag["preprocess"], stream.messages("failed")) == (0, [])
 
-    async def produce(broker):
-        options = {"bootstrap_servers": broker.settings.bootstrap, "transactional_id": broker.group}
-        async with AIOKafkaProducer(**options) as producer:
-            for each in day_of(*ICE):
-                async with producer.transaction():
-                    await producer.send(broker.name("browse"), encode(each), partition=0)
 
-    stream.use(produce)
-    stream.start_worker()
-    stream.settles_on(day_of(*ICE))
+def test_a_record_of_a_later_release_is_not_passed_over(stream):
+    stream.produce([b'{"schema":2,"kind":"visit"}'], topic="pages")
+    assert "a newer ashiato" in stream.command("worker", status=2).stderr
 
 
 async def test_a_worker_puts_right_a_topic_that_a_producer_made(stream):

@@ -61,11 +61,15 @@ def forget(block=False):
 
 
 NOON = ("01 12:00", page())
+TRICKLE = [NOON, *((f"02 00:{minute}:30", page(f"e{minute}")) for minute in range(28, 35))]
 TIMELINES = {
     "within grace": ([NOON], "02 00:29:59", []),
     "grace is over": ([NOON], "02 00:30", ["u1"]),
     "still settling": ([NOON, ("02 00:29:30", page("e2"))], "02 00:30:29", []),
     "settled": ([NOON, ("02 00:29:30", page("e2"))], "02 00:30:30", ["u1"]),
+    "never settled, but not for long": (TRICKLE, "02 00:34:59", []),
+    "never settled": (TRICKLE, "02 00:35", ["u1"]),
+    "and then the wait begins anew": ([*TRICKLE, ("02 00:35", closed(6))], "02 00:35:30", []),
     "closed": ([NOON, ("02 00:30", closed(0))], "03 00:00", []),
     "a late page reopens": (
         [NOON, ("02 00:30", closed(0)), ("09 08:00", page("e2"))],
@@ -115,6 +119,11 @@ TIMELINES = {
         [NOON, ("01 12:00", page(user="u2")), ("01 12:00", CloseRequest(user_id="u2"))],
         "01 12:00",
         ["u2"],
+    ),
+    "a request does not ask for later pages": (
+        [("01 12:00", CloseRequest(user_id=None)), NOON],
+        "01 12:00",
+        [],
     ),
     "a served request is spent": (
         [
@@ -178,10 +187,11 @@ def test_a_reopened_cache_skips_what_it_has_read(tmp_path):
 
 
 @pytest.mark.parametrize(("block", "kept"), [(False, ["new"]), (True, [])])
-def test_what_arrived_before_a_user_was_forgotten_never_comes_back(block, kept):
+def test_what_was_read_before_a_user_was_forgotten_never_comes_back(block, kept):
     replayed = page("replayed").model_copy(update={"replay_id": "r"})
     done = Recompute(user_id="u1", day=DAY, replay_id="r", publish_now=True)
-    late = [page("in flight"), replayed, done, page("new", at="01 14:00")]
+    queued = page("queued").model_copy(update={"arrival": clock("01 14:00")})
+    late = [page("in flight"), queued, replayed, done, page("new", at="01 14:00")]
     log = [NOON, ("01 12:30", replayed), ("01 13:00", forget(block))]
     window = folded(log + [("01 14:00", each) for each in late])
     assert [Page.model_validate_json(each).event_id for each in day_in(window).pages] == kept

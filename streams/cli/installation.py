@@ -1,0 +1,136 @@
+"""`apply` and `catalog publish`: the commands that change what all processes share."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streams.cli.connections import catalog
+from streams.cli.options import db_option, with_settings
+from streams.cli.terminal import counted, note, progress_bar
+from streams.errors import AshiatoError
+from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from streams.kafka.apply import CatalogChange, Plan
+
+_NOUNS = {
+    "browse": "raw event",
+    "pages": "page",
+    "profiles": "profile",
+    "recommendations": "recommendation",
+    "failed": "failure",
+}
+
+
+@click.command(short_help="Make the given settings the installation's.")
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--yes", is_flag=True, help="Go ahead although data is deleted.")
+@db_option("Set this file's retention_days instead.")
+@with_settings
+def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
+    """Change the settings that all workers share, and wait until they have taken them.
+
+    What is not given stays as it is, and `--set KEY=` gives a default back. Days that are already
+    published stay as they are until `ashiato replay`.
+
+    \b
+    Example: ashiato apply --set privacy.private_hosts=wiki.example --set retention_days=90
+    """
+    from streams.kafka.apply import carry_out, make_plan, wait_until_followed
+    from streams.kafka.broker import connect
+
+    async def work() -> int:
+        async with connect(settings.kafka) as broker:
+            plan = await make_plan(broker, settings)
+            click.echo("\n".join(described(plan)))
+            if dry_run:
+                return 0
+            _confirm(deletes=plan.deletes, yes=yes)
+            await carry_out(broker, settings, plan)
+            with progress_bar("Waiting for the workers", None):
+                behind = await wait_until_followed(broker)
+        note(
+            f"Applied, but not yet taken by {counted(behind, 'worker')}." if behind else "Applied."
+        )
+        return 1 if behind else 0
+
+    return _apply_to_file(settings, db, dry_run, yes) if db else asyncio.run(work())
+
+
+def _apply_to_file(settings: Settings, path: Path, dry_run: bool, yes: bool) -> int:
+    from streams.archive import Archive
+
+    if not path.is_file():
+        raise AshiatoError(f"there is no database {path}")
+    if not settings.was_given("retention_days"):
+        raise AshiatoError("add --set retention_days=N: it is the one setting that a file keeps")
+    days = settings.retention_days
+    with closing(Archive.open(path)) as archive:
+        before, lost = archive.results.retention_days(), archive.days_lost_to(days)
+        click.echo(f"retention_days: {f'{before:g}' if before else 'none'} → {days:g}")
+        if lost:
+            click.echo(f"The shorter retention deletes, for good, {counted(lost, 'day')}.")
+        if not dry_run:
+            _confirm(deletes=bool(lost), yes=yes)
+            archive.set_retention(days)
+            archive.expire()
+            archive.scrub()
+            note("Applied.")
+    return 0
+
+
+def _confirm(*, deletes: bool, yes: bool) -> None:
+    if deletes and not yes:
+        raise AshiatoError("nothing was changed: add --yes to go ahead")
+
+
+@catalog.command(short_help="Make a catalog the installation's.")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--yes", is_flag=True, help="Go ahead although it withdraws every item.")
+@with_settings
+def publish(settings: Settings, file: Path, yes: bool) -> int:
+    """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
+    from streams.catalog import read_catalog
+    from streams.kafka.apply import catalog_change
+    from streams.kafka.broker import connect
+    from streams.kafka.catalog_topic import CatalogTopic
+    from streams.kafka.installation import ensure_topics, installed_settings
+
+    async def work() -> str:
+        async with connect(settings.kafka) as broker:
+            items = read_catalog(file, (await installed_settings(broker, settings)).day.timezone)
+            if (change := await catalog_change(broker, items)) is None:
+                return "The installation has this catalog already."
+            if not items and not yes:
+                raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
+            await ensure_topics(broker, settings)
+            await CatalogTopic(broker).publish(items)
+        return f"Published {_catalog_line(change)}."
+
+    click.echo(asyncio.run(work()))
+    return 0
+
+
+def described(plan: "Plan") -> Iterator[str]:
+    for key, (before, after) in plan.changes.items():
+        yield f"{key}: {before} → {after}"
+    if plan.catalog:
+        yield f"catalog: {_catalog_line(plan.catalog)}"
+    if not (plan.changes or plan.catalog):
+        yield "No setting changes."
+    for key, value in plan.kept.items():
+        yield f"{key} was not given, and stays {value}"
+    if plan.doomed:
+        amounts = (counted(count, _NOUNS[topic]) for topic, count in plan.doomed.items())
+        yield f"The shorter retention deletes, for good, up to {', '.join(amounts)}."
+
+
+def _catalog_line(change: "CatalogChange") -> str:
+    size = "none" if change.items is None else counted(len(change.items), "item")
+    return (
+        f"{size} ({change.added:,} new, {change.changed:,} changed, {change.withdrawn:,} withdrawn)"
+    )

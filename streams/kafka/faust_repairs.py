@@ -1,0 +1,55 @@
+"""What Faust's consumer gets wrong. This reaches into it, which is why its version is pinned."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from aiokafka import TopicPartition
+
+
+def rewind_without_commits_too(consumer: Any) -> None:
+    """Keeps a rebalance from losing the first records of a partition.
+
+    Faust drops what it fetches during a rebalance, and then seeks back to the commits. aiokafka
+    leaves a partition without a commit where it is, so the next commit would pass records that
+    nobody read. If offset 0 has expired, it goes on from the earliest.
+    """
+    seek_to_committed = consumer.seek_to_committed
+
+    async def seek_back() -> Mapping[object, int | None]:
+        commits: Mapping[object, int | None] = await seek_to_committed()
+        await consumer.seek_wait({tp: 0 for tp, offset in commits.items() if (offset or 0) <= 0})
+        return commits
+
+    consumer.seek_to_committed = seek_back
+
+
+def read_committed_only(consumer: Any) -> None:
+    """Faust leaves out aborted transactions only if it writes transactions itself."""
+    create = consumer._thread._create_worker_consumer
+
+    def create_strict(transport: object) -> object:
+        client = create(transport)
+        client._isolation_level = "read_committed"
+        return client
+
+    consumer._thread._create_worker_consumer = create_strict
+
+
+def awaited_offsets(consumer: Any, tp: TopicPartition, end: int) -> range:
+    """The offsets for whose acknowledgement the next commit waits, while no record is under way.
+
+    If they hold no record, it waits for ever: after a transaction's end, or where they expired.
+    """
+    if any(message.tp == tp for message in consumer.unacked):
+        return range(0)
+    start = consumer._committed_offset.get(tp) or 0
+    return range(start, min(consumer._acked[tp], default=end))
+
+
+def pass_over(consumer: Any, tp: TopicPartition, empty: range) -> None:
+    """Have the next commit go beyond offsets that hold no record."""
+    last = empty[-1]
+    consumer._gap[tp].chop(0, empty.stop)
+    consumer._read_offset[tp] = max(consumer._read_offset.get(tp) or 0, last)
+    consumer._committed_offset[tp] = last
+    consumer._acked[tp].append(last)

@@ -1,0 +1,119 @@
+"""The installation's settings, as its `settings` topic has them."""
+
+import asyncio
+import time
+import uuid
+from typing import NamedTuple, get_args
+
+from streams.errors import AshiatoError, BrokerError
+from streams.kafka.broker import Broker, Topic
+from streams.kafka.table import Table
+from streams.kafka.topics import create_topics
+from streams.records.installation import SharedSettings, decode
+from streams.settings import Settings
+from streams.shared_settings import (
+    TIMING,
+    Values,
+    differences,
+    given_values,
+    shared_values,
+    with_values,
+)
+
+_APPLIED = b"applied"
+_FRESH_SECONDS = 5
+
+
+class Recorded(NamedTuple):
+    values: Values
+    revision: int
+    """The record's offset."""
+
+    def for_process(self, settings: Settings) -> Values:
+        """With the timing that the process was given for itself."""
+        return self.values | given_values(settings, TIMING)
+
+    def settings(self, given: Settings) -> Settings:
+        return with_values(given, self.for_process(given))
+
+    def refuse_other(self, settings: Settings) -> None:
+        if found := differences(given_values(settings), self.for_process(settings)):
+            named = "; ".join(f"{key} is {a} here, and {b} there" for key, (a, b) in found.items())
+            raise AshiatoError(
+                f"the installation has other settings ({named}): leave these out to use its own, "
+                "or change them for all with `ashiato apply`"
+            )
+
+
+class Installation:
+    def __init__(self, broker: Broker) -> None:
+        self._table = Table(broker, "settings")
+
+    async def read(self) -> Recorded | None:
+        """What was last applied, or else what the first worker brought."""
+        await self._table.refresh()
+        records = self._table.records
+        for record in filter(None, [records.get(_APPLIED), *records.values()]):
+            if shared := decode(SharedSettings, record):
+                defaults = shared_values(Settings())
+                if shared.values.keys() - defaults.keys():
+                    raise AshiatoError("a newer ashiato has applied the settings: upgrade")
+                return Recorded(defaults | shared.values, record.offset)
+        return None
+
+    async def found(self, values: Values) -> Recorded:
+        """Under a key of its own, so that of two first workers the earlier wins for good."""
+        return await self._write(f"first/{uuid.uuid4().hex}".encode(), values)
+
+    async def apply(self, values: Values) -> Recorded:
+        return await self._write(_APPLIED, values)
+
+    async def _write(self, key: bytes, values: Values) -> Recorded:
+        await self._table.put(key, SharedSettings(values=values).encode())
+        recorded = await self.read()
+        assert recorded is not None
+        return recorded
+
+
+async def installed_settings(broker: Broker, given: Settings) -> Settings:
+    """For a process that shapes no results, and so need not refuse other values."""
+    recorded = await Installation(broker).read()
+    return recorded.settings(given) if recorded else given
+
+
+async def ensure_topics(broker: Broker, given: Settings) -> None:
+    """Only if one is missing does it need the right to read the settings."""
+    is_whole = set(map(broker.name, get_args(Topic))) <= set(await broker.admin.list_topics())
+    await create_topics(broker, given if is_whole else await installed_settings(broker, given))
+
+
+class SettingsWatch:
+    """Tells a worker that the settings which it started with have been replaced."""
+
+    def __init__(self, broker: Broker, recorded: Recorded) -> None:
+        self.revision = recorded.revision
+        self.has_changed = False
+        self._installation = Installation(broker)
+        self._confirmed_at = time.monotonic()
+        self._lock = asyncio.Lock()
+
+    async def until_changed(self) -> None:
+        while not self.has_changed:
+            await asyncio.sleep(1)
+            await self.confirm(within_seconds=0)
+
+    async def confirm(self, within_seconds: float = _FRESH_SECONDS) -> None:
+        """Call it before writing. Work under way may be finished, unless the worker had slept.
+
+        `apply` waits for the group's members. One that slept may have been dropped, and then
+        read events that came after `apply` had returned.
+        """
+        async with self._lock:
+            if self.has_changed or time.monotonic() - self._confirmed_at < within_seconds:
+                return
+            recorded = await self._installation.read()
+            if recorded is None or recorded.revision != self.revision:
+                if time.monotonic() - self._confirmed_at > _FRESH_SECONDS:
+                    raise BrokerError("the settings changed while this worker was out of touch")
+                self.has_changed = True
+            self._confirmed_at = time.monotonic()

@@ -1,0 +1,91 @@
+"""Publishes the days of one `pages` partition, unless someone else has claimed it since.
+
+A claim is a Kafka transactional id. Making one has the broker refuse all earlier holders, so a
+worker that slept through a takeover or an erasure cannot publish what it had worked out before.
+Whoever claims first, and then reads the log to its end, publishes nothing stale.
+"""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from contextlib import AsyncExitStack
+from typing import Self
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError
+
+from streams.errors import BrokerError
+from streams.kafka.broker import Broker, Topic, start_producer
+from streams.logs import fields
+
+log = logging.getLogger(__name__)
+
+_CLAIM_SECONDS = 45
+# The broker ends a dead worker's transaction after this time. Until then, consumers wait for it.
+_TRANSACTION_SECONDS = 30
+
+
+class Publisher:
+    def __init__(self, broker: Broker, producer: AIOKafkaProducer, life: AsyncExitStack) -> None:
+        self.is_lost = False
+        self.close = life.aclose
+        self._broker = broker
+        self._producer = producer
+        self._lock = asyncio.Lock()
+        self._waiting: list[tuple[Topic, bytes | None, bytes]] = []
+        self._written: dict[TopicPartition, int] = {}
+
+    @classmethod
+    async def claim(cls, broker: Broker, partition: int) -> Self:
+        life = AsyncExitStack()
+        try:
+            async with asyncio.timeout(_CLAIM_SECONDS), life:
+                producer = await start_producer(
+                    broker.settings,
+                    life,
+                    transactional_id=f"{broker.group}-{partition}",
+                    transaction_timeout_ms=_TRANSACTION_SECONDS * 1000,
+                )
+                return cls(broker, producer, life.pop_all())
+        except TimeoutError:
+            raise BrokerError(
+                "the broker begins no transaction: if it is one of fewer than three, lower its "
+                "transaction.state.log.replication.factor and transaction.state.log.min.isr"
+            ) from None
+
+    async def publish(self, key: bytes, values: Mapping[Topic, bytes | None]) -> bool:
+        """False if the claim is lost. Days that come during a transaction share the next one."""
+        self._waiting += [(topic, value, key) for topic, value in values.items()]
+        async with self._lock:
+            records, self._waiting = self._waiting, []
+            if records and not self.is_lost:
+                self.is_lost = True  # Unless it goes well
+                try:
+                    await asyncio.wait_for(self._commit(records), _TRANSACTION_SECONDS)
+                    self.is_lost = False
+                except MessageSizeTooLargeError:
+                    raise
+                except (KafkaError, TimeoutError) as error:
+                    log.warning("The broker refused results", extra=fields(cause=repr(error)))
+            return not self.is_lost
+
+    async def until_visible(self) -> None:
+        """Consumers see a transaction a moment after its end, and only after all earlier ones."""
+        written = self._written.copy()
+        while any(
+            written[tp] >= end for tp, end in (await self._broker.end_offsets(written)).items()
+        ):
+            await asyncio.sleep(0.05)
+
+    async def _commit(self, records: list[tuple[Topic, bytes | None, bytes]]) -> None:
+        broker, producer = self._broker, self._producer
+        await producer.begin_transaction()
+        sent = [
+            await producer.send(
+                broker.name(topic), value, key, await broker.partition_of(topic, key)
+            )
+            for topic, value, key in records
+        ]
+        written = await asyncio.gather(*sent)
+        await producer.commit_transaction()
+        self._written |= {each.topic_partition: each.offset for each in written}

@@ -1,0 +1,43 @@
+"""A compacted topic of one partition, held in memory."""
+
+import asyncio
+
+from aiokafka import ConsumerRecord
+
+from streams.kafka.broker import Broker, Span, Topic
+
+
+class Table:
+    def __init__(self, broker: Broker, topic: Topic) -> None:
+        self.records: dict[bytes, ConsumerRecord] = {}
+        """The last of each key, in the order in which they were written."""
+        self._broker = broker
+        self._topic: Topic = topic
+        self._next = 0
+        self._exists = False
+        self._lock = asyncio.Lock()
+
+    async def refresh(self) -> bool:
+        """Read on to the present end, and say whether anything came. No topic is an empty one."""
+        async with self._lock:
+            self._exists = self._exists or await self._broker.has_topic(self._topic)
+            if not self._exists:
+                return False
+            tp, (_, end) = min((await self._broker.whole(self._topic)).items())
+            if end == self._next:
+                return False
+            assert end is not None
+            if end < self._next:  # It was deleted and made anew.
+                self.records, self._next = {}, 0
+            async with self._broker.read({tp: Span(self._next, end)}) as records:
+                fresh = [record async for record in records if record.key]
+            for record in fresh:
+                self.records.pop(record.key, None)
+                if record.value is not None:
+                    self.records[record.key] = record
+            self._next = end
+            return True
+
+    async def put(self, key: bytes, value: bytes | None) -> None:
+        await self._broker.publish(self._topic, value, key, partition=0)
+        await self.refresh()

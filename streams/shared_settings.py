@@ -1,0 +1,82 @@
+"""The settings that all processes of an installation have in common.
+
+They are kept as plain values by dotted key, and a word list as its entries, not its path.
+"""
+
+import re
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from streams.settings import Settings, setting_fields
+from streams.user_files import read_text
+
+Values = dict[str, Any]
+
+_RETENTIONS = ("retention_days", "raw_retention_days")
+WORD_LISTS = ("text.ng_words", "privacy.sensitive_words")
+TIMING = ("day.grace_seconds", "day.settle_seconds")
+"""These change no result, so a worker may be given its own."""
+_SECTIONS = ("day.", "text.", "clustering.", "privacy.", "recommendations.")
+_KEYS = [key for key in setting_fields() if key in _RETENTIONS or key.startswith(_SECTIONS)]
+
+
+def shared_values(settings: Settings) -> Values:
+    return {key: _value(settings, key) for key in _KEYS}
+
+
+def given_values(settings: Settings, keys: Iterable[str] = _KEYS) -> Values:
+    return {key: _value(settings, key) for key in keys if settings.was_given(key)}
+
+
+def with_values(settings: Settings, values: Mapping[str, Any]) -> Settings:
+    """Word lists are left out, since `Settings` has only paths for them."""
+    nested = settings.model_dump(exclude_unset=True)
+    for key, value in values.items():
+        section, _, name = key.rpartition(".")
+        own = nested.setdefault(section, {}) if section else nested
+        own[name] = None if key in WORD_LISTS else value
+    return Settings.model_validate(nested)
+
+
+def differences(one: Values, other: Values) -> dict[str, tuple[str, str]]:
+    """The keys to which both give a value, but not the same one, with those values for people."""
+    return {
+        key: (_shown(key, one[key], other[key]), _shown(key, other[key], one[key]))
+        for key in one
+        if key in other and one[key] != other[key]
+    }
+
+
+def _value(settings: Settings, key: str) -> Any:
+    value: Any = reduce(getattr, key.split("."), settings)
+    if key in WORD_LISTS:
+        entries = _entries(value, key) if value else []
+        # Sensitive words stand under their subjects, so their order matters.
+        return sorted(set(entries)) if key == "text.ng_words" else entries
+    if isinstance(value, tuple):
+        return list(value)
+    return str(value) if isinstance(value, ZoneInfo) else value
+
+
+def _entries(path: Path, key: str) -> list[str]:
+    """One a line. A list typed with commas, or saved from a spreadsheet, reads the same."""
+    lines = (
+        line for line in read_text(path, key).splitlines() if not line.lstrip().startswith("#")
+    )
+    entries = (entry.strip().strip('"') for line in lines for entry in re.split("[,;\t、，]", line))
+    return list(filter(None, entries))
+
+
+def _shown(key: str, value: Any, other: Any) -> str:
+    if key in WORD_LISTS and value:
+        own = sorted(set(value) - set(other))
+        examples = f" (with {', '.join(own[:3])}{', …' * (len(own) > 3)})" if own else ""
+        return f"a list of {len(value):,}{examples}"
+    if isinstance(value, list):
+        return ",".join(value) or "none"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return str(value).lower() if isinstance(value, bool) else str(value)
