@@ -13,11 +13,12 @@ import os
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,8 +30,9 @@ from streams.errors import BrokerError
 from streams.kafka.local_broker import local_broker
 from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
+from tests.disks import BLOCK, zero_block
 from tests.stream import Stream
-from tests.support import ASHIATO, ICE, encode, event, eventually
+from tests.support import ASHIATO, ICE, encode, event, eventually, files_holding
 from tests.traffic import TOPICS, browse
 
 EVENTS_PER_USER = 25
@@ -55,7 +57,7 @@ class Traffic:
 
     def burst(self):
         """Slow pages, so that a kill finds events that are read and not yet published."""
-        user = f"burst{len(self.sent)}"
+        user = f"burst-{len(self.sent)}-of-the-panel"
         batch = [event(f"{n}。{ICE[n % 3] * 20}", user=user, event_id=f"e{n}") for n in range(96)]
         while not self._acknowledged(batch):
             time.sleep(1)
@@ -76,7 +78,7 @@ class Traffic:
         user = (
             rng.randint(0, newest) if chance < 0.06 else newest + rng.randrange(4)
         )  # Late, or not
-        return browse(rng, f"u{user}", number)
+        return browse(rng, f"user-{user}-of-the-panel", number)
 
 
 class Harness:
@@ -88,6 +90,7 @@ class Harness:
         self.stream.set(f"catalog={CATALOG}", "day.settle_seconds=1", "kafka.partitions=6")
         self.traffic = Traffic(self.stream, seed)
         self.running, self.homes, self.bad_records = [], count(), []
+        self.erased = set()
 
     def start(self, home=None):
         home = home or self.folder / f"home-{next(self.homes)}"
@@ -144,16 +147,51 @@ class Harness:
         oversized = encode(event("a" * MAX_EVENT_BYTES))
         self.bad_records += self.stream.produce([self.rng.randbytes(50), b"", b"{}", oversized])
 
+    def stray_worker(self):
+        """One with other settings is refused. One with none works like the rest."""
+        wrong = ["--set=retention_days=0.00001", "--set=day.timezone=UTC"]
+        self.stream.command("worker", *wrong, status=2)
+        given = self.stream.assignments
+        self.stream.assignments = [each for each in given if each.startswith(("kafka", "metrics"))]
+        self.start()
+        self.stream.assignments = given
+        self.stream.stop(self.running.pop(0))
+
+    def break_cache(self):
+        self.stream.kill(worker := self.take_one())
+        path = max(worker.home.rglob("*.db"), key=lambda path: path.stat().st_size)
+        with closing(sqlite3.connect(path)) as database:
+            database.execute("pragma wal_checkpoint(truncate)")
+        blocks = range(path.stat().st_size // BLOCK)
+        for block in self.rng.sample(blocks, len(blocks) // 10):
+            zero_block(path, block)
+        self.start(worker.home)
+
+    def fill_disk(self):
+        full, _ = self.running[0], self.start()
+        self.stream.limit_files(full, 100_000)
+        eventually(lambda: self.stream.logged(full, "Waiting for room on the disk"))
+        time.sleep(self.rng.uniform(0, 5))
+        self.stream.limit_files(full, psutil.RLIM_INFINITY)
+        self.stream.stop(self.running.pop())
+
+    def abort_transactions(self):
+        for user in (self.rng.choice(self.traffic.sent)["user_id"], "aborted"):
+            ghosts = [browse(self.rng, user, f"ghost{n}") for n in range(20)]
+            self.stream.produce_in_transaction(ghosts, abort=True)
+
+    def erase(self):
+        """A user who is still browsing, and an earlier one. All their pages were read before."""
+        for each in (self.traffic.sent[-1], self.rng.choice(self.traffic.sent)):
+            self.erased.add(each["user_id"])
+            self.stream.command("forget", each["user_id"])
+
     def replay(self):
         """Under another NG list and threshold. The first attempt is killed at some point."""
         words = self.folder / f"ng-{self.rng.random()}.txt"
         words.write_text("\n".join(self.rng.choice(topic) for topic in TOPICS), encoding="utf-8")
         threshold = round(self.rng.uniform(0.2, 0.6), 2)
-        self.stream.set(f"text.ng_words={words}", f"clustering.threshold={threshold}")
-        self.stream.stop(worker := self.take_one())
-        self.start(worker.home)
-        version = self.stream.logged(self.running[0], "Starting")[0]["settings_version"]
-        eventually(lambda: self.stream.status().workers == [version])
+        self.stream.apply(f"text.ng_words={words}", f"clustering.threshold={threshold}")
         command = [*ASHIATO, "replay", *self.stream.options()]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as attempt:
             time.sleep(self.rng.uniform(1, 4) + len(self.traffic.sent) / 500 * self.rng.random())
@@ -168,6 +206,11 @@ class Harness:
             self.pause_worker,
             self.kill_broker,
             self.bad_input,
+            self.abort_transactions,
+            self.erase,
+            self.stray_worker,
+            self.break_cache,
+            self.fill_disk,
         ]
         # A replay mends every day, so it comes early, where it hides few faults.
         plan = [kinds[n % len(kinds)] for n in range(faults - 1)]
@@ -193,7 +236,8 @@ class Harness:
 
     def check(self):
         stream = self.stream
-        expected = {t: stream.run(self.traffic.sent, t) for t in ("profiles", "recommendations")}
+        kept = [each for each in self.traffic.sent if each["user_id"] not in self.erased]
+        expected = {t: stream.run(kept, t) for t in ("profiles", "recommendations")}
 
         def quiet():
             status = stream.status()
@@ -205,6 +249,9 @@ class Harness:
         with suppress(AssertionError):
             eventually(lambda: quiet() and not any(wrong().values()))
         assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
+        for user in self.erased:
+            for worker in self.running:
+                eventually(lambda: not files_holding(worker.home, user))  # noqa: B023
         failures = [json.loads(value) for _, value in stream.messages("failed")]
         named = {(failure["partition"], failure["offset"]) for failure in failures}
         assert named == {(record.partition, record.offset) for record in self.bad_records}
