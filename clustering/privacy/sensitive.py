@@ -1,7 +1,7 @@
 """Judges which clusters are about a subject that must not reach ad delivery."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from math import log, sqrt
 from typing import NamedTuple
@@ -23,6 +23,8 @@ _ABOUT, _CLOSE, _TOUCHES = 1, 0.55, 0.2
 # Too little to join a cluster, but enough to tell where a lone page belongs.
 _AKIN = 0.03
 _SHORT_WORDS = 40
+# Of the words in a page's text, once its furniture is gone.
+_LITTLE_LEFT = 0.2
 _PAUSE_SECONDS = 900
 _SHORT_SITTING = 10
 
@@ -36,10 +38,14 @@ class Verdicts(NamedTuple):
 
 
 def judge(
-    table: TermTable, clusters: Sequence[Sequence[int]], similarity: Matrix, times: Sequence[float]
+    table: TermTable,
+    levels: Sequence[Levels],
+    clusters: Sequence[Sequence[int]],
+    similarity: Matrix,
+    times: Sequence[float],
 ) -> Verdicts:
     """The pages are in the order in which they were read, at these `times` in seconds."""
-    levels, words = page_levels(table), table.sum_by_page(table.is_word)
+    words = table.sum_by_page(table.is_word)
     # 1. By their own pages: a third are about the subject, or most come close.
     subjects = [_subjects([levels[page] for page in cluster]) for cluster in clusters]
     # 2. Once a day has a subject, less is enough: short pages on it seldom share a cluster.
@@ -63,21 +69,45 @@ def judge(
     return Verdicts(verdicts, [max(each.values(), default=0) >= _ABOUT for each in levels])
 
 
-def page_levels(table: TermTable) -> list[Levels]:
-    """By subject. Repeats count less and less, and a long page needs more."""
-    words = table.sum_by_page(table.times * table.is_word).tolist()
-    found = []
-    for reading, left_out, size in zip(table.readings, table.left_out, words, strict=True):
-        signs = [sign for sign in reading.signs if sign.sentence not in left_out]
-        headline = {sign.entry for sign in signs if sign.in_headline}
-        levels: Levels = defaultdict(float)
-        for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
-            weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
-            levels[subject] += weight * (1 + log(times)) / sqrt(max(1, size / _WORDS_PER_MENTION))
-        if len(signs) == 1 and not headline and _may_be_stray(signs[0], size):
-            levels[signs[0].subject] *= _STRAY
-        found.append(dict(levels))
+def visit_levels(
+    whole: TermTable, bare: TermTable, visits: Iterable[tuple[int, Sequence[Sign]]]
+) -> Iterator[Levels]:
+    """Each visit comes as its page in the tables, and the signs in its own title and URL.
+
+    `bare` is `whole` without furniture. A text that is nearly all furniture is judged with it too:
+    nothing else tells what the page is about.
+    """
+    sizes, bare_sizes = (t.sum_by_page(t.times * t.is_word).tolist() for t in (whole, bare))
+    bodies, bare_bodies = (t.sum_by_page(t.is_word & ~t.in_headline) for t in (whole, bare))
+    for page, headings in visits:
+        signs = whole.readings[page].signs
+        in_headline = {sign.entry for sign in signs if sign.in_headline}
+        signs = signs + [sign for sign in headings if sign.entry not in in_headline]
+        own = [s for s in signs if s.in_headline or s.sentence not in bare.left_out[page]]
+        levels = _levels(own, bare_sizes[page])
+        if bare_bodies[page] < bodies[page] * _LITTLE_LEFT:
+            levels = highest([levels, _levels(signs, sizes[page])])
+        yield levels
+
+
+def highest(versions: Iterable[Levels]) -> Levels:
+    """A page that was read in several versions is as sensitive as any of them."""
+    found: Levels = {}
+    for levels in versions:
+        found |= {subject: max(level, found.get(subject, 0)) for subject, level in levels.items()}
     return found
+
+
+def _levels(signs: Sequence[Sign], words: float) -> Levels:
+    """By subject. Repeats count less and less, and a long page needs more."""
+    headline = {sign.entry for sign in signs if sign.in_headline}
+    levels: Levels = defaultdict(float)
+    for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
+        weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
+        levels[subject] += weight * (1 + log(times)) / sqrt(max(1, words / _WORDS_PER_MENTION))
+    if len(signs) == 1 and not headline and _may_be_stray(signs[0], words):
+        levels[signs[0].subject] *= _STRAY
+    return dict(levels)
 
 
 def _neighbours(times: Sequence[float]) -> dict[int, set[int]]:
@@ -111,11 +141,11 @@ def _subjects(pages: list[Levels]) -> set[str]:
     return set(filter(is_about, set[str]().union(*pages)))
 
 
-def _scattered(levels: list[Levels]) -> set[str]:
+def _scattered(levels: Sequence[Levels]) -> set[str]:
     """The subjects that two pages come close to, wherever those landed."""
     counts = Counter(each for own in levels for each, level in own.items() if level >= _CLOSE)
     return {subject for subject, count in counts.items() if count >= 2}
 
 
-def _count(levels: list[Levels], pages: Sequence[int], subject: str, least: float) -> int:
+def _count(levels: Sequence[Levels], pages: Sequence[int], subject: str, least: float) -> int:
     return sum(levels[page].get(subject, 0) >= least for page in pages)

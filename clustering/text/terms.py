@@ -124,12 +124,17 @@ class Analyser:
             start += len(words)
 
         # 2. Terms and phrases.
-        digests = [crc32(sentence.encode()) for page in pages for sentence in page.sentences]
+        digests = [sentence_hash(sentence) for page in pages for sentence in page.sentences]
         firsts = [0, *accumulate(len(page.sentences) for page in pages[:-1])]
         terms = tallies(self._uses_in(table), firsts)
         candidates = candidates_in(table, firsts)
         for each in zip(pages, firsts, terms, candidates, signs, strict=True):
             yield _reading(digests, *each)
+
+
+def sentence_hash(sentence: str) -> int:
+    """By which a reading names a sentence."""
+    return crc32(sentence.encode())
 
 
 def _reading(

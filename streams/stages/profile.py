@@ -1,17 +1,19 @@
 """From a day's pages to its profile and its interests."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from datetime import date
 from typing import NamedTuple
 
 from clustering.labels import Description, describe
 from clustering.methods.phases import two_phases
-from clustering.privacy.sensitive import judge
+from clustering.privacy.headings import heading_signs
+from clustering.privacy.sensitive import Levels, highest, judge, visit_levels
 from clustering.privacy.urls import split_url
-from clustering.repeats import Source, without_repeats
+from clustering.repeats import Source, without_copies, without_furniture
 from clustering.similarity import similarities
 from clustering.term_table import TermTable
+from clustering.text.reading import Sign
 from streams.recipe import Recipe
 from streams.records.log import Page
 from streams.records.results import Cluster, ClusterPage, Profile, Skipped
@@ -65,7 +67,8 @@ def profile_day(recipe: Recipe, day: Day) -> tuple[Profile, Interests]:
 
 def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
     """The clusters, heaviest first."""
-    table, rows = _distinct(pages)
+    headings = heading_signs(recipe.analyser, pages)
+    table, rows, levels = _distinct(pages, headings)
     settings, reveals = recipe.settings.clustering, recipe.settings.privacy.show_sensitive
     similarity = similarities(table, settings.weighting, settings.order_weight)
     options = settings.model_dump(exclude={"weighting", "order_weight"})
@@ -78,7 +81,9 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
     times: dict[int, float] = {}
     for page, row in zip(pages, rows, strict=True):
         times.setdefault(row, page.timestamp.timestamp())
-    judged, sensitive_pages = judge(table, [*clusters.values()], similarity, [*times.values()])
+    judged, sensitive_pages = judge(
+        table, levels, [*clusters.values()], similarity, [*times.values()]
+    )
     del similarity  # The largest thing that a long day holds
     descriptions = describe(table, list(clusters.values()), judged)
     # A cluster with no word that may be shown has only sensitive ones.
@@ -87,14 +92,16 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
         for label, verdict, description in zip(clusters, judged, descriptions, strict=True)
     }
     visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
-    for page, row in zip(pages, rows, strict=True):
-        is_shown = reveals or not (sensitive[labels[row]] or sensitive_pages[row])
+    for page, row, signs in zip(pages, rows, headings, strict=True):
+        has_sensitive_heading = any(not sign.is_hint for sign in signs)
+        is_sensitive = sensitive[labels[row]] or sensitive_pages[row] or has_sensitive_heading
+        url, title = ("", "") if is_sensitive and not reveals else (page.url, page.title)
         visits[labels[row]].append(
             ClusterPage(
                 event_id=page.event_id,
                 timestamp=page.timestamp,
-                url=page.url * is_shown,
-                title=page.title * is_shown,
+                url=url,
+                title=title,
                 role=roles[row],
             )
         )
@@ -109,17 +116,35 @@ def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
     ]
 
 
-def _distinct(pages: Sequence[Page]) -> tuple[TermTable, list[int]]:
-    """The table of distinct pages, and each visit's place in it. So reloading makes no interest."""
-    texts: dict[str, Page] = {}
+def _distinct(
+    pages: Sequence[Page], headings: Sequence[Sequence[Sign]]
+) -> tuple[TermTable, list[int], list[Levels]]:
+    """The table of distinct pages, each visit's row in it, and how sensitive each row is.
+
+    So reloading makes no interest, and no visit hides behind a harmless copy.
+    """
+    # The digest leaves out the title, whose words are among the terms and signs.
+    numbers: dict[Hashable, int] = {}
+    versions, version_of = [], []
     for page in pages:
-        texts.setdefault(page.text_digest, page)
-    table, rows = without_repeats(
-        TermTable.of([page.reading for page in texts.values()]),
-        [
-            Source(split_url(page.url).host.removeprefix("www."), page.url, page.title)
-            for page in texts.values()
-        ],
-    )
-    row_of = dict(zip(texts, rows, strict=True))
-    return table, [row_of[page.text_digest] for page in pages]
+        key = page.text_digest, page.reading.keys, *page.reading.signs
+        if key not in numbers:
+            numbers[key] = len(versions)
+            versions.append(page)
+        version_of.append(numbers[key])
+    sources = [
+        Source(
+            split_url(page.url).host.removeprefix("www."), page.url, page.title, page.text_digest
+        )
+        for page in versions
+    ]
+    whole = TermTable.of([page.reading for page in versions])
+    bare = without_furniture(whole, sources)
+    table, row_of = without_copies(bare, sources)
+    rows = [row_of[version] for version in version_of]
+
+    visits = zip(version_of, headings, strict=True)
+    levels: list[list[Levels]] = [[] for _ in range(len(table))]
+    for row, own in zip(rows, visit_levels(whole, bare, visits), strict=True):
+        levels[row].append(own)
+    return table, rows, [highest(own) for own in levels]

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sensitive_days import caught
-from tests.support import SHOES, day_of, event, recipe, results
+from tests.support import ICE, SHOES, VOLCANO, day_of, event, recipe, results
 
 DIABETES = [
     "Living with diabetes means checking blood glucose before breakfast and adjusting insulin.",
@@ -70,3 +70,97 @@ def test_the_test_days_are_judged_well(half):
     sensitive, harmless = caught(half)
     assert sensitive.share >= 0.95
     assert harmless.share <= 0.03
+
+
+SHELL = "Stream lectures, concerts and tutorials on any gadget."
+LONG_SHELL = (
+    f"{SHELL} Creators upload documentaries, cartoons, podcasts and trailers from studios, "
+    "garages, kitchens and campuses. Subscribers collect playlists, badges, stickers, emotes, "
+    "wallpapers and ringtones, and chat with moderators, editors, animators and composers."
+)
+HARMLESS_TITLE, SENSITIVE_TITLE = "Repotting orchids", "Chemotherapy for leukemia"
+
+
+def visits(*pages):
+    """Each a text, a title and a URL."""
+    return [
+        event(text, title=title, url=url, event_id=f"e{n}", at=f"2026-04-01T{10 + n}:00:00")
+        for n, (text, title, url) in enumerate(pages)
+    ]
+
+
+def published(*pages):
+    ((profile, recommendation),) = results(visits(*pages))
+    return (profile.encode() + recommendation.encode()).decode().lower()
+
+
+@pytest.mark.parametrize("text", [SHELL, LONG_SHELL], ids=["short", "long"])
+@pytest.mark.parametrize("others", [0, 5])
+def test_one_text_under_a_sites_titles_is_as_many_pages(text, others):
+    titles = [HARMLESS_TITLE, SENSITIVE_TITLE, "Tuning a banjo"]
+    pages = [(text, title, "https://clips.example/watch") for title in titles]
+    pages += [(each, "", "https://clips.example/blog") for each in (ICE + SHOES)[:others]]
+    ((profile, _),) = results(visits(*pages))
+    clusters = {c.pages[0].event_id: (c.sensitive, c.pages[0].title) for c in profile.clusters}
+    expected = [(False, titles[0]), (True, ""), (False, titles[2])]
+    assert [clusters[f"e{n}"] for n in range(3)] == expected
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "copy",
+    [
+        (LONG_SHELL, SENSITIVE_TITLE, "https://b.example/"),
+        (f"{LONG_SHELL} Seen 12 times.", SENSITIVE_TITLE, "https://b.example/"),
+        (LONG_SHELL, f"{HARMLESS_TITLE} after chemotherapy", "https://a.example/2"),
+        (LONG_SHELL, f"{HARMLESS_TITLE} | Leukemia Forum", "https://b.example/"),
+        (LONG_SHELL, HARMLESS_TITLE, "https://a.example/leukemia/7"),
+    ],
+    ids=["a copy", "a near-copy", "a longer title", "a site's name", "a path"],
+)
+def test_a_copy_is_judged_by_its_own_title_and_url(copy, order):
+    found = published(*[(LONG_SHELL, HARMLESS_TITLE, "https://a.example/1"), copy][::order])
+    assert "leukemia" not in found
+    assert "chemotherapy" not in found
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_page_is_as_sensitive_as_any_of_its_reloads(order):
+    texts = [LONG_SHELL, f"{LONG_SHELL} {DIABETES[0]} {DIABETES[1]}"][::order]
+    pages = [(text, "Your feed", "https://a.example/feed") for text in texts]
+    ((profile, recommendation),) = results(visits(*pages))
+    assert [(c.sensitive, len(c.pages)) for c in profile.clusters] == [(True, 2)]
+    assert recommendation.interests == []
+
+
+def test_a_title_counts_though_every_page_of_its_site_has_it():
+    texts = ["Mornings are the hardest, says Rowan.", "Which wig suits a round face?"]
+    ((profile, _),) = results(visits(*[(t, "Leukemia forum", "https://a.example/") for t in texts]))
+    assert [cluster.sensitive for cluster in profile.clusters] == [True, True]
+
+
+def test_a_text_that_is_all_furniture_still_counts():
+    titles = ["Quiet mornings", "Kitchen routine"]
+    ((profile, _),) = results(visits(*[(DIABETES[0], t, "https://a.example/") for t in titles]))
+    assert [cluster.sensitive for cluster in profile.clusters] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("title", "url"),
+    [
+        ("Evenings with leukemia", "https://a.example/"),
+        ("Quiet evenings at home - Living with HIV", "https://a.example/"),
+        ("静かな夜の過ごし方について | うつ病の会", "https://a.example/"),
+        ("Тихие вечера у себя дома | Всё о диабете", "https://a.example/"),
+        ("Evenings", "https://a.example/forum/hiv-treatment/12"),
+        ("Evenings", "https://a.example/LivingWithLeukemia.html"),
+        ("Evenings", "https://a.example/wiki/%E7%B3%96%E5%B0%BF%E7%97%85"),
+        ("Evenings", "https://a.example/tag/우울증"),
+        ("Evenings", "https://leukemia-forum.example/"),
+    ],
+)
+def test_a_sensitive_title_or_url_is_not_shown_however_harmless_the_text(title, url):
+    other = (" ".join(SHOES), "Shoes", "https://b.example/std/first-aid")
+    ((profile, _),) = results(visits((f"{LONG_SHELL} {VOLCANO}", title, url), other))
+    shown = {page.event_id: (page.title, page.url) for c in profile.clusters for page in c.pages}
+    assert shown == {"e0": ("", ""), "e1": other[1:]}

@@ -1,0 +1,57 @@
+"""Finds the sensitive words in a visit's headings: the title and URL that a profile would show.
+
+A page's reading lacks some of them, as it leaves out the URL and the site's name.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Protocol
+from urllib.parse import unquote
+
+from clustering.privacy.urls import split_url
+from clustering.text.clean import clean, sentences
+from clustering.text.reading import Reading, Sign
+from clustering.text.terms import Analyser, Text, sentence_hash
+from clustering.text.titles import title_parts
+
+_BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
+
+
+class Headed(Protocol):
+    @property
+    def url(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def language(self) -> str: ...
+    @property
+    def reading(self) -> Reading: ...
+
+
+def heading_signs(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Sign]]:
+    """For each page, each listed word once."""
+    titles = [_title_sentences(page.title) for page in pages]
+    unread = [_unread(page, title) for page, title in zip(pages, titles, strict=True)]
+    texts = list(dict.fromkeys(text for own in unread for text in own))
+    readings = dict(zip(texts, analyser.read_all(texts), strict=True))
+    found = []
+    for page, title, own in zip(pages, titles, unread, strict=True):
+        signs = [sign for sign in page.reading.signs if sign.sentence in title]
+        signs += [sign for text in own for sign in readings[text].signs]
+        found.append([*{sign.entry: sign._replace(in_headline=True) for sign in signs}.values()])
+    return found
+
+
+def _title_sentences(title: str) -> dict[int, str]:
+    parts = "\n".join(title_parts(clean(title)))
+    return {sentence_hash(sentence): sentence for sentence in sentences(parts)}
+
+
+def _unread(page: Headed, title: dict[int, str]) -> list[Text]:
+    url = split_url(page.url)
+    segments = clean(unquote(url.host + url.path)).split("/")
+    lines = [_BETWEEN_WORDS.sub(" ", segment).strip() for segment in segments]
+    lines += [line for key, line in title.items() if key not in page.reading.sentences]
+    # A few words do not tell their language, and those in a URL are mostly English.
+    language = page.language if page.language in ("ja", "ko", "zh") else "en"
+    return [Text("", line, language) for line in lines if line]
