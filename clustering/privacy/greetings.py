@@ -1,21 +1,20 @@
 """Finds the reader's own name, where a page greets them or says who is signed in."""
 
 import re
-from itertools import islice
 from unicodedata import normalize
-
-from ahocorasick_rs import AhoCorasick
 
 from clustering.text.quick_test import quick_test
 
 _MAX_NAMES = 20
-_WINDOW_CHARS = 70
+_PAUSE_LINES = 3
 _CJK_NAME = r"(?P<name>[^\W\d_][\w・.-]{0,15}(?: [^\W\d_][\w.-]{0,15})?)"
 _LAZY_NAME = r"(?P<name>[^\W\d_][\w・. -]{0,24}?)"
+_CAPITALISED = r"[A-ZÀ-ÞА-ЯЁ][\w'-]{1,40}"
 _NAME = (
-    r"(?:(?:Mr|Mrs|Ms|Dr)\.? )?(?P<name>[A-ZÀ-ÞА-ЯЁ][\w'-]+(?: [A-ZÀ-ÞА-ЯЁ](?:\.|[\w'-]+)){0,3})"
+    r"(?:(?:Mr|Mrs|Ms|Dr)\.? )?"
+    rf"(?P<name>{_CAPITALISED}(?: [A-ZÀ-ÞА-ЯЁ]\.| {_CAPITALISED}){{0,3}})"
 )
-_LOGIN = r"@?(?P<name>\w[\w.@+-]*\w(?: [A-ZÀ-ÞА-ЯЁ][\w'-]+){0,3})"
+_LOGIN = rf"@?(?P<name>\w[\w.@+-]{{0,60}}\w(?: {_CAPITALISED}){{0,3}})"
 _PAUSE = r"[、,!:\s]{0,3}"
 _HONORIFIC = " ?(?:さん|様|さま)"
 _CHINESE_NAME = r"(?P<name>\w{1,12}?) ?(?:先生|女士|小姐)?"
@@ -23,7 +22,6 @@ _CHINESE_NAME = r"(?P<name>\w{1,12}?) ?(?:先生|女士|小姐)?"
 # Without さん before them, these are everyday words.
 _OWN_THINGS = "のマイページ|へのおすすめ|におすすめ|のアカウント|のポイント"
 
-# A pattern is tried only around its cues.
 _GREETINGS = [
     (cues.split("|"), pattern.replace("CUE", f"(?:{cues})"))
     for cues, pattern in [
@@ -46,8 +44,8 @@ _GREETINGS = [
         ("Hello|Hi|Hey|Dear|Welcome", rf"\bCUE {_NAME}(?=[,!\n]|\.(?:\s|$)|$)"),
         ("Welcome back|Welcome Back|Good morning|Good evening|Deliver to", rf"CUE {_NAME}"),
         (
-            "igned in as|ogged in as|igned In As|ogged In As|igned in As|ogged In as|IGNED IN AS"
-            "|ы вошли как",
+            "Signed in as|signed in as|Signed In As|Signed in As|SIGNED IN AS|Вы вошли как"
+            "|Logged in as|logged in as|Logged In As|Logged in As|LOGGED IN AS|вы вошли как",
             rf"CUE:?\s{_LOGIN}",
         ),
         (
@@ -70,41 +68,56 @@ _GREETINGS = [
         ),
     ]
 ]
-_CUES = AhoCorasick({cue for cues, _ in _GREETINGS for cue in cues})
-_UNFORMATTED_CUES = "|".join(
-    [
-        rf"{_HONORIFIC}\W*(?:として|で)?(?:{_OWN_THINGS})",
-        *(
-            cue.replace(" ", r"\s+")
-            for cues, _ in _GREETINGS
-            for cue in cues
-            if cue not in _OWN_THINGS.split("|")
-        ),
-    ]
-)
-# Anchored, the engine makes one pass. Otherwise it stops at every kana that might start a cue.
-may_greet = quick_test(f"^(?s:.)*?(?:{_UNFORMATTED_CUES})")
-"""False only if `reader_names` finds no name, however the text's spaces are laid out."""
 _NOBODY = frozenset(
     "world kitty everyone everybody all there guest guests friend friends reader readers home back "
     "sign i i'm i've it's we it this my the you and to sir madam customer team guys folks new "
     "皆 みな ゲスト お客 会員 大家 朋友 用户 用戶 会员 會員 世界 고객 회원 мир друзья гость".split()
 )
+_OTHER_WIDTH = {normalize("NFKC", chr(code)): chr(code) for code in range(0xFF21, 0xFFA0)}
+
+
+def _in_any_width(cues: str) -> str:
+    """A pattern for the cues before NFKC, which is too slow for every page's menus."""
+
+    def forms(letter: str) -> str:
+        parts = (f"[{part}{_OTHER_WIDTH.get(part, '')}]" for part in normalize("NFD", letter))
+        return r"\s+" if letter == " " else f"(?:{letter}|{''.join(parts)})"
+
+    return "|".join("".join(map(forms, cue)) for cue in cues.split("|"))
+
+
+_CUES = [cue for cues, _ in _GREETINGS for cue in cues if cue not in _OWN_THINGS.split("|")]
+_has_a_cue = quick_test(_in_any_width("|".join([*_CUES, _OWN_THINGS])))
+# Anchored, the engine makes one pass. Otherwise it stops at every kana that might start a cue.
+_may_greet = quick_test(
+    rf"^(?s:.)*?(?:{_in_any_width('|'.join(_CUES))}"
+    rf"|(?:さん|様|さま)\W*(?:として|{_in_any_width('で')})?(?:{_in_any_width(_OWN_THINGS)}))"
+)
 
 
 def reader_names(text: str) -> set[str]:
     """Each name, and the parts of it by which the page may call its reader elsewhere."""
-    names: set[str] = set()
-    if not (present := set(_CUES.find_matches_as_strings(text, overlapping=True))):
-        return names
-    for cues, greeting in _GREETINGS:
-        for cue in present.intersection(cues):
-            for place in islice(re.finditer(cue, text), _MAX_NAMES):
-                start, end = max(0, place.start() - _WINDOW_CHARS), place.end() + _WINDOW_CHARS
-                for match in re.finditer(greeting, normalize("NFKC", text[start:end])):
-                    names.add(match["name"].strip())
-    named = sorted(n for n in names if n.split()[0].lower() not in _NOBODY)[:_MAX_NAMES]
+    if not _may_greet(text):
+        return set()
+    text = re.sub(r"[^\S\n]+", " ", normalize("NFKC", _near_cues(text)))
+    matches = [
+        match
+        for cues, greeting in _GREETINGS
+        if any(cue in text for cue in cues)
+        for match in re.finditer(greeting, text)
+    ]
+    # A page greets its reader before its commenters greet each other.
+    names = dict.fromkeys(match["name"].strip() for match in sorted(matches, key=re.Match.start))
+    named = [name for name in names if name.split()[0].lower() not in _NOBODY][:_MAX_NAMES]
     return {form for name in named for form in _forms(name) if len(form) > 1}
+
+
+def _near_cues(text: str) -> str:
+    """With a bar for each line that no greeting can reach."""
+    lines = text.split("\n")
+    cued = [number for number, line in enumerate(lines) if _has_a_cue(line)]
+    near = {number + step for number in cued for step in range(-_PAUSE_LINES, _PAUSE_LINES + 1)}
+    return "\n".join(line if number in near else "|" for number, line in enumerate(lines))
 
 
 def _forms(name: str) -> set[str]:

@@ -20,7 +20,6 @@ class HostRules(NamedTuple):
         for start in range(len(labels)):
             if (verdict := self.verdicts.get(".".join(labels[start:]))) is not None:
                 return verdict
-        if ":" in name or not name[-1:].isalpha():
-            with suppress(ValueError):
-                return not ip_address(name.strip("[]")).is_global
+        with suppress(ValueError):
+            return not ip_address(name.strip("[]")).is_global
         return len(labels) == 1 or (len(labels) > 2 and labels[0] in self.subdomains)

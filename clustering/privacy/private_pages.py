@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from unicodedata import normalize
 
 from clustering.privacy.host_rules import HostRules
 from clustering.privacy.urls import Url
@@ -29,8 +30,9 @@ _TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+
 _FIGURES = re.compile(rf"(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]", re.I)
 _has_figures = quick_test(f"(?i){_FIGURES.pattern}")
 _FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
-_SIGN_OUT = "og out|og Out|ogout|ign out|ign Out|ログアウト|退出|登出|로그아웃|Выйти".split("|")
-may_be_signed_in = quick_test("|".join(_SIGN_OUT).replace(" ", r"\s+"))
+_SIGN_OUT = re.compile(
+    r"(?:[Ll]og|[Ss]ign)\s*[Oo]ut|(?:LOG|SIGN)\s*OUT|ログアウト|退出|登出|로그아웃|Выйти"
+)
 # Under these, "checkout" and "login" are subjects: /docs/git/checkout, /wiki/Login.
 _READING_MATTER = frozenset(_list("public-paths"))
 
@@ -59,7 +61,7 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
         return True
     if not has_private_title and (size > _STATEMENT_BYTES or not _has_figures(text)):
         return False
-    is_signed_in = any(cue in (content.surroundings or text) for cue in _SIGN_OUT)
+    is_signed_in = bool(_SIGN_OUT.search(normalize("NFKC", content.surroundings or text)))
     if has_private_title and (is_signed_in or content.asks_for_secret):
         return True
     if is_article and not is_signed_in:

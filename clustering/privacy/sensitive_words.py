@@ -1,6 +1,7 @@
 """Reads the lists of words that point to a sensitive subject. lists/README.txt gives their form."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.lexicon import Entry, Sense
@@ -9,8 +10,9 @@ from clustering.text.word_lists import word_list
 _MARKS = {"~": Sense.HINT, "!": Sense.HARMLESS}
 
 
-def shipped_entries(language: str) -> Iterator[Entry]:
-    return sensitive_entries(word_list(f"sensitive-{language}", "clustering.privacy"))
+@cache
+def shipped_entries(language: str) -> tuple[Entry, ...]:
+    return tuple(sensitive_entries(word_list(f"sensitive-{language}", "clustering.privacy")))
 
 
 def sensitive_entries(lines: Iterable[str]) -> Iterator[Entry]:

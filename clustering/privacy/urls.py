@@ -5,7 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from clustering.privacy.details import GAP, looks_like_a_token, without_details
+from clustering.privacy.details import looks_like_a_token, without_details
+from clustering.privacy.rule import GAP
 from clustering.text.clean import clean, one_line
 
 # With the other limits, this keeps a profile within one Kafka record.
@@ -13,11 +14,12 @@ MAX_URL_BYTES = 1000
 # As a browser reads it, which takes the host from after the last @.
 _PARTS = re.compile(r"\s*(?:([A-Za-z][\w+.-]*):(?!\d)(//)?|//)?(?:[^/?#]*@)?([^/?#]*)([^?#]*)")
 _BEFORE_A_SECRET = re.compile(
-    r"(?i)(?:password[-_]?)?(?:reset|token|verify|confirm|activate|invite|unsubscribe|session|"
-    r"magic|key|share|sid)(?:[-_]?(?:password|email|link))?"
+    r"(?i)(?:(?:password|email|account)[-_]?)?"
+    r"(?:reset|tokens?|verify|verification|confirm|confirmation|activate|activation|invites?"
+    r"|invitations?|unsubscribe|sessions?|magic|key|otp|share|sid)"
+    r"(?:[-_]?(?:password|email|account|link|code))?"
 )
 _ARTICLE_NUMBER = re.compile(r"^((?:[A-Za-z\d]{1,15}-){3,}[A-Za-z]+)-\d{6,15}(?:\.html?)?$")
-_PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_.][a-z]+)*")
 
 
 class Url(NamedTuple):
@@ -48,8 +50,6 @@ def stored_url(url: Url, names: Collection[str] = ()) -> str:
 
 
 def _is_secret(segment: str, before: str, names: Collection[str]) -> bool:
-    if not names and (len(segment) < 6 or _PLAIN_WORDS.fullmatch(segment)):
-        return False
     text = _ARTICLE_NUMBER.sub(r"\1", clean(unquote(segment)))
     spaced = re.sub("[+_-]", " ", text)
     return (

@@ -1,7 +1,7 @@
 """From HTML to what a person came to read."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from html import unescape
 from itertools import islice
 from operator import itemgetter
@@ -33,8 +33,7 @@ _LONE_CHARACTER = re.compile(r">\s*+[\u3000-\ud7ff\uff00-\uffef](?=\s*+<)")
 _JOINER = "\u2060"
 # The extractor does not close a link that holds no text.
 _LINK = re.compile(r"<a [^<]*+(?:<(?!/?a[ >])[^<]*+)*+</a>")
-_INPUT_OR_RUBY = re.compile("<(?i:input|rt)")
-_RUBY_OR_BUTTON = "rt, input:is([type=submit i], [type=button i])[value]"
+_INPUT = re.compile("<(?i:input)")
 _TAG = re.compile(r"<[^<>]*>")
 _PROSE = re.compile(r"\.[\"”’)]?\s|[.!?！？][\"”’)」]?$")
 _OTHER_ARTICLES = re.compile("|".join(word_list("other-articles")), re.IGNORECASE)
@@ -53,10 +52,7 @@ class Content(NamedTuple):
     site_name: str = ""
     """As the page declares it."""
     surroundings: str = ""
-    """All that the page shows, with or without scripts, in menus and on buttons too.
-
-    It is empty if the page has a text, and `read_html` was not asked for more.
-    """
+    """All that the page shows, with or without scripts, in menus and on buttons too."""
     asks_for_secret: bool = False
     """Whether a password or card number is asked for, other than in a header or sidebar."""
 
@@ -65,37 +61,21 @@ _Line = tuple[str, float]
 """Its text, and how far it speaks for being part of the article, in bytes."""
 
 
-def read_html(
-    html: str,
-    *,
-    main_text: bool = True,
-    needs_surroundings: Callable[[str], bool] = lambda text: False,
-) -> Content:
-    """With `main_text`, menus, banners and footers are left out.
-
-    The surroundings take long to lay out. `needs_surroundings` is asked first, with all the text
-    in the page's body as its source has it.
-    """
+def read_html(html: str, *, main_text: bool = True) -> Content:
+    """With `main_text`, menus, banners and footers are left out."""
     tree = HTMLTree.parse(_LONE_CHARACTER.sub(rf"\g<0>{_JOINER}", html))
     title = (tree.title or _meta(tree, "og:title")).replace(_JOINER, "")
     if tree.body is None:
         return Content(title)
     text = _main_text(tree, title) if main_text else _extract(tree, noscript=True)
-    may_have_inputs = bool(_INPUT_OR_RUBY.search(html))  # Quicker than a selector
-    chars = len(text.strip())
-    is_needed = (
-        not chars
-        # The source's text has readings in the middle of words, and lacks an <input>'s caption.
-        or (may_have_inputs and tree.body.query_selector(_RUBY_OR_BUTTON))
-        or needs_surroundings((tree.body.text or "").replace(_JOINER, ""))
-    )
-    is_short = chars <= _SHORT_TEXT_CHARS
+    may_have_inputs = bool(_INPUT.search(html))  # Quicker than a selector
+    is_short = len(text.strip()) <= _SHORT_TEXT_CHARS
     return Content(
         title=title,
         text=text,
         description=_meta(tree, "description", "og:description") if is_short else "",
         site_name=_meta(tree, "og:site_name"),
-        surroundings=_extract(tree, noscript=True, form_fields=True) if is_needed else "",
+        surroundings=_extract(tree, noscript=True, form_fields=True),
         asks_for_secret=may_have_inputs and _asks_for_secret(tree),
     )
 

@@ -2,12 +2,12 @@
 
 import binascii
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from clustering.privacy.details import without_details
-from clustering.privacy.greetings import may_greet, reader_names
-from clustering.privacy.private_pages import is_private_page, is_private_url, may_be_signed_in
+from clustering.privacy.greetings import reader_names
+from clustering.privacy.private_pages import is_private_page, is_private_url
 from clustering.privacy.urls import Url, split_url, stored_url
 from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
 from clustering.text.languages.choice import UNKNOWN, detect_language
@@ -44,16 +44,13 @@ class Extract(NamedTuple):
     reading: Reading = NOTHING
     skipped: SkipReason | None = None
     source: str = ""
-    names: Collection[str] = ()
     to_read: Text | None = None
 
     def text_as_written(self) -> str:
         """`text` in the page's own characters, except on the lines that held a personal detail."""
-        lines = filter(None, map(one_line, self.source.split("\n")))
-        return "\n".join(
-            line if clean(line) in self.text else without_details(clean(line), self.names)
-            for line in lines
-        )
+        written = {clean(line): line for line in map(one_line, self.source.split("\n"))}
+        lines = filter(None, map(str.strip, self.text.split("\n")))
+        return "\n".join(written.get(line, line) for line in lines)
 
 
 _PRIVATE = Extract(skipped="private")
@@ -124,7 +121,7 @@ def _safe_text(event: Event, url: Url, content: Content, main_text: bool) -> Ext
     text = without_details(text or clean(content.description), names)
     shown = stored_url(url, names), spelled[:_MAX_TITLE_CHARS]
     source = (content.text or content.description).lstrip()[:MAX_TEXT_CHARS]
-    found = Extract(*shown, text, source=source, names=names)
+    found = Extract(*shown, text, source=source)
     if notice:
         return found._replace(skipped=notice)
 
@@ -141,11 +138,7 @@ def _content(event: Event, main_text: bool) -> Content:
         return Content(text=event.text)
     html = event.html or _body(event)
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
-        return read_html(html, main_text=main_text, needs_surroundings=_may_know_its_reader)
-
-
-def _may_know_its_reader(text: str) -> bool:
-    return may_greet(text) or may_be_signed_in(text)
+        return read_html(html, main_text=main_text)
 
 
 def _body(event: Event) -> str:

@@ -125,7 +125,8 @@ def _distinct(
     """
     # The digest leaves out the title, whose words are among the terms and signs.
     numbers: dict[Hashable, int] = {}
-    versions, version_of = [], []
+    versions: list[Page] = []
+    version_of = []
     for page in pages:
         key = page.text_digest, page.reading.keys, *page.reading.signs
         if key not in numbers:

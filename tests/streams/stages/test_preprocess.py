@@ -13,7 +13,7 @@ from streams.page_jobs import RawEvent, submit_pages, visits_of
 from streams.pool import Pool
 from streams.records.event import Arrived, parse_event
 from streams.records.log import Page
-from streams.stages.preprocess import preprocess
+from streams.stages.preprocess import extract, preprocess
 from tests.support import body, encode, event, recipe, visit
 
 HTML = "<title>髙原の宿</title><nav>ランキング</nav><p>①箱根温泉の露天風呂に入った。</p>"
@@ -207,3 +207,10 @@ def test_a_bad_page_costs_its_batch_no_other():
         first, bad_body, not_json, last = submit_pages(pool, visits_of, raw).result()
     assert (first.page.reading.keys, last.page.reading.keys) == ("basalt", "kayak")
     assert (bad_body.reason, not_json.reason) == ("bad_body", "not_json")
+
+
+def test_the_text_as_written_has_no_part_of_a_detail_that_spans_lines():
+    page = event("Ｋａｙａｋ\n9 Quillon Street\nFernvale, OR 97001\nＰａｄｄｌｅ")
+    using = recipe()
+    (found,) = extract(using, [parse_event(encode(page), using.settings.day.timezone, time.time())])
+    assert found.text_as_written() == "Ｋａｙａｋ\n…\nＰａｄｄｌｅ"
