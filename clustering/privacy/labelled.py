@@ -63,7 +63,8 @@ def _is_an_account(found: re.Match[str]) -> bool:
     """These labels are everyday words, so the number must be longer than a score or a model's."""
     value = found["value"]
     is_long = re.search(r"\d{4}|\d{3}[ -]\d\d|\d\d[ -]\d{3}|\d\d?-\d\d-\d\d", value)
-    return bool(is_long) and _is_an_id(found)
+    is_measure = re.fullmatch(r"\d+(?:mAh|[GT]B|[MG]?Hz|p)", value)
+    return bool(is_long) and not is_measure and _is_an_id(found)
 
 
 RULES = [
@@ -72,10 +73,11 @@ RULES = [
         rf"{_START}(?:{_PASSWORD}|{_SECRET}) ?[:=] ?(?:{_QUOTED}|[!-~А-яЁё]{{4,}})",
     ),
     Rule(r"Bearer ", r"Bearer [!-~]{12,}"),
-    # One's own password may be any word.
+    # A particular password may be any word.
     Rule(
         r"(?i)password [iw]",
-        rf"{_START}(?:my|our|wi-?fi|new) password (?:is|was) [a-z]{{4,30}}(?:[.,;\n]|$)",
+        rf"{_START}(?:my|our|wi-?fi|new|admin|guest|default) password (?:is|was) [a-z]{{4,30}}",
+        lambda found: bool(re.match(r"[.,;\n]| and |$", after(found, 5))),
     ),
     Rule(
         f"(?i){_PASSWORD}",

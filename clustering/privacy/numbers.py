@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from clustering.privacy.rule import Rule
+from clustering.privacy.rule import Rule, before
 
 _DIGITS = r"\d(?:[ ().−ー‐-]{0,2}\d){8,40}"
 _LONG_NUMBER = re.compile(_DIGITS)
@@ -18,7 +18,9 @@ _SMALL_STEP = 10
 
 
 def _holds_a_long_number(found: re.Match[str]) -> bool:
-    numbers = (n for part in _FIGURE.split(found[0]) for n in _LONG_NUMBER.findall(part))
+    # The 5 of "i5 12400 13400" belongs to its word.
+    run = re.sub(r"^\d{1,2} ", "", found[0]) if re.match("[A-Za-z]", before(found, 1)) else found[0]
+    numbers = (n for part in _FIGURE.split(run) for n in _LONG_NUMBER.findall(part))
     return any(not (_YEARS_OR_MILLIONS.fullmatch(n) or _is_a_series(n)) for n in numbers)
 
 

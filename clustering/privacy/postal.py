@@ -69,10 +69,14 @@ _STREET = (
     "|Gardens|Row|Plaza|Alley"
 )
 _ZIP = r"\d{5}(?:-\d{4})?"
+_STATE = (
+    "A[KLRZ]|C[AOT]|D[CE]|FL|GA|HI|I[ADLN]|K[SY]|LA|M[ADEINOST]|N[CDEHJMVY]|O[HKR]|P[AR]|RI|S[CD]"
+    "|T[NX]|UT|V[AT]|W[AIVY]"
+)
 # Those that are like no product's name, as "K75RT" and "M2 8GB" are.
 _SURE_POSTCODE = (
     r"[A-Z]{1,2}\d[A-Z\d]? \d(?:[A-FH-SU-Z][A-Z]|[GT][AC-Z])|[A-Z]\d[A-Z] ?\d[A-Z]\d"
-    rf"|[A-Z]{{2}},? {_ZIP}|(?:NSW|VIC|QLD|SA|WA|TAS|ACT|NT) \d{{4}}"
+    rf"|(?:{_STATE}),? {_ZIP}|(?:NSW|VIC|QLD|SA|WA|TAS|ACT|NT) \d{{4}}"
 )
 _POSTCODE = rf"{_SURE_POSTCODE}|{_ZIP}|[A-Z]{{1,2}}\d[A-Z\d]? ?\d[A-Z]{{2}}"
 _UNIT = (
@@ -169,7 +173,8 @@ RULES = [
     Rule(
         r"(?i)\s(?:[a-z]{2} \d{5}|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2})",
         rf"(?i){_HOUSE}(?:{_STREET_NAME} ){{1,3}}(?:{_STREET})\.?{_UNITS}{_NEXT}"
-        rf"(?:{_NAME}{_NEXT}){{1,3}}(?:[a-z]{{2}} {_ZIP}|[a-z]{{1,2}}\d[a-z\d]? \d[a-z]{{2}})\b",
+        rf"(?:{_NAME}{_NEXT}){{1,3}}"
+        rf"(?:(?:{_STATE}) {_ZIP}|[a-z]{{1,2}}\d[a-z\d]? \d[a-z]{{2}})\b",
         lambda found: not found[0].endswith(("st", "nd", "rd", "th", "am", "pm", "gb", "tb")),
     ),
     Rule(

@@ -120,6 +120,8 @@ def test_a_detail_goes_whole_and_its_neighbours_stay(detail):
         "13 Larkspur Air M2 8GB and a 1990 BMW K75RT",
         "Radeon 7600 7700 7800, sizes 38 39 40 42 44, or 128 256 512 GB",
         "Scores of 7.5 8.2 6.9 9.0 7.1 on 2026-04-01-09-30-00 for 2 000 000 000 fans",
+        "Core i7 12700 13700 14700, 15 Larkspur Pro Model MX 12345, phone 5000mAh",
+        "My password is stored safely",
         "WV321JWH EVOPOWER SYSTEM",
         "川崎市の2番人気は中央区で1番おいしい店。地区大会3-2で勝ち、市場規模2-3倍に",
         "普通 15 30、快速 10 20。電話 100件",
@@ -189,6 +191,10 @@ def test_a_greeting_to_nobody_names_nobody(text):
 )
 def test_a_url_loses_its_secrets(url, stored):
     assert stored_url(split_url(url)) == (stored or url)
+
+
+def test_a_particular_password_may_be_an_everyday_word():
+    assert without_details("The guest password is sunshine, I think") == "The …, I think"
 
 
 def test_the_reader_is_found_however_much_comes_before_or_after():
