@@ -195,8 +195,13 @@ class LibraryStore:
             entry = str(day), query, json.dumps(documents)
             self._execute("insert into library_searches values (?, ?, ?)", entry)
 
-    def forget_searches(self, before: date) -> None:
+    def retention_days(self) -> int:
+        """Of the log; 0 if unknown. A column would need a migration, and so a writable file."""
+        return int(self._execute("pragma user_version").fetchone()[0])
+
+    def forget_searches(self, before: date, retention_days: int) -> None:
         with suppress(sqlite3.OperationalError), self._connection:
+            self._execute(f"pragma user_version = {retention_days:d}")
             self._execute("delete from library_searches where day < ?", (str(before),))
 
     def most_searched(self, since: date) -> Iterator[Searched]:

@@ -1,9 +1,13 @@
 """What this machine holds on users under `data_dir`, apart from workers' caches."""
 
+import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
+from storage.caches import is_cache
+from storage.database import delete_database
+from storage.errors import StorageError, is_damage
 from streams.archive import Archive
 from streams.settings import Settings
 
@@ -17,6 +21,11 @@ def erase_from(paths: Iterable[Path], user_id: str) -> set[str]:
     """Returns the days that the files had."""
     days: set[str] = set()
     for path in paths:
-        with closing(Archive.open(path)) as archive:
-            days.update(archive.forget(user_id))
+        try:
+            with closing(Archive.open(path)) as archive:
+                days.update(archive.forget(user_id))
+        except (sqlite3.DatabaseError, StorageError) as error:
+            if not (is_damage(error) and is_cache(path)):
+                raise
+            delete_database(path)  # The web service makes it anew.
     return days

@@ -11,7 +11,7 @@ from streams.settings import Settings
 def settle_retention(archive: Archive, path: Path, settings: Settings) -> str | None:
     """For the rows that `run --db` stores. Return what the user should be told, if anything."""
     recorded, wanted = archive.results.retention_days(), settings.retention_days
-    is_given = "retention_days" in settings.model_fields_set
+    is_given = settings.was_given("retention_days")
     apply = f"ashiato apply --db {shlex.quote(str(path))} --yes --set retention_days="
     if recorded is None and not archive.results.has_own_rows():
         archive.set_retention(wanted)

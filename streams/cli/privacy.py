@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from storage.errors import decoding
 from streams.cli.options import db_option, json_option, with_settings
 from streams.cli.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
@@ -120,7 +121,7 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     for event in [] if db else spooled_events(settings.data_dir, user):
         show("spool", "event", json.loads(event))
     for path in paths:
-        with closing(Archive.open(path)) as archive:
+        with closing(Archive.open(path)) as archive, decoding():
             for kind in KINDS:
                 for record in archive.results.records(kind, user):
                     show(path.name, kind.removesuffix("s"), json.loads(record))

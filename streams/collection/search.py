@@ -37,7 +37,8 @@ def find(recipe: Recipe, store: LibraryStore, query: str, *, is_new: bool = True
     found = store.find(words)
     if words and is_new:
         store.log_search(_today(recipe.settings), query.lower(), found[:_LOGGED_HITS])
-        store.forget_searches(first_logged_day(recipe.settings))
+        days = _retention_days(store, recipe.settings)
+        store.forget_searches(first_logged_day(store, recipe.settings), days)
     return found
 
 
@@ -52,8 +53,14 @@ def hits(store: LibraryStore, numbers: Sequence[int], found: Collection[int] = (
     return [Hit(cards[n], [others[other] for other in related[n]]) for n in numbers]
 
 
-def first_logged_day(settings: Settings) -> date:
-    return _today(settings) - timedelta(days=int(settings.retention_days))
+def first_logged_day(store: LibraryStore, settings: Settings) -> date:
+    return _today(settings) - timedelta(days=_retention_days(store, settings))
+
+
+def _retention_days(store: LibraryStore, settings: Settings) -> int:
+    """The file keeps the last one that it was given, so that no default shortens it."""
+    recorded = None if settings.was_given("retention_days") else store.retention_days()
+    return recorded or int(settings.retention_days)
 
 
 def _today(settings: Settings) -> date:

@@ -47,7 +47,7 @@ class Keeper:
         """The installation's, for followed rows. While None, they go by what the file records."""
         self.newer_results = 0
         """The number of those on the topics that this release cannot read."""
-        self.settings = settings
+        self.settings = self._given = settings
         """With the installation's shared ones, once those are known."""
         self._path = path
         self._thread = ThreadPoolExecutor(1)
@@ -130,7 +130,7 @@ class Keeper:
         installation, catalog, revision = Installation(broker), None, None
         while True:
             if (recorded := await installation.read()) and recorded.revision != revision:
-                self.settings, revision = recorded.settings(self.settings), recorded.revision
+                self.settings, revision = recorded.settings(self._given), recorded.revision
                 self.retention_days = self.settings.retention_days
                 catalog = CatalogWatch(broker, self.settings, self._take_catalog)
             if catalog:
@@ -195,7 +195,7 @@ class Keeper:
     def _open(self) -> None:
         archive = Archive.open(self._path)
         try:
-            if note := settle_retention(archive, self._path, self.settings):
+            if note := settle_retention(archive, self._path, self._given):
                 log.warning("%s", note)
             if self.settings.kafka.bootstrap:
                 mark_cache(self._path, is_one=is_cache(self._path))

@@ -78,8 +78,8 @@ def cluster(view: TheView, path: ThePath, number: int, page: PageNumber = 1) -> 
 def searched(view: TheView, site: TheSite, path: ThePath, page: PageNumber = 1) -> Response:
     if path is None:
         return view.render("library", size=0)
-    since = first_logged_day(site.settings)
     with closing(LibraryStore.open(path)) as store:
+        since = first_logged_day(store, site.settings)
         rows, size = list(store.most_searched(since)), len(store)
         unanswered = store.unanswered(since, _UNANSWERED_ROWS)
     if view.wants_csv:

@@ -70,7 +70,7 @@ def get_recommendations(
     format: Literal["json", "openrtb"] = "json",
 ) -> Current | OpenRtbUser:
     """The unexpired days, merged. An unknown user has empty lists."""
-    found = current(archive, site.settings, user_id, limit)
+    found = current(archive, site.shared, user_id, limit)
     return OpenRtbUser.of(found) if format == "openrtb" else found
 
 

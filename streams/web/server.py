@@ -30,7 +30,7 @@ class WebServer:
         """Whatever is wrong with the settings, the port or the database shows here."""
         web = settings.web
         self._socket = _listen(web)
-        self.site = Site(path, Access(settings), Keeper(settings, path))
+        self.site = Site(settings, path, Access(settings), Keeper(settings, path))
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(

@@ -35,6 +35,7 @@ class WebMetrics:
 
 @dataclass(frozen=True)
 class Site:
+    settings: Settings
     path: Path
     access: Access
     keeper: Keeper
@@ -42,7 +43,8 @@ class Site:
     metrics: WebMetrics = field(default_factory=WebMetrics)
 
     @property
-    def settings(self) -> Settings:
+    def shared(self) -> Settings:
+        """With the installation's values in place of the given ones."""
         return self.keeper.settings
 
 

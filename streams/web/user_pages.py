@@ -110,7 +110,7 @@ def pages_of_interest(
 def viewer(view: TheView, site: TheSite, archive: TheArchive, link: str) -> Response:
     if (user_id := site.access.user_of_link(link)) is None:
         raise HTTPException(403, view.text("bad_link"))
-    return view.render("viewer", found=current(archive, site.settings, user_id, _VIEWER_ITEMS))
+    return view.render("viewer", found=current(archive, site.shared, user_id, _VIEWER_ITEMS))
 
 
 def _profile(view: View, archive: Archive, user_id: str, day: date) -> Profile:

@@ -93,3 +93,12 @@ def test_run_records_its_retention_and_later_goes_by_it(tmp_path):
     age(path, 366)
     assert "2 days" in run("d")
     assert users(path) == ["d"]
+
+
+def test_apply_shortens_a_files_retention_only_when_told_to_delete(path):
+    command = ["apply", "--db", path, "--set", "retention_days=28"]
+    assert b"deletes, for good, 1 day." in ashiato(*command, status=2).stdout
+    ashiato(*command, "--dry-run", "--yes")
+    assert users(path) == ["followed", "own"]
+    ashiato(*command, "--yes")
+    assert users(path) == ["followed"]

@@ -1,7 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing, nullcontext
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -109,6 +109,14 @@ def test_old_searches_are_forgotten(store):
     store.log_search(date(2020, 1, 1), "old", [])
     search(store, "Zebra")
     assert store.unanswered(date.min, 9) == [("zebra", 1)]
+
+
+def test_no_default_shortens_the_log_of_searches(store):
+    day = datetime.now(UTC).date() - timedelta(100)
+    store.log_search(day, "old", [])
+    for assignments, kept in [(["retention_days=365"], 1), ([], 1), (["retention_days=90"], 0)]:
+        find(recipe(*assignments), store, "Zebra")
+        assert [each[0] for each in store.unanswered(day, 9)].count("old") == kept
 
 
 def test_the_commands_add_and_search(tmp_path):
