@@ -40,7 +40,8 @@ class Recipe:
     def load(cls, settings: Settings) -> Self:
         """From the settings' own files."""
         recipe, path = cls.of(settings, shared_values(settings)), settings.catalog
-        return recipe.with_items(read_catalog(path, settings.day.timezone) if path else None)
+        items = read_catalog(path, settings.day.timezone) if path else None
+        return replace(recipe, settings=settings).with_items(items)  # They know what was given.
 
     @classmethod
     def of(cls, settings: Settings, shared: Values) -> Self:
