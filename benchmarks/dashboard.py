@@ -14,8 +14,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_up import Words
-from streams.archive import Archive
 from streams.records.results import Interest, Keyword, RecommendedItem
+from streams.results.database import ResultsDatabase
 from tests.support import ICE, SHOES, day_of, results, yesterday
 from tests.web import serving
 
@@ -29,11 +29,11 @@ def fill(path):
     subjects = [rng.sample(words.words, 14) for _ in range(SUBJECTS)]
     popularity = list(accumulate(1 / (rank + 3) for rank in range(SUBJECTS)))
     offer = {"url": "", "score": 0.2, "matched": [], "start": None, "end": None}
-    with closing(Archive.open(path)) as archive:
-        archive.database.execute("pragma cache_size = -2000000")
+    with closing(ResultsDatabase.open(path)) as database:
+        database.database.execute("pragma cache_size = -2000000")
         for user in range(USERS):
             own = rng.choices(range(SUBJECTS), cum_weights=popularity, k=12)
-            with archive.results.transaction():
+            with database.results.transaction():
                 for age in range(DAYS):
                     interests, items = [], []
                     for subject in set(rng.sample(own, INTERESTS_A_DAY)):
@@ -49,8 +49,8 @@ def fill(path):
                             for n in range(subject % 4)
                         ]
                     key = {"user_id": f"u{user}", "day": profile.day - timedelta(age)}
-                    archive.put(profile.model_copy(update=key))
-                    archive.put(
+                    database.put(profile.model_copy(update=key))
+                    database.put(
                         recommendation.model_copy(
                             update=key | {"interests": interests, "items": items}
                         )

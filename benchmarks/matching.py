@@ -5,8 +5,8 @@ from dataclasses import replace
 from statistics import mean, quantiles
 
 from benchmarks.made_up import Words
-from clustering.keyword import Keyword
-from streams.catalog import Item
+from clustering.interests.interest import Keyword
+from streams.catalog.items import Item
 from streams.stages.recommend import Interest, Interests, recommend
 from tests.support import recipe
 

@@ -6,17 +6,18 @@ from collections import Counter
 from contextlib import ExitStack, closing
 from unittest.mock import patch
 
-from clustering.text import main_text, terms
+from clustering.html import main_text
+from clustering.text import analyser
 from clustering.text.languages import choice, japanese
-from storage.pages import PageStore
-from streams import pool_process
-from streams.day_jobs import results_of
-from streams.page_jobs import batches
-from streams.recipe import Recipe
+from storage.window.pages import PageStore
+from streams.pool import process
+from streams.pool.day_jobs import results_of
+from streams.pool.page_jobs import batches
 from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
 from streams.stages import preprocess
 from streams.stages.day import read_day, stored
+from streams.stages.recipe import Recipe
 
 
 class Clock:
@@ -43,7 +44,7 @@ class Clock:
 
 def seconds_by_step(path, *assignments):
     recipe, clock = Recipe.load(load_settings(None, assignments)), Clock()
-    pool_process.load()
+    process.load()
     gc.disable()  # A pool process hardly ever collects.
     zone, now = recipe.settings.day.timezone, time.time()
     parse = clock.timed("the event's JSON", parse_event)
@@ -54,7 +55,7 @@ def seconds_by_step(path, *assignments):
         (preprocess, "read_html", "the rest of the HTML"),
         (preprocess, "_safe_text", "cleaning and privacy"),
         (choice, "words", "words"),
-        (terms.Analyser, "read_all", "terms"),
+        (analyser.Analyser, "read_all", "terms"),
     ]
 
     def keep(events):

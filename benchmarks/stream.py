@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.made_up import japanese_events
 from streams.demo.sample import CATALOG
-from streams.kafka.local_broker import local_broker
+from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
 from tests.support import eventually
 from tests.traffic import browse

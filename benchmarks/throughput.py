@@ -19,7 +19,7 @@ from typing import NamedTuple
 from benchmarks.made_up import english_events, japanese_events, write
 from benchmarks.steps import seconds_by_step
 from benchmarks.stream import HOUR, family
-from streams.kafka.local_broker import local_broker
+from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
 from tests.support import ASHIATO, eventually
 

@@ -4,17 +4,17 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
-from storage.pages import PageStore, StoredPage
-from streams.day_jobs import results_of
+from storage.window.pages import PageStore, StoredPage
 from streams.errors import JobKilledError, Reject, RejectedError
-from streams.ingest.lines import Line
-from streams.page_jobs import RawEvent, Work, batches, submit_pages, visits_of
-from streams.pool import Pool
-from streams.recipe import Recipe
+from streams.files.lines import Line
+from streams.pool.day_jobs import results_of
+from streams.pool.page_jobs import RawEvent, Work, batches, submit_pages, visits_of
+from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.results import DayResult
-from streams.selection import Selection
 from streams.stages.day import read_day, stored
+from streams.stages.recipe import Recipe
+from streams.stages.selection import Selection
 
 Result = TypeVar("Result")
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from streams.files.text import read_text
 from streams.settings import Settings, setting_fields
-from streams.user_files import read_text
 
 Values = dict[str, Any]
 

@@ -3,7 +3,7 @@ import uuid
 
 import pytest
 
-from streams.kafka.local_broker import local_broker
+from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
 
 # These brokers live for minutes, which is too short for Java's optimising compiler to pay.

@@ -27,7 +27,7 @@ import psutil
 
 from streams.demo.sample import CATALOG
 from streams.errors import BrokerError
-from streams.kafka.local_broker import local_broker
+from streams.kafka.local.broker import local_broker
 from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
 from tests.disks import BLOCK, zero_block

@@ -9,9 +9,9 @@ from urllib.request import urlopen
 
 import psutil
 
+from streams.admin.status import read_status
+from streams.installation.settings import ensure_topics
 from streams.kafka.broker import connect, start_producer
-from streams.kafka.installation import ensure_topics
-from streams.kafka.status import read_status
 from streams.kafka.tail import tail
 from streams.kafka.topics import read_config
 from streams.settings import load_settings

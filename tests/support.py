@@ -11,15 +11,15 @@ from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from clustering.term_table import TermTable
 from clustering.text.clean import clean
-from storage.days import DayStore
-from streams.day_jobs import results_of
-from streams.recipe import Recipe
+from clustering.vectors.term_table import TermTable
+from storage.window.days import DayStore
+from streams.pool.day_jobs import results_of
 from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
 from streams.stages.day import read_day, stored
 from streams.stages.preprocess import preprocess
+from streams.stages.recipe import Recipe
 
 ROOT = Path(__file__).parents[1]
 ASHIATO = [sys.executable, "-m", "streams"]

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
-from streams.archive import Archive
+from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
 
 
@@ -37,22 +37,22 @@ class Client:
 def serving(folder, results, *assignments, items=()):
     """The service in a thread of this process, on a database of these results."""
     settings = load_settings(None, [f"data_dir={folder}", "web.port=0", *assignments])
-    with closing(Archive.open(path := folder / "web.db")) as archive:
-        archive.set_retention(settings.retention_days)
-        archive.put_catalog(items)
+    with closing(ResultsDatabase.open(path := folder / "web.db")) as database:
+        database.set_retention(settings.retention_days)
+        database.put_catalog(items)
         for record in (record for result in results for record in result):
-            archive.put(record)
+            database.put(record)
     with service(settings, path) as client:
         yield client
 
 
 @contextmanager
 def service(settings, path):
-    """The same on a file as it is. The client has the `site`."""
+    """The same on a file as it is. The client has the `state`."""
     from streams.web.server import WebServer
 
     server = WebServer(settings, path)
     with server.running():
-        client = Client(server.url, server.site.access.tokens)
-        client.site = server.site
+        client = Client(server.url, server.state.access.tokens)
+        client.state = server.state
         yield client

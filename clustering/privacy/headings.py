@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import Protocol
 from urllib.parse import unquote
 
+from clustering.html.titles import title_parts
 from clustering.privacy.urls import split_url
+from clustering.text.analyser import Analyser, Text, sentence_hash
 from clustering.text.clean import clean, sentences
 from clustering.text.reading import Reading, Sign
-from clustering.text.terms import Analyser, Text, sentence_hash
-from clustering.text.titles import title_parts
 
 _BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
 

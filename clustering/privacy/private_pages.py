@@ -4,11 +4,11 @@ import re
 from itertools import islice
 from unicodedata import normalize
 
+from clustering.html.main_text import Content
+from clustering.html.titles import title_parts
 from clustering.privacy.host_rules import HostRules
 from clustering.privacy.urls import Url
-from clustering.text.main_text import Content
 from clustering.text.quick_test import quick_test
-from clustering.text.titles import title_parts
 from clustering.text.word_lists import word_list
 
 # A form or a label makes a page private only if there is no article beside it.

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.similarity import Matrix
-from clustering.term_table import TermTable
 from clustering.text.reading import Sign
+from clustering.vectors.similarity import Matrix
+from clustering.vectors.term_table import TermTable
 
 _HINT = 0.35
 _IN_HEADLINE = 2.0

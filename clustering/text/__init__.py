@@ -1,1 +1,1 @@
-"""From the bytes of a page to its terms."""
+"""From text to a reading: its terms, phrases and listed words."""

@@ -17,7 +17,7 @@ from clustering.text.languages import chinese, spaced
 from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.languages.japanese import LONG_VOWEL
 from clustering.text.languages.words import Word
-from clustering.text.word_table import totals
+from clustering.text.terms.word_table import totals
 
 _BY_SCRIPT = re.compile(rf"((?:{CJK.pattern}|ー)+)")
 

@@ -7,9 +7,9 @@ from unicodedata import normalize
 import regex
 import Stemmer
 
+from clustering.text.analyser import Analyser
 from clustering.text.languages.chinese import convert
 from clustering.text.reading import SEPARATOR, Reading, numbers
-from clustering.text.terms import Analyser
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"
 _RUN = regex.compile(

@@ -20,13 +20,13 @@ from streams.cli.options import (
     with_selection,
     with_settings,
 )
-from streams.cli.terminal import Rejections, counted, note, progress_bar
+from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.records.results import DayResult
-from streams.selection import Selection
 from streams.settings import Settings
+from streams.stages.selection import Selection
 
 if TYPE_CHECKING:
-    from streams.archive import Archive
+    from streams.results.database import ResultsDatabase
 
 _LONG_RUN_SECONDS = 10
 _emit_option = click.option(
@@ -64,16 +64,16 @@ def run(
     FILE may also be a HAR or WARC capture, or the history of Chrome, Firefox or Safari.
     To get recommended items too, add --set catalog=items.csv.
     """
-    from streams.cli.report import report
-    from streams.ingest.files import EventFiles
-    from streams.pool import Pool
-    from streams.recipe import Recipe
-    from streams.retention import settle_retention
+    from streams.cli.output.report import report
+    from streams.files.events import EventFiles
+    from streams.pool.pool import Pool
+    from streams.results.retention import settle_retention
     from streams.run import Run
+    from streams.stages.recipe import Recipe
 
     recipe, events, rejections = Recipe.load(settings), EventFiles(files, as_user), Rejections()
     with (
-        _archive(db) if db else nullcontext() as store,
+        _database(db) if db else nullcontext() as store,
         Pool(recipe) as pool,
         closing(Run(pool, rejections)) as job,
     ):
@@ -118,17 +118,17 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
     --kafka needs Java 17 and Maven.
     """
-    from streams.cli.report import report
+    from streams.cli.output.report import report
     from streams.demo.sample import CATALOG, sample_lines
-    from streams.pool import Pool
-    from streams.recipe import Recipe
+    from streams.pool.pool import Pool
     from streams.run import Run
+    from streams.stages.recipe import Recipe
 
     shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
     recipe = Recipe.load(shown)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
-    with _archive(path) as store:
+    with _database(path) as store:
         if kafka:
             from streams.demo.through_kafka import through_kafka
 
@@ -151,13 +151,13 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
 
 @contextmanager
-def _archive(path: Path) -> Iterator["Archive"]:
-    from storage.caches import mark_cache
-    from streams.archive import Archive
+def _database(path: Path) -> Iterator["ResultsDatabase"]:
+    from storage.results.caches import mark_cache
+    from streams.results.database import ResultsDatabase
 
-    with closing(Archive.open(path)) as archive:
+    with closing(ResultsDatabase.open(path)) as database:
         mark_cache(path, is_one=False)
-        yield archive
+        yield database
 
 
 def _own_command() -> str:

@@ -13,8 +13,8 @@ from rich.text import Text
 
 from clustering.text.clean import one_line
 from streams.cli.options import files_argument, json_option, with_settings
-from streams.cli.stages import Stages
-from streams.cli.terminal import Rejections, counted, note
+from streams.cli.output.progress import Stages
+from streams.cli.output.terminal import Rejections, counted, note
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -123,7 +123,7 @@ def cluster(
                 After a kill, the same command resumes.
     """
     from streams.collection.methods import Collection
-    from streams.recipe import Recipe
+    from streams.stages.recipe import Recipe
 
     method = method or ("topic-nmf" if options["topics"] else "two-phase")
     _check(method, options, files, result_file)
@@ -178,9 +178,9 @@ def _leader_options(
     threshold: float | None, batch_size: int | None, characters: Path | None, **_: object
 ) -> Any:
     from clustering.methods.centres import BATCH_SIZE, THRESHOLD
-    from clustering.text.feature_sets import common_characters
+    from clustering.vectors.character_sets import common_characters
     from streams.collection.near_copies import Options
-    from streams.user_files import read_text
+    from streams.files.text import read_text
 
     listed = read_text(characters, "--characters") if characters else common_characters()
     # The patent's list is numbered.
@@ -193,7 +193,7 @@ def _print(
     clusters: Iterable["DocumentCluster"], file: TextIO | None, *, as_json: bool
 ) -> list[int]:
     """Return the size of each cluster."""
-    from streams.cli.display import show
+    from streams.cli.output.display import show
 
     sizes, alone = [], []
     for documents, label, keywords in clusters:

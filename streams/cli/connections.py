@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from streams.cli.options import with_settings
-from streams.cli.terminal import counted, note
+from streams.cli.output.terminal import counted, note
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -68,9 +68,9 @@ def check(settings: Settings, file: Path) -> int:
 
     Workers refuse a catalog with even one bad row, and keep the last good one.
     """
-    from streams.catalog import CatalogError, unused_columns
-    from streams.catalog_advice import advice
-    from streams.recipe import Recipe
+    from streams.catalog.advice import advice
+    from streams.catalog.items import CatalogError, unused_columns
+    from streams.stages.recipe import Recipe
 
     try:
         recipe = Recipe.load(settings.model_copy(update={"catalog": file}))

@@ -8,11 +8,11 @@ import click
 from rich.text import Text
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
-from streams.cli.terminal import Rejections
-from streams.recipe import Recipe
+from streams.cli.output.terminal import Rejections
 from streams.records.event import Arrived
-from streams.selection import Selection
 from streams.settings import Settings
+from streams.stages.recipe import Recipe
+from streams.stages.selection import Selection
 
 if TYPE_CHECKING:
     from streams.stages.preprocess import Extract
@@ -30,9 +30,9 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
 
     FILE is an HTML file, or anything that `run` takes. Terms come weightiest first.
     """
-    from streams.cli.display import show
-    from streams.ingest.files import EventFiles
-    from streams.pool import Pool
+    from streams.cli.output.display import show
+    from streams.files.events import EventFiles
+    from streams.pool.pool import Pool
     from streams.run import each_page
 
     recipe, rejections = Recipe.load(settings), Rejections()

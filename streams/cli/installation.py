@@ -10,12 +10,12 @@ import click
 
 from streams.cli.connections import catalog
 from streams.cli.options import db_option, with_settings
-from streams.cli.terminal import counted, note, progress_bar
+from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.kafka.apply import CatalogChange, Plan
+    from streams.admin.apply import CatalogChange, Plan
 
 _NOUNS = {
     "browse": "raw event",
@@ -40,7 +40,7 @@ def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
     \b
     Example: ashiato apply --set privacy.private_hosts=wiki.example --set retention_days=90
     """
-    from streams.kafka.apply import carry_out, make_plan, wait_until_followed
+    from streams.admin.apply import carry_out, make_plan, wait_until_followed
     from streams.kafka.broker import connect
 
     async def work() -> int:
@@ -62,23 +62,23 @@ def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
 
 
 def _apply_to_file(settings: Settings, path: Path, dry_run: bool, yes: bool) -> int:
-    from streams.archive import Archive
+    from streams.results.database import ResultsDatabase
 
     if not path.is_file():
         raise AshiatoError(f"there is no database {path}")
     if not settings.was_given("retention_days"):
         raise AshiatoError("add --set retention_days=N: it is the one setting that a file keeps")
     days = settings.retention_days
-    with closing(Archive.open(path)) as archive:
-        before, lost = archive.results.retention_days(), archive.days_lost_to(days)
+    with closing(ResultsDatabase.open(path)) as database:
+        before, lost = database.results.retention_days(), database.days_lost_to(days)
         click.echo(f"retention_days: {f'{before:g}' if before else 'none'} → {days:g}")
         if lost:
             click.echo(f"The shorter retention deletes, for good, {counted(lost, 'day')}.")
         if not dry_run:
             _confirm(deletes=bool(lost), yes=yes)
-            archive.set_retention(days)
-            archive.expire()
-            archive.scrub()
+            database.set_retention(days)
+            database.expire()
+            database.scrub()
             note("Applied.")
     return 0
 
@@ -94,11 +94,11 @@ def _confirm(*, deletes: bool, yes: bool) -> None:
 @with_settings
 def publish(settings: Settings, file: Path, yes: bool) -> int:
     """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
-    from streams.catalog import read_catalog
-    from streams.kafka.apply import catalog_change
+    from streams.admin.apply import catalog_change
+    from streams.catalog.items import read_catalog
+    from streams.installation.catalog import CatalogTopic
+    from streams.installation.settings import ensure_topics, installed_settings
     from streams.kafka.broker import connect
-    from streams.kafka.catalog_topic import CatalogTopic
-    from streams.kafka.installation import ensure_topics, installed_settings
 
     async def work() -> str:
         async with connect(settings.kafka) as broker:

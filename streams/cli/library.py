@@ -13,13 +13,13 @@ from rich.text import Text
 from clustering.text.clean import one_line
 from streams.cli.collection import column_options, document_files, rejected
 from streams.cli.options import db_option, files_argument, json_option, with_settings
-from streams.cli.stages import Stages
-from streams.cli.terminal import Rejections, counted, note
+from streams.cli.output.progress import Stages
+from streams.cli.output.terminal import Rejections, counted, note
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
 if TYPE_CHECKING:
-    from storage.library import Card, LibraryStore
+    from storage.collection.library import Card, LibraryStore
 
 _HITS_SHOWN = 10
 _RELATED_SHOWN = 3
@@ -49,13 +49,13 @@ def add(
     FILE is anything that `ashiato cluster` takes. The whole library is clustered anew, so add
     many documents at a time.
     """
-    from streams.collection import shelving
-    from streams.recipe import Recipe
+    from streams.collection import adding
+    from streams.stages.recipe import Recipe
 
     recipe, rejections = Recipe.load(settings), Rejections()
     documents = document_files(files, id_column, text_column, rejections, files_replace=True)
     with _opened(path := db or settings.data_dir / "library.db") as store:
-        added = shelving.add(recipe, store, documents, rejections, Stages())
+        added = adding.add(recipe, store, documents, rejections, Stages())
     note(
         f"{counted(added.new, 'document')} added, {added.replaced:,} replaced"
         f"{rejected(rejections)}. "
@@ -86,10 +86,10 @@ def search(
 
     There are no operators: quotes, *, - and NEAR are text like any other.
     """
-    from storage.library import LibraryStore
-    from streams.cli.display import show
+    from storage.collection.library import LibraryStore
+    from streams.cli.output.display import show
     from streams.collection.search import find, hits
-    from streams.recipe import Recipe
+    from streams.stages.recipe import Recipe
 
     if len(query) > 1 and (flags := [w for w in query if w.startswith("--") and w[2:3].isalpha()]):
         raise click.NoSuchOption(flags[0], message=f"No such option: {flags[0]}.")
@@ -117,7 +117,7 @@ def search(
 
 @contextmanager
 def _opened(path: Path) -> Iterator["LibraryStore"]:
-    from storage.library import LibraryStore
+    from storage.collection.library import LibraryStore
 
     try:
         with closing(LibraryStore.open(path)) as store:

@@ -6,10 +6,10 @@ from collections import Counter
 import click
 
 from streams.cli.options import json_option, with_selection, with_settings
-from streams.cli.terminal import counted, note, progress_bar
+from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
-from streams.selection import Selection
 from streams.settings import Settings
+from streams.stages.selection import Selection
 
 
 @click.command(short_help="Show how the stream is doing.")
@@ -17,9 +17,9 @@ from streams.settings import Settings
 @with_settings
 def status(settings: Settings, as_json: bool) -> int:
     """Show the workers, each stage's lag, the last arrival, open days and failed events."""
+    from streams.admin.status import Status, read_status
+    from streams.installation.settings import installed_settings
     from streams.kafka.broker import connect
-    from streams.kafka.installation import installed_settings
-    from streams.kafka.status import Status, read_status
 
     async def read() -> Status:
         async with connect(settings.kafka) as broker:
@@ -60,13 +60,13 @@ def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
     goes on meanwhile. A day whose raw events have expired is named and left as it is. Running
     it again, also after a kill, is safe.
     """
+    from streams.admin.replay import Outcome, Replay, settings_mismatch
+    from streams.installation.settings import Installation
     from streams.kafka.broker import connect
-    from streams.kafka.installation import Installation
     from streams.kafka.progress import worker_versions
-    from streams.kafka.replay import Outcome, Replay, settings_mismatch
     from streams.kafka.topics import require_topic
-    from streams.pool import Pool
-    from streams.recipe import Recipe
+    from streams.pool.pool import Pool
+    from streams.stages.recipe import Recipe
 
     async def work() -> Outcome:
         async with connect(settings.kafka) as broker:

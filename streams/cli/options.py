@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from streams.records.times import parse_year_first
-from streams.selection import Selection
 from streams.settings import load_settings
+from streams.stages.selection import Selection
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON Lines, for programs."

@@ -11,12 +11,12 @@ import click
 
 from storage.errors import decoding
 from streams.cli.options import db_option, json_option, with_settings
-from streams.cli.terminal import counted, note, progress_bar
+from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.kafka.forget import Erasure
+    from streams.admin.erasure import Erasure
 
 _DB = db_option("Work on this file alone.")
 
@@ -37,8 +37,8 @@ def forget(
     Raw events and terms stay in `browse` and `pages` until they expire, but nothing that was read
     until now gives a result again. A file that `run --db` wrote elsewhere needs --db.
     """
-    from streams.kafka.forget import Erasure
-    from streams.local_data import erase_from
+    from streams.admin.erasure import Erasure
+    from streams.admin.local_data import erase_from
     from streams.proxies.spool import erase_spooled
 
     paths = _databases(settings, db)
@@ -63,8 +63,8 @@ def forget(
 async def _forget_on_the_stream(
     settings: Settings, user: str, block: bool | None
 ) -> tuple[set[str], "Erasure"]:
+    from streams.admin.erasure import erase
     from streams.kafka.broker import connect
-    from streams.kafka.forget import erase
 
     async with connect(settings.kafka) as broker:
         return await erase(broker, settings, user, block)
@@ -97,9 +97,9 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     Each line is {"source": …, "kind": …, "record": …}. Raw events and pages are not filtered, so
     they may show sensitive subjects.
     """
-    from storage.results import KINDS
-    from streams.archive import Archive
+    from storage.results.records import KINDS
     from streams.proxies.spool import spooled_events
+    from streams.results.database import ResultsDatabase
 
     count = 0
 
@@ -121,28 +121,28 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     for event in [] if db else spooled_events(settings.data_dir, user):
         show("spool", "event", json.loads(event))
     for path in paths:
-        with closing(Archive.open(path)) as archive, decoding():
+        with closing(ResultsDatabase.open(path)) as database, decoding():
             for kind in KINDS:
-                for record in archive.results.records(kind, user):
+                for record in database.results.records(kind, user):
                     show(path.name, kind.removesuffix("s"), json.loads(record))
     note(f"{counted(count, 'record')}." if count else "Nothing is held under this id.")
     return 0
 
 
 async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[str, str, object]]:
-    from streams.kafka import holdings
+    from streams.admin import user_data
+    from streams.installation.forgotten import Forgotten
     from streams.kafka.broker import connect
-    from streams.kafka.forgotten import Forgotten
     from streams.kafka.topics import OUTPUTS
     from streams.records.log import user_hash
 
     async with connect(settings.kafka) as broker:
-        async for event in holdings.raw_events(broker, user):
+        async for event in user_data.raw_events(broker, user):
             yield broker.name("browse"), "event", event
-        async for entry in holdings.log_entries(broker, user):
+        async for entry in user_data.log_entries(broker, user):
             yield broker.name("pages"), entry.kind, entry.model_dump(mode="json")
         for topic in OUTPUTS:
-            for record in (await holdings.results(broker, topic, user)).values():
+            for record in (await user_data.results(broker, topic, user)).values():
                 yield broker.name(topic), topic.removesuffix("s"), json.loads(record)
         forgotten = await Forgotten.read(broker)
         if forgotten.is_blocked(user):
@@ -152,7 +152,7 @@ async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[
 
 
 def _databases(settings: Settings, db: Path | None) -> list[Path]:
-    from streams.local_data import own_databases
+    from streams.admin.local_data import own_databases
 
     if db and not db.is_file():
         raise AshiatoError(f"there is no database {db}")

@@ -12,7 +12,7 @@ from threading import Thread
 import click
 
 from streams.cli.options import db_option, with_settings
-from streams.cli.terminal import note
+from streams.cli.output.terminal import note
 from streams.errors import AshiatoError
 from streams.logs import fields, start_logging
 from streams.settings import Settings
@@ -36,7 +36,7 @@ def kafka(settings: Settings, port: int) -> int:
 
     Its data lies under data_dir. It needs Java 17, and Maven to fetch Kafka the first time.
     """
-    from streams.kafka.local_broker import local_broker
+    from streams.kafka.local.broker import local_broker
 
     with suppress(KeyboardInterrupt), local_broker(settings.data_dir / "kafka", port) as broker:
         _announce_broker(broker.bootstrap)
@@ -59,7 +59,7 @@ def worker(settings: Settings) -> int:
     \b
     Example: ashiato worker --set kafka.bootstrap=127.0.0.1:9092 --set catalog=items.csv
     """
-    from streams.kafka.worker import join, supervise
+    from streams.worker.supervisor import join, supervise
 
     with suppress(KeyboardInterrupt):
         asyncio.run(join(settings))
@@ -89,8 +89,8 @@ def web(settings: Settings, db: Path | None) -> int:
 @with_settings
 def serve(settings: Settings, kafka_port: int) -> int:
     """Run `worker` and `web` together, and `kafka` too if kafka.bootstrap is not set."""
-    from streams.kafka.local_broker import local_broker
-    from streams.kafka.worker import join, supervise
+    from streams.kafka.local.broker import local_broker
+    from streams.worker.supervisor import join, supervise
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         broker = None
@@ -133,8 +133,8 @@ def icap(settings: Settings) -> int:
 
 async def _apply_on_own_broker(settings: Settings) -> None:
     """No other worker can be using it, so the settings need no `apply` of their own."""
+    from streams.admin.apply import carry_out, make_plan
     from streams.cli.installation import described
-    from streams.kafka.apply import carry_out, make_plan
     from streams.kafka.broker import connect
 
     async with connect(settings.kafka) as broker:
@@ -163,7 +163,7 @@ def _web(settings: Settings, db: Path | None) -> Iterator[Thread]:
     start_logging(structured=True)
     with server.running() as thread:
         if sys.stderr.isatty():  # A log file never gets a token.
-            token = server.site.access.tokens["analyst"]
+            token = server.state.access.tokens["analyst"]
             note(f"Open {server.url} and log in with the analyst's token: {token}")
         else:
             log.info("Listening", extra=fields(address=server.url))

@@ -7,7 +7,7 @@ from typing import get_args
 import click
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
-from streams.cli.terminal import Rejections, counted, note, progress_bar
+from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -21,10 +21,10 @@ def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int
 
     FILE is as for `run`. An invalid event is named and not sent. Sending a file twice is safe.
     """
-    from streams.ingest.files import EventFiles
+    from streams.admin.send import send
+    from streams.files.events import EventFiles
+    from streams.installation.settings import ensure_topics
     from streams.kafka.broker import connect
-    from streams.kafka.installation import ensure_topics
-    from streams.kafka.send import send
 
     events, rejections = EventFiles(files, as_user), Rejections()
 
@@ -49,7 +49,7 @@ def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
     TOPIC is profiles, recommendations, failed or browse, or an internal one. A day that was
     published several times may stand several times; its last record counts.
     """
-    from streams.cli.messages import print_message
+    from streams.cli.output.messages import print_message
     from streams.kafka.broker import Topic, connect
     from streams.kafka.tail import tail
 
@@ -76,9 +76,9 @@ def close(settings: Settings, user: str | None) -> int:
     It returns when the workers have published all that was sent before. A day opens again with
     its next page.
     """
+    from streams.admin.close import close_days
+    from streams.installation.settings import ensure_topics
     from streams.kafka.broker import connect
-    from streams.kafka.close import close_days
-    from streams.kafka.installation import ensure_topics
 
     async def request() -> int:
         async with connect(settings.kafka) as broker:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from clustering.methods.phases import two_phases
-from clustering.similarity import Matrix, similarities
-from clustering.term_table import TermTable
-from clustering.weights import idf
+from clustering.vectors.similarity import Matrix, similarities
+from clustering.vectors.term_table import TermTable
+from clustering.vectors.weights import idf
 from streams.collection.clusters import grouped
 from streams.settings import ClusteringSettings
 
@@ -34,7 +34,7 @@ def two_phase(
 
 def topic_nmf(table: TermTable, topics: int) -> list[list[int]]:
     from clustering.methods.topic_nmf import TopicNMFClustering
-    from clustering.text.synonyms import synonym_matrix
+    from clustering.vectors.synonyms import synonym_matrix
 
     if not table.keys:
         return [[row] for row in range(len(table))]

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from math import log
 
-from clustering.text.field_names import Field, attributes, text_fields
+from clustering.html.field_names import Field, attributes, text_fields
 from streams.collection.clusters import DocumentCluster, grouped
 from streams.collection.documents import Document
-from streams.recipe import Recipe
+from streams.stages.recipe import Recipe
 
 _MAX_KEYWORDS = 10
 _LABEL_FIELDS = 3

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from clustering.labels import describe
-from clustering.term_table import TermTable
+from clustering.interests.labels import describe
+from clustering.vectors.term_table import TermTable
 
 
 class DocumentCluster(NamedTuple):

@@ -15,13 +15,13 @@ from typing import Any
 from w3lib.encoding import html_to_unicode
 
 from clustering.text.clean import one_line
-from storage.seen_ids import SeenIds
+from storage.collection.seen_ids import SeenIds
 from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, Document, document_of
 from streams.collection.records import TOO_LARGE, Record, csv_records, find_header, json_records
 from streams.errors import AshiatoError, Reject, RejectedError
-from streams.ingest.lines import Source
-from streams.tables import read_table
-from streams.user_files import as_text
+from streams.files.lines import Source
+from streams.files.tables import read_table
+from streams.files.text import as_text
 
 _HTML = (".html", ".htm", ".xhtml")
 _TEXT = (".txt", ".text", ".md", ".rst")

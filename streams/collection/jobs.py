@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TypeVar
 
-from clustering.packed_readings import pack
 from clustering.text.clean import clean, one_line
 from clustering.text.reading import Reading
+from clustering.vectors.packed_readings import pack
 from streams.collection.documents import MAX_TITLE_CHARS, Document
 from streams.errors import JobKilledError, Reject, RejectedError
-from streams.limits import cpu_limit, memory_limit
-from streams.page_jobs import batches
-from streams.pool import Pool
-from streams.recipe import Recipe
+from streams.pool.page_jobs import batches
+from streams.pool.pool import Pool
+from streams.stages.limits import cpu_limit, memory_limit
+from streams.stages.recipe import Recipe
 
 if TYPE_CHECKING:
-    from clustering.text.terms import Analyser
+    from clustering.text.analyser import Analyser
 
 Result = TypeVar("Result")
 Work = Callable[[Recipe, Sequence[Document]], list[Result]]
@@ -61,7 +61,7 @@ def analyser(recipe: Recipe) -> "Analyser":
 
 def readings_of(recipe: Recipe, texts: Iterable[tuple[str, str]]) -> list[Reading]:
     """Of pairs of a title and a text."""
-    from clustering.text.terms import Text
+    from clustering.text.analyser import Text
 
     cleaned = (Text(_URL.sub(" ", clean(text)), clean(title)) for title, text in texts)
     return analyser(recipe).read_all(cleaned)
@@ -73,14 +73,14 @@ def packed_readings(recipe: Recipe, documents: Sequence[Document]) -> list[bytes
 
 @cache
 def _analyser(ng_words: tuple[str, ...], options: tuple[tuple[str, object], ...]) -> "Analyser":
-    from clustering.text.terms import Analyser
+    from clustering.text.analyser import Analyser
 
     return Analyser(ng_words, **dict(options))  # type: ignore[arg-type]
 
 
 def _from_html(recipe: Recipe, document: Document, as_fields: bool) -> Document:
-    from clustering.text.field_names import html_fields
-    from clustering.text.main_text import read_html
+    from clustering.html.field_names import html_fields
+    from clustering.html.main_text import read_html
 
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
         if as_fields:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from clustering.packed_readings import table_of
+from clustering.vectors.packed_readings import table_of
 from streams.collection import by_subject, by_type
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
@@ -13,8 +13,8 @@ from streams.collection.jobs import Work, each_document, packed_readings, withou
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Options, Stage, near_copies
 from streams.errors import AshiatoError, Reject
-from streams.pool import Pool
-from streams.recipe import Recipe
+from streams.pool.pool import Pool
+from streams.stages.recipe import Recipe
 
 Result = TypeVar("Result")
 

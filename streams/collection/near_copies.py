@@ -18,16 +18,16 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from clustering.methods.centres import NO_CENTRE, Rows, final_centres, first_alike, lead, merges
-from clustering.term_table import TermTable
-from clustering.text.feature_sets import MAX_CHARS, FeatureSets, as_bytes, as_sets
-from storage.centres import Centre, CentreStore
+from clustering.vectors.character_sets import MAX_CHARS, FeatureSets, as_bytes, as_sets
+from clustering.vectors.term_table import TermTable
+from storage.collection.centres import Centre, CentreStore
 from storage.database import delete_database
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
 from streams.collection.jobs import readings_of
-from streams.digest import digest
-from streams.pool import Pool
-from streams.recipe import Recipe
+from streams.pool.pool import Pool
+from streams.records.digest import digest
+from streams.stages.recipe import Recipe
 
 Each = TypeVar("Each")
 Stage = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]

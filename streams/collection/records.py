@@ -10,8 +10,8 @@ from typing import Any
 
 from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, column_name
 from streams.errors import AshiatoError, RejectedError
-from streams.ingest.json_events import json_values, read_lines
-from streams.ingest.lines import Source
+from streams.files.json_events import json_values, read_lines
+from streams.files.lines import Source
 
 Record = tuple[str, dict[str, Any]]
 """Its place, and its values under their `column_name`."""

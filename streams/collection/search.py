@@ -6,11 +6,11 @@ from threading import Lock
 from typing import NamedTuple
 
 from clustering.text.clean import clean, one_line
-from storage.library import Card, LibraryStore
+from storage.collection.library import Card, LibraryStore
 from streams.collection.jobs import analyser
 from streams.errors import AshiatoError
-from streams.recipe import Recipe
 from streams.settings import Settings
+from streams.stages.recipe import Recipe
 
 MAX_QUERY_CHARS = 300
 _RELATED = 10

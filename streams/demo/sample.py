@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from streams.ingest.lines import Line
+from streams.files.lines import Line
 
 _FOLDER = Path(__file__).parent
 CATALOG = _FOLDER / "catalog.csv"

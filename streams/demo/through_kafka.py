@@ -6,17 +6,17 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from streams.admin.close import close_days
+from streams.admin.send import send
 from streams.errors import Reject
-from streams.ingest.lines import Line
+from streams.files.lines import Line
 from streams.kafka.broker import Broker, Topic, connect
-from streams.kafka.close import close_days
-from streams.kafka.local_broker import local_broker
-from streams.kafka.send import send
+from streams.kafka.local.broker import local_broker
 from streams.kafka.tail import tail
 from streams.kafka.topics import create_topics
-from streams.kafka.worker import worker_process
 from streams.records.results import DayResult, Profile, Recommendation
 from streams.settings import KafkaSettings, MetricsSettings, Settings
+from streams.worker.supervisor import worker_process
 
 log = logging.getLogger(__name__)
 

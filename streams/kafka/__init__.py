@@ -1,1 +1,1 @@
-"""Everything that talks to a broker."""
+"""The Kafka client. It knows the topics, and nothing of what their records mean."""

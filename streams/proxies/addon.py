@@ -9,10 +9,11 @@ import re
 from pathlib import Path
 
 from clustering.privacy import host_rules
-from streams import delimited
-from streams.proxies import members, mitm, page_views, spool
-from streams.recipe import private_hosts
+from streams.files import delimited
+from streams.records import page_views
+from streams.proxies import members, mitm, spool
 from streams.settings import Settings
+from streams.stages.recipe import private_hosts
 
 _OWN_IMPORT = re.compile(
     r"^from (?:clustering|streams)\.\S+ import (?:\([^)]*\)|.*)\n", re.MULTILINE

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from streams.proxies.page_views import MAX_BODY_BYTES, Headers
+from streams.records.page_views import MAX_BODY_BYTES, Headers
 
 _MAX_HEAD_BYTES = 128 * 2**10
 _PIECE_BYTES = 2**16

@@ -8,15 +8,15 @@ from contextlib import suppress
 
 from clustering.privacy.urls import split_url
 from streams.errors import AshiatoError
+from streams.installation.reconnect import keep_connected
 from streams.kafka.broker import Broker, require_bootstrap
-from streams.kafka.reconnect import keep_connected
 from streams.logs import fields
 from streams.proxies.icap import Exchange, listen
 from streams.proxies.members import Members
-from streams.proxies.page_views import is_page_view, page_event
+from streams.records.page_views import is_page_view, page_event
 from streams.proxies.spool import Spool
-from streams.recipe import private_hosts
 from streams.settings import Settings
+from streams.stages.recipe import private_hosts
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from streams.delimited import TableError, delimited_rows, named_rows
+from streams.files.delimited import TableError, delimited_rows, named_rows
 
 log = logging.getLogger(__name__)
 

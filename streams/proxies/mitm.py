@@ -13,7 +13,7 @@ from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 from clustering.privacy.host_rules import HostRules
 from streams.proxies.members import Member, Members
-from streams.proxies.page_views import (
+from streams.records.page_views import (
     CONDITIONS,
     MAX_BODY_BYTES,
     is_page_view,

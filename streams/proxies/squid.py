@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from streams.proxies.page_views import CONDITIONS
-from streams.recipe import private_hosts
+from streams.records.page_views import CONDITIONS
 from streams.settings import Settings
+from streams.stages.recipe import private_hosts
 
 _FRAGMENT = """\
 # Written by `ashiato squid-conf`. Include it after auth_param, and before any ssl_bump line.

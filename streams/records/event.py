@@ -20,8 +20,8 @@ from pydantic import (
     model_validator,
 )
 
-from streams.digest import digest
 from streams.errors import RejectedError
+from streams.records.digest import digest
 from streams.records.times import parse_timestamp
 
 MAX_EVENT_BYTES = 16 * 2**20

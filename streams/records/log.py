@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, ConfigDict, Field, FiniteFloat, TypeAdapter, ValidationError
 
 from clustering.text.reading import Reading
-from streams.digest import digest
+from streams.records.digest import digest
 from streams.records.record import Record, Versioned, refuse_newer
 from streams.records.results import SkipReason
 
@@ -26,6 +26,7 @@ class Page(Record):
     reading: Reading
 
 
+KeyedTopic = Literal["pages", "profiles", "recommendations"]
 Offset = Annotated[int, Field(ge=-1, lt=2**62)]
 Date = Annotated[date, Field(gt=date(1900, 1, 1), lt=date(9000, 1, 1))]
 
@@ -73,7 +74,7 @@ class Census(Versioned):
     days: int
     open_days: int
     timezone: str
-    partitions: dict[Literal["pages", "profiles", "recommendations"], int]
+    partitions: dict[KeyedTopic, int]
     has_settings: bool = False
     """Whether the installation had recorded its settings by then."""
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from storage.pages import DayKey, PageStore, StoredPage
+from storage.window.pages import DayKey, PageStore, StoredPage
 from streams.records.log import Closed, Lost, Recompute, Visit
 
 MAX_DAY_EVENTS = 5000

@@ -5,24 +5,24 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clustering.html.main_text import Content, read_html
+from clustering.html.notices import notice_in
+from clustering.html.titles import without_site_name
 from clustering.privacy.details import without_details
 from clustering.privacy.greetings import reader_names
 from clustering.privacy.private_pages import is_private_page, is_private_url
 from clustering.privacy.urls import Url, split_url, stored_url
+from clustering.text.analyser import Text
 from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
 from clustering.text.languages.choice import UNKNOWN, detect_language
-from clustering.text.main_text import Content, read_html
-from clustering.text.notices import notice_in
 from clustering.text.reading import NOTHING, Reading
-from clustering.text.terms import Text
-from clustering.text.titles import without_site_name
-from streams.digest import digest
 from streams.errors import RejectedError
-from streams.limits import cpu_limit, memory_limit
-from streams.recipe import Recipe
+from streams.records.digest import digest
 from streams.records.event import MAX_PAGE_BYTES, Arrived, Event, check_page_size
 from streams.records.log import Page, Visit
 from streams.records.results import SkipReason
+from streams.stages.limits import cpu_limit, memory_limit
+from streams.stages.recipe import Recipe
 
 # A real page takes milliseconds. Twenty kilobytes of the right tags take minutes and gigabytes.
 _HTML_CPU_SECONDS = 2
@@ -142,7 +142,7 @@ def _content(event: Event, main_text: bool) -> Content:
 
 
 def _body(event: Event) -> str:
-    from clustering.text.decode import decode, decompress  # Slow to load, and often not needed
+    from clustering.html.decode import decode, decompress  # Slow to load, and often not needed
 
     try:
         body = binascii.a2b_base64("".join(event.body_base64.split()), strict_mode=True)

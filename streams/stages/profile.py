@@ -5,19 +5,19 @@ from collections.abc import Hashable, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from clustering.labels import Description, describe
+from clustering.interests.labels import Description, describe
 from clustering.methods.phases import two_phases
 from clustering.privacy.headings import heading_signs
 from clustering.privacy.sensitive import Levels, highest, judge, visit_levels
 from clustering.privacy.urls import split_url
-from clustering.repeats import Source, without_copies, without_furniture
-from clustering.similarity import similarities
-from clustering.term_table import TermTable
 from clustering.text.reading import Sign
-from streams.recipe import Recipe
+from clustering.vectors.repeats import Source, without_copies, without_furniture
+from clustering.vectors.similarity import similarities
+from clustering.vectors.term_table import TermTable
 from streams.records.log import Page
 from streams.records.results import Cluster, ClusterPage, Profile, Skipped
 from streams.stages.day import Day
+from streams.stages.recipe import Recipe
 from streams.stages.recommend import Interest, Interests, published
 
 # One page is weak evidence of an interest.

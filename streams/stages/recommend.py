@@ -5,13 +5,13 @@ from datetime import date, datetime, timedelta
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from clustering.keyword import Keyword
-from streams.catalog import Item
-from streams.recipe import Recipe
+from clustering.interests.interest import Keyword
+from streams.catalog.items import Item
 from streams.records import results
 from streams.records.record import Record
 from streams.records.results import Recommendation, RecommendedItem
 from streams.records.times import day_end
+from streams.stages.recipe import Recipe
 
 MAX_ITEMS = 20
 MAX_ITEMS_PER_INTEREST = 5

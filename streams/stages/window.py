@@ -2,8 +2,8 @@
 
 from datetime import date, datetime, timedelta
 
-from storage.days import DayState, DayStore, Position
-from storage.pages import DayKey
+from storage.window.days import DayState, DayStore, Position
+from storage.window.pages import DayKey
 from streams.records.log import (
     Closed,
     CloseRequest,

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-from streams.digest import digest
 from streams.errors import AshiatoError
+from streams.records.digest import digest
 from streams.settings import Settings
 
 Role = Literal["admin", "analyst", "ads", "ingest"]

@@ -13,9 +13,10 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_damage, is_full
-from streams.web import events_api, library_pages, login, panel_pages, results_api, user_pages
-from streams.web.rendering import CONTENT_SECURITY_POLICY, View
-from streams.web.site import Site, TheSite, allow
+from streams.web.api import events, results
+from streams.web.dashboard import library_pages, login, panel_pages, user_pages
+from streams.web.dashboard.rendering import CONTENT_SECURITY_POLICY, View
+from streams.web.state import State, TheState, allow
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +31,11 @@ _FOR_PROGRAMS = ("/v1/", "/metrics", "/openapi.json")
 _ANY_TOKEN = [allow("analyst", "ads", "ingest")]
 
 
-def build_app(site: Site | None) -> FastAPI:
-    """Without a site, it is good only for its OpenAPI description."""
+def build_app(state: State | None) -> FastAPI:
+    """Without a state, it is good only for its OpenAPI description."""
     app = FastAPI(title="Ashiato", version=version("ashiato"), openapi_url=None)
-    app.state.site = site
-    for module in (events_api, results_api):
+    app.state.ashiato = state
+    for module in (events, results):
         app.include_router(module.router)
     for module in (library_pages, login, panel_pages, user_pages):
         app.include_router(module.router, include_in_schema=False)
@@ -47,21 +48,21 @@ def build_app(site: Site | None) -> FastAPI:
     return app
 
 
-async def _health(site: TheSite, response: Response) -> dict[str, str]:
+async def _health(state: TheState, response: Response) -> dict[str, str]:
     """503 while the database is damaged. `broker` is connected, away or none.
 
     `status` is ok, damaged, full, stalled, rebuilding or outdated.
     """
-    if (status := site.keeper.status) == "damaged":
+    if (status := state.writer.status) == "damaged":
         response.status_code = 503
-    wanted = "away" if site.settings.kafka.bootstrap else "none"
-    return {"status": status, "broker": "connected" if site.keeper.broker else wanted}
+    wanted = "away" if state.settings.kafka.bootstrap else "none"
+    return {"status": status, "broker": "connected" if state.writer.broker else wanted}
 
 
-async def _metrics(site: TheSite) -> Response:
+async def _metrics(state: TheState) -> Response:
     """For Prometheus."""
-    site.metrics.newer_results.set(site.keeper.newer_results)
-    return Response(generate_latest(site.metrics.registry), media_type=CONTENT_TYPE_LATEST)
+    state.metrics.newer_results.set(state.writer.newer_results)
+    return Response(generate_latest(state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
 
 async def _openapi(request: Request) -> Response:
@@ -76,7 +77,7 @@ async def _with_headers(
     except Exception as error:
         response = await _refusal(request, _failure(error))
     response.headers.update(_HEADERS)
-    request.app.state.site.metrics.responses.labels(response.status_code).inc()
+    request.app.state.ashiato.metrics.responses.labels(response.status_code).inc()
     return response
 
 

@@ -1,4 +1,4 @@
-"""Runs the web application, and its keeper beside it."""
+"""Runs the web application, and its writer beside it."""
 
 import asyncio
 import logging
@@ -14,11 +14,11 @@ import uvicorn
 
 from storage.errors import StorageError
 from streams.errors import AshiatoError
+from streams.results.writer import Writer
 from streams.settings import Settings, WebSettings
 from streams.web.access import Access
 from streams.web.app import build_app
-from streams.web.keeper import Keeper
-from streams.web.site import Site
+from streams.web.state import State
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +30,11 @@ class WebServer:
         """Whatever is wrong with the settings, the port or the database shows here."""
         web = settings.web
         self._socket = _listen(web)
-        self.site = Site(settings, path, Access(settings), Keeper(settings, path))
+        self.state = State(settings, path, Access(settings), Writer(settings, path))
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
-            build_app(self.site),
+            build_app(self.state),
             log_config=None,
             access_log=False,  # Paths hold user ids and viewers' links.
             server_header=False,
@@ -64,7 +64,7 @@ class WebServer:
     async def _serve(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                duties = [tasks.create_task(d) for d in (self.site.keeper.run(), self._count())]
+                duties = [tasks.create_task(d) for d in (self.state.writer.run(), self._count())]
                 await self._server.serve([self._socket])
                 for duty in duties:
                     duty.cancel()
@@ -80,8 +80,8 @@ class WebServer:
             await asyncio.to_thread(self._refresh_counts)
 
     def _refresh_counts(self) -> None:
-        with suppress(DatabaseError, StorageError), self.site.keeper.reading() as archive:
-            self.site.counts.refresh(archive.panel)
+        with suppress(DatabaseError, StorageError), self.state.writer.reading() as database:
+            self.state.counts.refresh(database.panel)
 
 
 def _listen(web: WebSettings) -> socket.socket:

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from storage.database import delete_database
-from storage.days import DayStore
-from storage.results import FIRST_DAY, KINDS, LAST_DAY
-from streams.archive import Archive
+from storage.results.records import FIRST_DAY, KINDS, LAST_DAY
+from storage.window.days import DayStore
+from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
 from streams.stages.day import read_day
 from tests.release_0_1.stored import PREFIX, restore, unpack
@@ -73,8 +73,8 @@ def test_results_open_whole_and_take_new_rows(data, name, days):
             assert served["clusters"][0]["label"] in client.text(f"/day?user={user}&day={day}")
         assert "アイスクリーム" in client.text("/")
         assert json.loads(client.call("DELETE", "/v1/users/p02").body)["days"] == 3
-    with closing(Archive.open(path)) as archive:
-        assert archive.recommendations("p01", FIRST_DAY, LAST_DAY)
+    with closing(ResultsDatabase.open(path)) as database:
+        assert database.recommendations("p01", FIRST_DAY, LAST_DAY)
 
 
 def test_a_library_opens_whole_and_takes_new_documents(data):

@@ -52,5 +52,7 @@ def test_the_settings_version_follows_what_shapes_results_and_nothing_else(tmp_p
 def test_the_settings_version_changes_with_a_library_that_shapes_results(monkeypatch):
     before = recipe().settings_version
     newer = {"resiliparse": "99"}
-    monkeypatch.setattr("streams.recipe.version", lambda name: newer.get(name) or version(name))
+    monkeypatch.setattr(
+        "streams.stages.recipe.version", lambda name: newer.get(name) or version(name)
+    )
     assert recipe().settings_version != before

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from clustering import AttributeClustering
+from clustering.html.field_names import attributes, html_fields, text_fields
 from clustering.methods.phases import numbered
-from clustering.text.field_names import attributes, html_fields, text_fields
 
 
 def naive(X, threshold, balance):

@@ -7,7 +7,7 @@ import pytest
 from clustering import LeaderClustering
 from clustering.methods import centres
 from clustering.methods.phases import numbered
-from clustering.text.feature_sets import FeatureSets, common_characters
+from clustering.vectors.character_sets import FeatureSets, common_characters
 
 
 def naive(sets, threshold, batch_size):

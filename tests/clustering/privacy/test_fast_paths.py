@@ -9,9 +9,9 @@ from unicodedata import normalize
 
 import pytest
 
+from clustering.html import main_text
 from clustering.privacy import details, greetings, private_pages
 from clustering.text import clean as cleaning
-from clustering.text import main_text
 
 LETTERS = "abceikstxzAEGIKSTXZ0123456789٣ \n\t.,:-_#@'\"()!/İıſéЁёДджыあのがアー市区路号一三가로동"
 

@@ -5,7 +5,7 @@ import sys
 import time
 from pathlib import Path
 
-if "streams.nursery" in sys.orig_argv:
+if "streams.pool.fork_server" in sys.orig_argv:
     from streams.stages import profile
 
     _profile_day = profile.profile_day

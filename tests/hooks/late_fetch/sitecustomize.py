@@ -6,7 +6,7 @@ Faust drops its records.
 import sys
 
 if "--multiprocessing-fork" in sys.orig_argv:
-    from streams.kafka.agents import Agents
+    from streams.worker.agents import Agents
 
     _take_over = Agents._take_over
 

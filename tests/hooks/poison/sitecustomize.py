@@ -3,7 +3,7 @@
 import ctypes
 import signal
 
-from clustering.text.terms import Analyser
+from clustering.text.analyser import Analyser
 
 _read_all = Analyser.read_all
 

@@ -6,9 +6,9 @@ from urllib.parse import urlencode
 
 import pytest
 
+from storage.collection.library import LibraryStore
 from storage.errors import StorageError
-from storage.library import LibraryStore
-from streams.collection import shelving
+from streams.collection import adding
 from streams.collection.documents import Document
 from streams.collection.search import find, hits
 from tests.support import ICE, SHOES, VOLCANO, ashiato, json_lines, recipe, write_events
@@ -32,7 +32,7 @@ TEXTS = {
 def add(store, texts, *settings):
     documents = [Document("", id, "", text) for id, text in texts.items()]
     using = recipe("processes=1", "text.japanese=mecab", *settings)
-    return shelving.add(using, store, documents, print, lambda *_: nullcontext(int))
+    return adding.add(using, store, documents, print, lambda *_: nullcontext(int))
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 from clustering import LeaderClustering
-from clustering.text.feature_sets import FeatureSets
+from clustering.vectors.character_sets import FeatureSets
 from streams.collection import near_copies as module
 from streams.collection.clusters import grouped
 from streams.collection.documents import Document

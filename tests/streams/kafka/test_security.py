@@ -6,7 +6,7 @@ from cryptography.hazmat.primitives.serialization import (
     load_pem_private_key,
 )
 
-from streams.kafka.local_broker import local_broker
+from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
 from tests.support import ICE, day_of, write_events
 

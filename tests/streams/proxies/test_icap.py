@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from streams.proxies.icap import listen
-from streams.proxies.page_views import is_page_view
+from streams.records.page_views import is_page_view
 from tests.support import ashiato
 
 REQUEST = b"GET http://a.example/ HTTP/1.1\r\nProxy-Authorization: Basic c2VjcmV0\r\n\r\n"

@@ -6,7 +6,7 @@ from threading import Thread
 import pytest
 from playwright.sync_api import sync_playwright
 
-from streams.proxies.page_views import is_navigation
+from streams.records.page_views import is_navigation
 from tests.programs import CHROMIUM_FLAGS, program
 
 pytestmark = pytest.mark.programs

@@ -9,8 +9,8 @@ from urllib3.response import zstd
 
 from clustering.text.reading import numbers
 from streams.errors import RejectedError
-from streams.page_jobs import RawEvent, submit_pages, visits_of
-from streams.pool import Pool
+from streams.pool.page_jobs import RawEvent, submit_pages, visits_of
+from streams.pool.pool import Pool
 from streams.records.event import Arrived, parse_event
 from streams.records.log import Page
 from streams.stages.preprocess import extract, preprocess

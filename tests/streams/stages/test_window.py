@@ -5,8 +5,8 @@ from datetime import datetime
 import pytest
 
 from clustering.text.reading import NOTHING
-from storage.days import DayStore, Position
-from storage.pages import DayKey
+from storage.window.days import DayStore, Position
+from storage.window.pages import DayKey
 from streams.records.log import (
     Closed,
     CloseRequest,

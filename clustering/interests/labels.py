@@ -1,0 +1,203 @@
+"""The words that describe a cluster: its keywords, the label among them, and phrases."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.interests.interest import Keyword
+from clustering.text.languages.choice import CJK
+from clustering.text.memo import Memo
+from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form, Phrase
+from clustering.text.terms.counts import best_spelling, spelling_rank
+from clustering.vectors.term_table import TermTable
+
+MAX_KEYWORDS = 10
+MAX_PHRASES = 3
+_CANDIDATES = 60
+# Past this rarity a word is no better a name for being more obscure.
+_RARE_ENOUGH = 380
+
+
+class Description(NamedTuple):
+    label: str
+    keywords: list[Keyword]
+    phrases: list[str]
+
+
+class _Usages:
+    """Each term over all pages of each cluster, as arrays in order of cluster and term.
+
+    A term scores by weighing much, on many of the pages, and little elsewhere in the day.
+    """
+
+    def __init__(self, table: TermTable, clusters: Sequence[Sequence[int]]) -> None:
+        cluster_of = np.full(len(table), len(clusters))
+        for number, pages in enumerate(clusters):
+            cluster_of[pages] = number
+        codes = cluster_of[table.page] * len(table.keys) + table.column
+        self._table, self._rows = table, np.argsort(codes, kind="stable")
+        starts = np.flatnonzero(np.diff(codes[self._rows], prepend=-1))
+        first_rows = self._rows[starts]
+
+        def gather(fold: np.ufunc, values: np.ndarray) -> np.ndarray:
+            return np.asarray(fold.reduceat(values[self._rows], starts))
+
+        self._edges = np.append(starts, len(codes))
+        self.column, self.pages = table.column[first_rows], np.diff(self._edges)
+        self.times, self.form = gather(np.add, table.times), gather(np.maximum, table.traits & FORM)
+        lengths = np.sqrt(table.sum_by_page(table.salience**2))
+        score = gather(np.add, table.salience / lengths[table.page] * _fitness(table))
+        score *= np.sqrt(self.pages / table.spread[first_rows])
+        score *= np.where(gather(np.minimum, table.traits & INFLECTED), 0.6, 1)
+        self.score = score.round(9)
+        self._is_allowed = gather(np.maximum, table.traits & SENSITIVE) == 0
+        self._is_name = (self.form >= Form.NAME) | (self.form == Form.NEIGHBOURS) & (self.times > 1)
+        self._bounds = np.searchsorted(cluster_of[table.page[first_rows]], range(len(clusters) + 1))
+        self._spellings: Memo[int, list[str]] = Memo(
+            lambda page: table.readings[page].spellings.split(SEPARATOR)
+        )
+
+    def names(self, cluster: int, *, sensitive_too: bool) -> dict[str, int]:
+        """The cluster's terms that could be keywords, best first, with their places here."""
+        own = np.arange(self._bounds[cluster], self._bounds[cluster + 1])
+        own = own[self._is_allowed[own] | sensitive_too]
+        if self._is_name[own].any():
+            own = own[self._is_name[own]]
+        own = own[np.argsort(-self.score[own], kind="stable")]
+        keys = map(self._table.keys.__getitem__, self.column[own].tolist())
+        return dict(zip(keys, own.tolist(), strict=True))
+
+    def spelling(self, place: int) -> str:
+        table = self._table
+        rows = self._rows.data[self._edges.item(place) : self._edges.item(place + 1)]
+        spellings = [
+            self._spellings[table.page.item(row)][table.position.item(row)] for row in rows
+        ]
+        if len(set(spellings)) == 1:
+            return spellings[0]
+        votes: Counter[tuple[int, str]] = Counter()
+        for row, spelling in zip(rows, spellings, strict=True):
+            votes[spelling_rank(table.traits.item(row)), spelling] += table.times.item(row)
+        return best_spelling(votes)
+
+
+def describe(
+    table: TermTable, clusters: Sequence[Sequence[int]], sensitive: Sequence[bool] = ()
+) -> list[Description]:
+    """Describe clusters of a table's pages. Labels differ, and earlier clusters choose first.
+
+    Sensitive words describe only the clusters that are marked `sensitive`. Those choose last, so
+    that they leave no mark on the others. A cluster without a usable word gets an empty label.
+    """
+    usages = _Usages(table, clusters)
+    taken: set[str] = set()
+    marks = sensitive or [False] * len(clusters)
+    descriptions = {}
+    for number in sorted(range(len(clusters)), key=marks.__getitem__):
+        keywords = _keywords(usages.names(number, sensitive_too=marks[number]), usages)
+        label = _label([keyword.spelling for keyword in keywords], taken) if keywords else ""
+        taken.add(label.casefold())
+        phrases = _phrases(table, clusters[number], keywords)
+        descriptions[number] = Description(label, keywords, phrases)
+    return [descriptions[number] for number in range(len(clusters))]
+
+
+def _fitness(table: TermTable) -> np.ndarray:
+    """How much better or worse than its weight each term is as a name for its page."""
+    is_one_letter = (np.fromiter(map(len, table.keys), np.int32) == 1)[table.column]
+    return np.asarray(
+        np.minimum(1, _RARE_ENOUGH / table.rarity)
+        * np.where(table.in_headline, 1.5, 1)
+        * np.where(~table.is_word & (table.times > 1), 1.25, 1)
+        * np.where(is_one_letter, 0.6, 1)
+        * np.where(table.traits & FORM == Form.VERB, 0.3, 1)
+    )
+
+
+def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
+    compounds = [f" {key} " for key in names if " " in key]
+    top = usages.score.item(next(iter(names.values()))) if names else 0
+    keywords: list[Keyword] = []
+    used: set[str] = set()
+    for key, place in islice(names.items(), _CANDIDATES):
+        if not used.isdisjoint(key.split()):
+            continue
+        padded = f" {key} "
+        longer = [other[1:-1] for other in compounds if padded in other and other != padded]
+        name = _full_name(key, longer, names, usages) if longer else key
+        if not used.isdisjoint(name.split()):
+            continue
+        spelling = usages.spelling(names[name])
+        if not _repeats(spelling, keywords):
+            used.update(name.split())
+            weight = max(round(usages.score.item(place) / top, 3), 0.001)
+            keywords.append(Keyword(name, spelling, weight))
+        if len(keywords) == MAX_KEYWORDS:
+            break
+    return keywords
+
+
+def _repeats(spelling: str, keywords: list[Keyword]) -> bool:
+    """アイス and アイスクリーム repeat each other, though the dictionary has both as one word."""
+    for _, other, _ in keywords:
+        if (spelling in other or other in spelling) and not (spelling.isascii() or other.isascii()):
+            return True
+    return False
+
+
+def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usages) -> str:
+    """機械学習 for 機械, if the pages mostly use the word so, and 芥川龍之介 for 芥川."""
+    times, pages, form = usages.times.item, usages.pages.item, usages.form.item
+    word, spelling = names[key], usages.spelling
+    if form(word) == Form.PERSON:
+        # People are named in full once and in short after that, so only full names compete.
+        people = {name: times(names[name]) for name in longer if form(names[name]) == Form.PERSON}
+        full = next((name for name in people if people[name] * 2 > sum(people.values())), key)
+        if people and CJK.match(key):
+            return full
+        # A capital is a weaker sign than a tagger's word: Aceh is not short for Central Aceh.
+        if pages(names[full]) * 2 > pages(word):
+            key, word = full, names[full]
+            longer = [name for name in longer if f" {key} " in f" {name} "]
+        if key.isascii():  # San Diego Chargers, but not "Chargers receiver"
+            longer = [n for n in longer if not any(map(str.islower, spelling(names[n]).split()))]
+    usual = (
+        name
+        for name in longer
+        if times(names[name]) * 2 > times(word) and pages(names[name]) * 2 > pages(word)
+    )
+    return max(usual, key=len, default=key)
+
+
+def _label(spellings: list[str], taken: set[str]) -> str:
+    for spelling in spellings:
+        if spelling.casefold() not in taken:
+            return spelling
+    numbered = (f"{spellings[0]} ({number})" for number in count(2))
+    return next(label for label in numbered if label.casefold() not in taken)
+
+
+def _phrases(table: TermTable, pages: Sequence[int], keywords: list[Keyword]) -> list[str]:
+    """Those that hold the best keywords, and that several pages have."""
+
+    def candidates() -> Iterator[Phrase]:
+        for page in pages:
+            left_out = table.left_out[page]
+            yield from (p for p in table.readings[page].phrases if p.sentence not in left_out)
+
+    padded = [(f" {keyword.key} ", keyword.weight) for keyword in keywords]
+    scores: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for text, keys, _ in candidates():
+        spaced = f" {keys} "
+        scores[text, keys] += sum([weight for key, weight in padded if key in spaced])
+    chosen: dict[str, set[str]] = {}
+    for (text, keys), score in sorted(scores.items(), key=lambda each: -each[1]):
+        words = set(keys.split())
+        if len(chosen) == MAX_PHRASES or not score:
+            break
+        if all(len(words & other) < min(len(words), len(other)) * 0.7 for other in chosen.values()):
+            chosen[text] = words
+    return list(chosen)

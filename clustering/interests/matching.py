@@ -1,0 +1,150 @@
+"""Matches a day's interests with the items of a catalog, through inverted indexes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, reduce
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.interests.interest import Keyword
+from clustering.text.analyser import Analyser
+
+# How far a keyword of weight 1 speaks for an item, by where the item has it.
+_IN_KEYWORDS = 0.8
+_IN_TITLE = 0.6
+_IN_DESCRIPTION = 0.3
+# A word alone counts for less if it is generic ("price"). So does a common one ("set"), unless the
+# item has it as a keyword or the interest as its first.
+_GENERIC_RARITY, _GENERIC = 200, 0.4
+_COMMON_RARITY, _COMMON = 260, 0.6
+# A minor keyword alone is no match, and neither is a generic word or any one word of a description.
+_MIN_STRENGTH = 0.35
+
+Words = frozenset[str]
+Positions = NDArray[np.intp]
+
+
+class ItemText(NamedTuple):
+    title: str
+    description: str = ""
+    keywords: Sequence[str] = ()
+    negative_keywords: Sequence[str] = ()
+
+
+class Match(NamedTuple):
+    item: int
+    """The item's position in the catalog."""
+    strength: float
+    """From 0 to 1."""
+    keywords: list[str]
+    """The interest's keywords that matched."""
+
+
+class _Index:
+    """For sets of words, the items that have them."""
+
+    def __init__(self, entries: Iterable[tuple[Words, int]]) -> None:
+        items: defaultdict[Words, list[int]] = defaultdict(list)
+        for words, item in entries:
+            items[words].append(item)
+        self.items = {words: np.array(positions) for words, positions in items.items()}
+        # A set is filed under one pair of its words, so a common word has no long list.
+        self._filed: defaultdict[tuple[str, str], list[Words]] = defaultdict(list)
+        for words in self.items:
+            self._filed[min(words), max(words)].append(words)
+
+    def within(self, words: Words) -> list[Words]:
+        ordered = sorted(words)
+        pairs = ((low, high) for start, low in enumerate(ordered) for high in ordered[start:])
+        return [own for pair in pairs for own in self._filed.get(pair, ()) if own <= words]
+
+    def having_each(self, words: Words) -> Positions | None:
+        """For an index of single words."""
+        lists = [self.items.get(frozenset([word])) for word in words]
+        if any(positions is None for positions in lists):
+            return None
+        return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)  # type: ignore[arg-type]
+
+
+class Matcher:
+    """Items go through the pages' own analyser, so words match and mere letters do not."""
+
+    def __init__(self, items: Sequence[ItemText], analyser: Analyser) -> None:
+        self._size = len(items)
+        self._rarities: dict[str, int] = {}
+
+        @cache
+        def readings(text: str) -> list[Words]:
+            found = analyser.word_keys(text)
+            for each in found:
+                self._rarities.update(each)
+            return [frozenset(each) for each in found]
+
+        def by_word(texts: Iterable[str]) -> _Index:
+            words = (frozenset[str]().union(*readings(text)) for text in texts)
+            return _Index((frozenset([w]), n) for n, own in enumerate(words) for w in own)
+
+        def whole(lists: Iterable[Sequence[str]]) -> _Index:
+            return _Index((w, n) for n, own in enumerate(lists) for k in own for w in readings(k))
+
+        self._titles = by_word(item.title for item in items)
+        self._descriptions = by_word(item.description for item in items)
+        self._keywords = whole(item.keywords for item in items)
+        self._negatives = whole(item.negative_keywords for item in items)
+
+    def match(self, keywords: Sequence[Keyword]) -> Iterator[Match]:
+        """The items that suit an interest: the strongest first, and equals in catalog order."""
+        words = frozenset(word for keyword in keywords for word in keyword.key.split())
+        # An item's keyword counts only whole: "running shoes" asks for both words.
+        wanted = self._keywords.within(words)
+        evidence = {
+            keyword.spelling: found
+            for keyword in keywords
+            if (found := sorted(self._evidence(keyword, wanted), key=lambda each: -each[0]))
+        }
+        if not evidence:
+            return
+        doubt = np.ones(self._size, dtype=np.float32)
+        last_keyword = np.zeros(self._size, dtype=np.int8)
+        for number, found in enumerate(evidence.values(), start=1):
+            for value, items in found:  # Of one keyword's evidence for an item, the best counts.
+                fresh = items[last_keyword[items] != number]
+                doubt[fresh] *= 1 - value
+                last_keyword[fresh] = number
+        for negative in self._negatives.within(words):
+            doubt[self._negatives.items[negative]] = 1
+        matches = np.flatnonzero(doubt <= 1 - _MIN_STRENGTH)
+        for item in map(int, matches[np.argsort(doubt[matches], kind="stable")]):
+            matched = [k for k, found in evidence.items() if any(_has(i, item) for _, i in found)]
+            yield Match(item, round(1 - doubt.item(item), 6), matched)
+
+    def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Positions]]:
+        own = frozenset(keyword.key.split())
+        for tag in wanted:
+            if shared := tag & own:
+                # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.
+                value = keyword.weight * _IN_KEYWORDS * (1 + len(shared) / len(own)) / 2
+                # "Car" is generic, but not to someone who read about cars above all.
+                is_chosen = tag == own and keyword.weight == 1
+                yield (
+                    value * (1 if is_chosen else self._trust(tag, may_be_common=True)),
+                    self._keywords.items[tag],
+                )
+        for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
+            if (items := index.having_each(own)) is not None:
+                trust = self._trust(own, may_be_common=keyword.weight == 1)
+                yield keyword.weight * value * trust, items
+
+    def _trust(self, words: Words, *, may_be_common: bool) -> float:
+        if len(words) > 1:
+            return 1
+        if (rarity := self._rarities[min(words)]) <= _GENERIC_RARITY:
+            return _GENERIC
+        return _COMMON if rarity <= _COMMON_RARITY and not may_be_common else 1
+
+
+def _has(positions: Positions, item: int) -> bool:
+    place = positions.searchsorted(item)
+    return bool(place < len(positions) and positions[place] == item)

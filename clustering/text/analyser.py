@@ -1,0 +1,177 @@
+"""From text to terms: nouns, and the compounds that they form."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from itertools import accumulate, chain
+from typing import NamedTuple, Self
+from zlib import crc32
+
+import numpy as np
+
+from clustering.text.clean import clean, sentences
+from clustering.text.languages import choice
+from clustering.text.languages.japanese import Tagger
+from clustering.text.languages.words import Kind
+from clustering.text.lexicon import Entry, Found, Lexicon, Sense
+from clustering.text.reading import NUMBERS, SEPARATOR, Reading, Sign
+from clustering.text.terms.compounds import uses_in
+from clustering.text.terms.counts import Tally, most_salient, tallies
+from clustering.text.terms.listed_words import mark
+from clustering.text.terms.phrases import Candidate, best_phrases, candidates_in
+from clustering.text.terms.word_table import WordTable
+from clustering.text.word_lists import word_list
+
+# Enough to spread the fixed cost of arrays, and little enough to keep them small.
+_GROUP_CHARS = 50_000
+
+
+class Text(NamedTuple):
+    """Both parts have been through `clean`."""
+
+    body: str
+    headline: str = ""
+    language: str | None = None
+
+
+class _Page(NamedTuple):
+    sentences: list[str]
+    headline_sentences: int
+    language: str
+    possible_languages: tuple[str, ...]
+
+    @classmethod
+    def of(cls, text: Text) -> Self:
+        whole, headline = f"{text.headline}\n{text.body}", sentences(text.headline)
+        return cls(
+            headline + sentences(text.body),
+            len(headline),
+            text.language or choice.detect_language(whole),
+            choice.possible_languages(whole),
+        )
+
+
+class Analyser:
+    """Reads Japanese, English, Chinese, Korean and Russian, mixed in any way.
+
+    `ng_words` are dropped besides the built-in ones; `drop_ng_words=False` keeps both.
+    With `compound_parts`, 機械学習 also gives 機械 and 学習.
+    """
+
+    def __init__(
+        self,
+        ng_words: Iterable[str] = (),
+        sensitive_words: Iterable[Entry] = (),
+        *,
+        sensitive_words_in: Callable[[str], Iterable[Entry]] = lambda language: (),
+        japanese: Tagger = "janome",
+        drop_ng_words: bool = True,
+        compounds: bool = True,
+        compound_parts: bool = True,
+    ) -> None:
+        own = list(sensitive_words)
+        if drop_ng_words:
+            own += [Entry(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
+        shipped = [Entry(text, Sense.NG) for text in word_list("ng-words") if drop_ng_words]
+
+        # A language's entries are read when its script is first seen: Russian needs a dictionary.
+        @cache
+        def lexicon(languages: tuple[str, ...]) -> Lexicon:
+            ng = (e for e in shipped if "ru" in languages or not choice.has_russian(e.text))
+            return Lexicon(chain(own, ng, *map(sensitive_words_in, languages)))
+
+        self.lexicon = lexicon
+        self._tagger = japanese
+        self._uses_in = partial(uses_in, compounds=compounds, parts=compound_parts)
+
+    def read(self, body: str, headline: str = "", language: str | None = None) -> Reading:
+        """It costs a millisecond however short the text is: give many to `read_all`."""
+        return self.read_all([Text(body, headline, language)])[0]
+
+    def read_all(self, texts: Iterable[Text]) -> list[Reading]:
+        """Each text gives what it would alone. Together they are quicker, as they share arrays."""
+        return [reading for group in _groups(texts) for reading in self._read(group)]
+
+    def word_keys(self, text: str) -> list[dict[str, int]]:
+        """A short text's words with their rarity, once for each language that it may be in."""
+        text = clean(text)
+        only_han = choice.CJK.search(text) and not choice.KANA.search(text)
+        lexicon = self.lexicon(choice.possible_languages(text))
+        readings: list[dict[str, int]] = []
+        for language in ("ja", "zh") if only_han else ("en",):
+            (words,) = choice.words([(sentences(text), language)], self._tagger)
+            spans = (each for each in lexicon.find(words) if each.entry.sense is Sense.NG)
+            barred = {place for each in spans for place in range(each.start, each.end)}
+            keys = {
+                word.key: word.rarity if word.kind < Kind.VAGUE else 0
+                for place, word in enumerate(words)
+                if word.kind < Kind.LINK and place not in barred
+            }
+            if keys and keys not in readings:
+                readings.append(keys)
+        return readings
+
+    def _read(self, pages: Sequence[_Page]) -> Iterator[Reading]:
+        """Words and sentences are numbered through all the pages."""
+        # 1. Words, and the listed ones among them.
+        split = choice.words([(page.sentences, page.language) for page in pages], self._tagger)
+        table, signs, start = WordTable(list(chain.from_iterable(split))), [], 0
+        for page, words in zip(pages, split, strict=True):
+            sizes = table.facts["base_chars"][start : start + len(words)]
+            found = self.lexicon(page.possible_languages).find(words, sizes)
+            signs.append(
+                mark(table, [Found(e, start + low, start + high) for e, low, high in found])
+            )
+            start += len(words)
+
+        # 2. Terms and phrases.
+        digests = [sentence_hash(sentence) for page in pages for sentence in page.sentences]
+        firsts = [0, *accumulate(len(page.sentences) for page in pages[:-1])]
+        terms = tallies(self._uses_in(table), firsts)
+        candidates = candidates_in(table, firsts)
+        for each in zip(pages, firsts, terms, candidates, signs, strict=True):
+            yield _reading(digests, *each)
+
+
+def sentence_hash(sentence: str) -> int:
+    """By which a reading names a sentence."""
+    return crc32(sentence.encode())
+
+
+def _reading(
+    digests: list[int],
+    page: _Page,
+    first: int,
+    every: Tally,
+    candidates: list[Candidate],
+    signs: list[tuple[int, Entry]],
+) -> Reading:
+    """`first` is the number of the page's first sentence."""
+    terms, size, body = most_salient(every), len(page.sentences), first + page.headline_sentences
+    times = dict(zip(every.keys.tolist(), every.times.tolist(), strict=True))
+    return Reading(
+        keys=SEPARATOR.join(terms.keys.tolist()),
+        spellings=SEPARATOR.join(terms.spellings.tolist()),
+        rarities=terms.rarities.astype(NUMBERS).tobytes(),
+        traits=terms.traits.astype(np.uint8).tobytes(),
+        headline_terms=len(set(terms.uses[: terms.sentences.searchsorted(body)].tolist())),
+        uses=terms.uses.astype(NUMBERS).tobytes(),
+        sentences=digests[first : first + size],
+        sentence_sizes=np.bincount(terms.sentences - first, minlength=size).tolist(),
+        phrases=best_phrases(candidates, times, digests),
+        signs=[
+            Sign(entry.text, entry.subject, entry.sense is Sense.HINT, at < body, digests[at])
+            for at, entry in signs
+        ],
+    )
+
+
+def _groups(texts: Iterable[Text]) -> Iterator[list[_Page]]:
+    group: list[_Page] = []
+    chars = 0
+    for text in texts:
+        group.append(_Page.of(text))
+        if (chars := chars + len(text.headline) + len(text.body)) >= _GROUP_CHARS:
+            yield group
+            group, chars = [], 0
+    if group:
+        yield group

@@ -1,0 +1,1 @@
+"""From words to terms, as arrays that a batch of pages shares."""

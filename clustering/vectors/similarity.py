@@ -1,0 +1,76 @@
+"""How alike the pages of a day are. docs/method.md gives the reasons and the scores."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from clustering.vectors.term_table import TermTable
+from clustering.vectors.weights import rarity_weights, tfidf_weights, with_pieces
+
+Weighting = Literal["rarity", "tfidf"]
+Matrix = NDArray[np.float32]
+
+_BLOCK_ROWS = 500
+_NEIGHBOURS = 5
+# Pages on different subjects reach this cosine by chance.
+_CHANCE = 0.1
+# Together, the neighbours weigh up to twice the page, and half of that at this total closeness.
+_HALF_TRUST = 0.4
+_CONTRAST = 1.4
+
+
+def similarities(table: TermTable, weighting: Weighting, order_weight: float = 0) -> Matrix:
+    """From 0 to 1. With `order_weight`, pages n apart in the day gain that much divided by n."""
+    if weighting == "tfidf":
+        matrix = cosines(tfidf_weights(table))
+    else:
+        matrix = _with_neighbours(cosines(with_pieces(table, rarity_weights(table))))
+        matrix **= _CONTRAST  # Borrowing raised the weak similarities most.
+    if order_weight:
+        places = np.arange(len(matrix))
+        for page, row in enumerate(matrix):
+            np.minimum(row + order_weight / np.maximum(abs(places - page), 1), 1, out=row)
+    return matrix
+
+
+def cosines(weights: csr_array) -> Matrix:
+    """Multiply in blocks: the whole sparse product would be larger than the dense result."""
+    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
+    rows = csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ weights)
+    rows.sort_indices()  # So that a pair is summed in one order, whichever page comes first.
+    columns, size = rows.T.tocsr(), len(lengths)
+    matrix = np.empty((size, size), dtype=np.float32)
+    for start in range(0, size, _BLOCK_ROWS):
+        matrix[start : start + _BLOCK_ROWS] = (
+            rows[start : start + _BLOCK_ROWS] @ columns
+        ).toarray()
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def _with_neighbours(matrix: Matrix) -> Matrix:
+    """The cosines after each page has borrowed the terms of its nearest neighbours.
+
+    Two pages on one subject may share no word, and still each share many with a third.
+    """
+    size = len(matrix)
+    count = min(_NEIGHBOURS, size - 1)
+    np.fill_diagonal(matrix, 0)
+    blocks = (matrix[start : start + _BLOCK_ROWS] for start in range(0, size, _BLOCK_ROWS))
+    nearest = np.vstack([np.argsort(-b, axis=1, kind="stable")[:, :count].copy() for b in blocks])
+    closeness = np.maximum(np.take_along_axis(matrix, nearest, axis=1) - _CHANCE, 0)
+    np.fill_diagonal(matrix, 1)
+    shares = 2 * closeness / (closeness.sum(axis=1, keepdims=True) + _HALF_TRUST)
+    borrowed = csr_array(
+        (shares.ravel(), nearest.ravel(), count * np.arange(size + 1)), (size,) * 2
+    )
+    mix = borrowed + eye_array(size, dtype=np.float32)
+    matrix[:] = (mix @ matrix).T
+    products: Matrix = mix @ matrix
+    lengths = np.sqrt(products.diagonal())
+    products /= lengths
+    products /= lengths[:, None]
+    np.maximum(products, products.T, out=matrix)  # Rounding left them not quite symmetric.
+    return np.minimum(matrix, 1, out=matrix)

@@ -1,0 +1,1 @@
+"""The library, and the state of a collection's clustering."""

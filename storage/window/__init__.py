@@ -1,0 +1,1 @@
+"""A worker's cache of users' days."""

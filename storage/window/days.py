@@ -1,0 +1,229 @@
+"""Users' days and their pages. For a worker, this is a cache of one partition of the log."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from storage.database import open_database, scrub
+from storage.errors import StorageError, is_damage, is_full
+from storage.migrations import DAYS
+from storage.window.pages import DAY, DayKey, PageStore, StoredPage, intact
+
+_SELECT = "select user_id, day from days where"
+# A request asks for the changes before it, and not for those that come while it is served.
+_REQUESTED = """select days.user_id, days.day from close_requests as request cross join days
+    where request.user_id is null and is_open = 1 and opened_offset <= request.offset
+    union select days.user_id, days.day from close_requests as request cross join days
+    where request.user_id = days.user_id and ifnull(request.day = days.day, true)
+    and +is_open = 1 and opened_offset <= request.offset"""
+
+
+class Position(NamedTuple):
+    """A record's place in the log, and when it was appended, in epoch seconds."""
+
+    offset: int
+    time: float
+
+
+class DayState(NamedTuple):
+    first_arrival: float
+    changed_offset: int
+    changed_at: float
+    is_open: bool
+
+
+class DayStore(PageStore):
+    def __init__(self, path: Path | None = None) -> None:
+        self._database = open_database(path, DAYS)
+        super().__init__(self._database.conn)
+        row = self._execute("select offset, time from position").fetchone()
+        self.position = Position(*row) if row else None
+
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._database.atomic()
+
+    @contextmanager
+    def advancing_to(self, position: Position) -> Iterator[None]:
+        """One transaction for a record's changes and for the fact that it has been read."""
+        with self.transaction():
+            yield
+            self._execute("replace into position values (1, ?, ?)", position)
+        self.position = position
+
+    # Replays
+
+    def stage(self, key: DayKey, replay_id: str, arrival: float, entry: bytes) -> None:
+        values = [*key, replay_id, arrival, entry]
+        self._execute("insert into staged values (?, ?, ?, ?, ?)", values)
+
+    def unstage(self, key: DayKey, replay_id: str) -> Iterator[bytes]:
+        """Take out what a replay has staged for a day."""
+        staged, values = f"from staged where {DAY} and replay_id = ?", [*key, replay_id]
+        yield from (intact(entry) for (entry,) in self._execute(f"select entry {staged}", values))
+        self._execute(f"delete {staged}", values)
+
+    # Days
+
+    def state(self, key: DayKey) -> DayState | None:
+        row = self._execute(
+            f"select first_arrival, changed_offset, changed_at, is_open from days where {DAY}", key
+        ).fetchone()
+        return DayState(*row) if row else None
+
+    def open_day(self, key: DayKey, change: Position, arrival: float) -> None:
+        self._execute(
+            """insert into days (
+                user_id, day, is_open, first_arrival, changed_offset, changed_at,
+                opened_offset, opened_at)
+            values (?, ?, 1, ?, ?, ?, ?, ?)
+            on conflict (user_id, day) do update
+            set is_open = 1, first_arrival = min(first_arrival, excluded.first_arrival),
+                changed_offset = excluded.changed_offset, changed_at = excluded.changed_at,
+                opened_offset = iif(is_open, opened_offset, excluded.opened_offset),
+                opened_at = iif(is_open, opened_at, excluded.opened_at)""",
+            [*key, arrival, *change, *change],
+        )
+
+    def published_through(self, key: DayKey, through: Position) -> None:
+        """For a day that stays open, because it has changed since."""
+        self._execute(
+            f"update days set opened_offset = ?, opened_at = ? where {DAY} and opened_offset <= ?",
+            [through.offset + 1, through.time, *key, through.offset],
+        )
+
+    def expect_pages(self, key: DayKey, event_ids: Iterable[str]) -> bool:
+        """Hold a place for each event, which the event itself takes. False if all are there."""
+        places = [StoredPage(*key, event_id, float("inf"), "", b"") for event_id in event_ids]
+        return any(list(map(self.put_page, places)))
+
+    def count_pages(self, key: DayKey) -> int:
+        return int(self._execute(f"select count(*) from pages where {DAY}", key).fetchone()[0])
+
+    def lacks_pages(self, key: DayKey) -> bool:
+        return bool(
+            self._execute(f"select 1 from pages where {DAY} and digest = ''", key).fetchone()
+        )
+
+    def close_day(self, key: DayKey, first_arrival: float, catalog_version: str) -> None:
+        """The mark's `first_arrival` is earlier than ours if the log has lost the first pages."""
+        self._execute(
+            f"""update days set is_open = 0, is_urgent = 0, catalog_version = ?,
+            first_arrival = min(first_arrival, ?) where {DAY}""",
+            [catalog_version, first_arrival, *key],
+        )
+
+    def wanted_days(self) -> list[DayKey]:
+        """Those that a command waits for: emptied ones, then open ones that were asked for."""
+        return list(dict.fromkeys(self._keys(f"{_SELECT} is_urgent = 1") + self._keys(_REQUESTED)))
+
+    def expired_days(self, since: float) -> list[DayKey]:
+        return self._keys(f"{_SELECT} first_arrival <= ?", since)
+
+    def open_days(
+        self, before_day: str, column: Literal["changed_at", "opened_at"], since: float
+    ) -> list[DayKey]:
+        query = f"{_SELECT} is_open = 1 and day < ? and {column} <= ? order by day"
+        return self._keys(query, before_day, since)
+
+    def days_of_other_catalogs(self, version: str, first_day: str, limit: int) -> list[DayKey]:
+        return self._keys(
+            """select user_id, day from days where is_open = 0 and day >= ? and catalog_version != ?
+            order by day desc limit ?""",
+            *(first_day, version, limit),
+        )
+
+    def count_days(self) -> tuple[int, int]:
+        """All days, and the open ones."""
+        counts = "select (select count(*) from days), (select count(*) from days where is_open = 1)"
+        days, open_days = self._execute(counts).fetchone()
+        return days, open_days
+
+    def keep_interests(self, key: DayKey, source: str, interests: bytes) -> None:
+        """Not in the log, and only to save work. `source` names what they were made from."""
+        with self.transaction():
+            self._execute("replace into interests values (?, ?, ?, ?)", [*key, source, interests])
+
+    def interests(self, key: DayKey, source: str) -> bytes | None:
+        query = f"select interests from interests where {DAY} and source = ?"
+        row = self._execute(query, [*key, source]).fetchone()
+        return intact(row[0]) if row else None
+
+    def keep_full_day(self, key: DayKey, source: str, profile: bytes, interests: bytes) -> None:
+        """Likewise. Events past a day's limit change nothing in it but their count."""
+        with self.transaction():
+            values = [*key, source, profile, interests]
+            self._execute("replace into full_days values (?, ?, ?, ?, ?)", values)
+
+    def full_day(self, key: DayKey, source: str) -> tuple[bytes, bytes] | None:
+        query = f"select profile, interests from full_days where {DAY} and source = ?"
+        row = self._execute(query, [*key, source]).fetchone()
+        return (intact(row[0]), intact(row[1])) if row else None
+
+    # Requests
+
+    def add_close_request(self, offset: int, user_id: str | None, day: str | None = None) -> None:
+        self._execute("insert into close_requests values (?, ?, ?)", [offset, user_id, day])
+
+    def last_close_request(self) -> int | None:
+        offset: int | None = self._execute("select max(offset) from close_requests").fetchone()[0]
+        return offset
+
+    def drop_close_requests(self, through: int) -> None:
+        self._execute("delete from close_requests where offset <= ?", [through])
+
+    # Erasure
+
+    def user_ids(self) -> list[str]:
+        rows = self._execute("select user_id from days union select user_id from staged")
+        return [user_id for (user_id,) in rows]
+
+    def forget(self, user_hash: str, until: float) -> None:
+        self._execute("replace into forgotten values (?, ?, 0)", [user_hash, until])
+
+    def forgotten_until(self, user_hash: str) -> float:
+        """What the user read, or what arrived, up to this time is not wanted."""
+        query = "select until from forgotten where user_hash = ?"
+        row = self._execute(query, [user_hash]).fetchone()
+        return row[0] if row else float("-inf")
+
+    def erasures(self) -> list[tuple[str, float]]:
+        """Of the users who are not blocked, by hash."""
+        query = "select user_hash, until from forgotten where until < ?"
+        return self._execute(query, [float("inf")]).fetchall()
+
+    def empty_user(self, user_id: str, change: Position) -> None:
+        for table in ("staged", "close_requests"):
+            self._execute(f"delete from {table} where user_id = ?", [user_id])
+        for key in self._keys("select user_id, day from days where user_id = ?", user_id):
+            self.empty_day(key, change)
+
+    def empty_day(self, key: DayKey, change: Position) -> None:
+        """The day stays, without pages, until its tombstones are out."""
+        self.drop_day(key)
+        self.open_day(key, change, change.time)
+        self._execute(f"update days set is_urgent = 1 where {DAY}", key)
+
+    def drop_day(self, key: DayKey) -> None:
+        for table in ("pages", "days", "interests", "full_days"):
+            self._execute(f"delete from {table} where {DAY}", key)
+
+    def tidy(self, *, expired_since: float) -> None:
+        """Drop what has expired outside any day. Once a forgotten user is gone, leave no trace."""
+        with self.transaction():
+            self._execute("delete from staged where arrival <= ?", [expired_since])
+            self._execute("delete from forgotten where is_scrubbed and until <= ?", [expired_since])
+        is_needed = self._execute("select 1 from forgotten where is_scrubbed = 0").fetchone()
+        if is_needed and not self._keys("select user_id, day from days where is_urgent = 1"):
+            try:
+                scrub(self._database)
+            except StorageError as error:
+                if is_damage(error) or is_full(error):
+                    raise
+                return  # Someone reads the file. The next call tries again.
+            self._execute("update forgotten set is_scrubbed = 1 where is_scrubbed = 0")
+            self._database.conn.commit()
+
+    def flush(self) -> None:
+        """Empty the write-ahead log, which may still hold rows that have expired."""
+        self._execute("pragma wal_checkpoint(truncate)")

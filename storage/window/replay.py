@@ -1,0 +1,55 @@
+"""A replay's scratch space: the events that days hold, and their new pages."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from storage.database import open_database
+from storage.migrations import REPLAY
+from storage.window.pages import DAY, DayKey
+
+
+class ReplayDay(NamedTuple):
+    key: DayKey
+    events: int
+    missing: int
+    """The number of its events that were not found again."""
+
+
+class ReplayStore:
+    def __init__(self) -> None:
+        self._database = open_database(None, REPLAY)
+
+    def expect(self, key: DayKey, event: str, arrival: float, earliest_time: float) -> None:
+        self._database.execute(
+            """insert into events values (?, ?, ?, ?, ?, null) on conflict (user_id, day, event)
+            do update set arrival = max(arrival, excluded.arrival),
+                earliest_time = max(earliest_time, excluded.earliest_time)""",
+            [*key, event, arrival, earliest_time],
+        )
+
+    def drop(self, key: DayKey, expired_until: float, erased_until: float) -> None:
+        self._database.execute(
+            f"delete from events where {DAY} and (arrival <= ? or earliest_time <= ?)",
+            [*key, expired_until, erased_until],
+        )
+
+    def found(self, key: DayKey, event: str, entry: bytes) -> None:
+        """Of repeats the first stays, and with it the event's first arrival."""
+        self._database.execute(
+            """insert into events values (?, ?, ?, null, null, ?) on conflict (user_id, day, event)
+            do update set entry = ifnull(entry, excluded.entry)""",
+            [*key, event, entry],
+        )
+
+    def days(self) -> list[ReplayDay]:
+        rows = self._database.execute(
+            "select user_id, day, count(*), sum(entry is null) from events group by user_id, day"
+        )
+        return [ReplayDay(DayKey(user_id, day), *counts) for user_id, day, *counts in rows]
+
+    def entries(self, key: DayKey) -> Iterator[bytes]:
+        rows = self._database.execute("select entry from events where user_id = ? and day = ?", key)
+        return (entry for (entry,) in rows)
+
+    def close(self) -> None:
+        self._database.close()

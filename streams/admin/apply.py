@@ -1,0 +1,102 @@
+"""Makes the given settings the installation's. What is not given stays as it is."""
+
+import asyncio
+from contextlib import suppress
+from typing import NamedTuple
+
+from streams.catalog.items import Item, read_catalog
+from streams.installation.catalog import CatalogTopic, DamagedCatalogError
+from streams.installation.enrolment import unrecorded_values
+from streams.installation.layout import check_layout
+from streams.installation.retention import doomed_records
+from streams.installation.settings import Installation
+from streams.kafka.broker import Broker, Topic
+from streams.kafka.progress import workers
+from streams.kafka.topics import configure_topics, create_topics
+from streams.settings import Settings
+from streams.shared_settings import Values, differences, given_values, shared_values, with_values
+
+_FOLLOW_SECONDS = 60
+
+
+class CatalogChange(NamedTuple):
+    items: list[Item] | None
+    added: int
+    changed: int
+    withdrawn: int
+
+
+class Plan(NamedTuple):
+    values: Values
+    is_new: bool
+    """Whether the values differ from the recorded ones, or none are recorded."""
+    changes: dict[str, tuple[str, str]]
+    """By key: before and after."""
+    kept: dict[str, str]
+    """What was not given, and is not at its default."""
+    doomed: dict[Topic, int]
+    catalog: CatalogChange | None
+
+    @property
+    def deletes(self) -> bool:
+        withdraws_all = self.catalog and self.catalog.withdrawn and not self.catalog.items
+        return bool(self.doomed or withdraws_all)
+
+
+async def make_plan(broker: Broker, given: Settings, *, with_catalog: bool = True) -> Plan:
+    """It writes nothing."""
+    recorded = await Installation(broker).read()
+    before = recorded.values if recorded else await unrecorded_values(broker)
+    defaults = shared_values(Settings())
+    wanted = given_values(given) | {key: defaults[key] for key in given.emptied if key in defaults}
+    settings = with_values(given, values := before | wanted)
+    await check_layout(broker, settings)
+    catalog = None
+    if with_catalog and (given.catalog or "catalog" in given.emptied):
+        items = read_catalog(given.catalog, settings.day.timezone) if given.catalog else None
+        catalog = await catalog_change(broker, items)
+    return Plan(
+        values,
+        is_new=recorded is None or values != before,
+        changes=differences(before, values),
+        kept={k: now for k, (now, _) in differences(values, defaults).items() if k not in wanted},
+        doomed=await doomed_records(broker, settings),
+        catalog=catalog,
+    )
+
+
+async def catalog_change(broker: Broker, items: list[Item] | None) -> CatalogChange | None:
+    """None if the installation has just this catalog."""
+    topic = CatalogTopic(broker)
+    await topic.refresh()
+    before = None
+    with suppress(DamagedCatalogError):
+        before = await topic.items()
+    old, new = ({item.id: item.model_dump() for item in each or ()} for each in (before, items))
+    if old == new and (before is None) == (items is None):
+        return None
+    changed = sum(old[key] != new[key] for key in old.keys() & new.keys())
+    return CatalogChange(items, len(new.keys() - old), changed, len(old.keys() - new))
+
+
+async def carry_out(broker: Broker, given: Settings, plan: Plan) -> None:
+    """Running it again finishes what a kill left half done."""
+    settings = with_values(given, plan.values)
+    await create_topics(broker, settings)
+    await configure_topics(broker, settings, may_shorten=True)
+    if plan.catalog:
+        await CatalogTopic(broker).publish(plan.catalog.items)
+    if plan.is_new:
+        await Installation(broker).apply(plan.values)
+
+
+async def wait_until_followed(broker: Broker) -> int:
+    """Returns the number of workers that still run earlier settings after a minute."""
+    recorded = await Installation(broker).read()
+    assert recorded is not None
+    behind = 0
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_FOLLOW_SECONDS):
+            while behind := sum(w.revision != recorded.revision for w in await workers(broker)):
+                await asyncio.sleep(0.25)
+    return behind

@@ -1,0 +1,100 @@
+"""Erases a user from the stream."""
+
+import asyncio
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from aiokafka import TopicPartition
+from pydantic import Field
+
+from storage.window.pages import DayKey
+from streams.admin import user_data
+from streams.admin.requests import closings, while_workers_run
+from streams.errors import NoWorkerError
+from streams.installation.forgotten import Forgotten
+from streams.installation.settings import installed_settings
+from streams.kafka.broker import Broker, Span
+from streams.kafka.progress import worker_versions
+from streams.kafka.publisher import Publisher
+from streams.kafka.topics import OUTPUTS, create_topics, require_topic, segment_seconds
+from streams.records.log import Forget, user_hash
+from streams.records.record import Record
+from streams.settings import Settings
+from streams.worker.folders import delete_idle_caches, workers_folder
+
+# Kafka looks for expired segments every five minutes, unless it is told otherwise.
+_CHECK_SECONDS = 300
+
+
+class Erasure(Record):
+    days: int = Field(description="The number of days erased. None at all may mean a mistyped id.")
+    browse_until: datetime | None = Field(
+        default=None, description="When the last raw event has expired."
+    )
+    pages_until: datetime | None = Field(
+        default=None, description="When the last terms have expired."
+    )
+    caches_erased: bool = Field(
+        default=True, description="If not, each worker sees to it when it can."
+    )
+
+
+async def erase(
+    broker: Broker, given: Settings, user_id: str, block: bool | None, patience: float | None = None
+) -> tuple[set[str], Erasure]:
+    """Returns the days too. `block` of None leaves the user blocked or not. It may be repeated."""
+    # Blocking may come before all else. Otherwise no topics mean a mistyped prefix.
+    if not block:
+        await require_topic(broker, "pages")
+    settings = await installed_settings(broker, given)
+    await create_topics(broker, settings)
+    published = {
+        day for topic in OUTPUTS for day in await user_data.results(broker, topic, user_id)
+    }
+    days = published | await user_data.buffered_days(broker, user_id)
+    # 1. Tombstones, which need no worker. They come first, so none can hit a later day's result.
+    for day in published:
+        for topic in OUTPUTS:
+            await broker.publish(topic, None, str(DayKey(user_id, day)).encode())
+    # 2. The block.
+    forgotten = await Forgotten.read(broker)
+    if block is None:
+        block = forgotten.is_blocked(user_id)
+    elif block != forgotten.is_blocked(user_id):
+        await forgotten.set_blocked(user_id, blocked=block)
+    # 3. The mark. The partition's owner drops the pages, and any that turn up later.
+    partition = await broker.partition_of("pages", user_id.encode())
+    mark = Forget(user_hash=user_hash(user_id), block=block)
+    written = await broker.publish("pages", mark.encode(), partition=partition)
+    # 4. The record that outlives the mark, and the whole of `pages`.
+    await forgotten.note_erasure(mark.user_hash, written.timestamp / 1000)
+    delete_idle_caches(workers_folder(settings))
+    # 5. A worker that does not answer may wake with a result in hand. The broker will refuse it.
+    if not (
+        is_served := await _is_served(broker, written.topic_partition, written.offset, patience)
+    ):
+        await (await Publisher.claim(broker, partition)).close()
+    slack = timedelta(seconds=segment_seconds(settings) + _CHECK_SECONDS)
+    start = datetime.now(settings.day.timezone).replace(microsecond=0) + slack
+    return days, Erasure(
+        days=len(days),
+        browse_until=start + timedelta(settings.raw_retention_days),
+        pages_until=start + timedelta(settings.retention_days),
+        caches_erased=is_served,
+    )
+
+
+async def _is_served(
+    broker: Broker, tp: TopicPartition, offset: int, patience: float | None
+) -> bool:
+    """Waits until the worker's cache is clean. False at once if no worker runs."""
+
+    async def served() -> None:
+        async for _ in closings(broker, {tp: Span(offset, offset + 1)}):
+            pass
+
+    if await worker_versions(broker):
+        with suppress(NoWorkerError, TimeoutError):
+            await asyncio.wait_for(while_workers_run(broker, served()), patience)
+            return True
+    return False

@@ -1,0 +1,202 @@
+"""Recomputes whole days from their raw events, beside live traffic. No offset is rewound."""
+
+import asyncio
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from datetime import date
+from typing import NamedTuple
+
+from aiokafka import TopicPartition
+
+from storage.window.pages import DayKey
+from storage.window.replay import ReplayDay, ReplayStore
+from streams.admin.requests import closings, wait_for_a_worker, while_workers_run
+from streams.errors import AshiatoError, RejectedError
+from streams.installation.forgotten import Forgotten
+from streams.kafka.broker import Broker, Span
+from streams.kafka.progress import wait_until_preprocessed
+from streams.pool.page_jobs import RawEvent, is_full, submit_pages, visits_of
+from streams.pool.pool import Pool
+from streams.records.log import Closed, Forget, Lost, Recompute, Visit, decode_entry, user_hash
+from streams.records.times import day_end
+from streams.stages.day import day_key
+from streams.stages.recipe import Recipe
+from streams.stages.selection import Selection
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+
+class Outcome(NamedTuple):
+    replayed: list[ReplayDay]
+    expired: list[ReplayDay]
+    """Left as they are, because some of their raw events are gone."""
+    unpublished: list[DayKey]
+    """Replayed, but not published under these settings."""
+
+
+class Replay:
+    def __init__(
+        self, recipe: Recipe, broker: Broker, pool: Pool, selection: Selection, progress: Progress
+    ) -> None:
+        self._recipe = recipe
+        self._broker = broker
+        self._pool = pool
+        self._selection = selection
+        self._progress = progress
+        self._id = uuid.uuid4().hex[:12]
+        self._published_before: set[DayKey] = set()
+        self._erased: dict[DayKey | str, float] = {}
+        self._forgotten = Forgotten(broker)
+
+    async def dry_run(self) -> Outcome:
+        with closing(ReplayStore()) as store:
+            return await self._analyse(store)
+
+    async def run(self) -> Outcome:
+        return await while_workers_run(self._broker, self._run())
+
+    async def _run(self) -> Outcome:
+        # 1. From here on, whatever the workers write has the new terms.
+        if mismatch := settings_mismatch(self._recipe, await wait_for_a_worker(self._broker)):
+            raise AshiatoError(mismatch)
+        await wait_until_preprocessed(self._broker)
+        with closing(ReplayStore()) as store:
+            # 2. Analyse what they wrote before. So far nothing has changed.
+            outcome = await self._analyse(store)
+            # 3. Stage each day's pages, then put them in with one mark. A kill leaves every day
+            #    either as it was or wholly replayed.
+            requests, awaited = await self._append(store, outcome.replayed)
+        # 4. Wait for the results.
+        with self._progress("Publishing days", len(awaited)) as advance:
+            async for mark in closings(self._broker, requests):
+                if (
+                    mark.settings_version == self._recipe.settings_version
+                    and day_key(mark) in awaited
+                ):
+                    awaited.remove(day_key(mark))
+                    advance(1)
+        return outcome._replace(unpublished=sorted(awaited))
+
+    async def _analyse(self, store: ReplayStore) -> Outcome:
+        # In this order, so that the event behind each page that was seen is on `browse` by then.
+        await self._list_events(store)
+        await self._read_events(store)
+        days = store.days()
+        return Outcome([d for d in days if not d.missing], [d for d in days if d.missing], [])
+
+    async def _list_events(self, store: ReplayStore) -> None:
+        spans = await self._broker.whole("pages")
+        with self._progress("Finding days", await self._size(spans)) as advance:
+            async with self._broker.read(spans) as records:
+                async for record in records:
+                    advance(1)
+                    match decode_entry(record.value or b""):
+                        case Visit() as visit if self._selection.includes(visit.user_id, visit.day):
+                            store.expect(
+                                day_key(visit), _identity(visit), visit.arrival, visit.earliest_time
+                            )
+                        case Forget() as forget:
+                            self._erased[forget.user_hash] = record.timestamp / 1000
+                        case Closed(erased=True) as mark:
+                            self._published_before.discard(day_key(mark))
+                            if self._is_expired(mark.first_arrival):
+                                self._erased[day_key(mark)] = record.timestamp / 1000
+                        case Closed() | Lost() as mark if not self._is_over(mark.day):
+                            self._published_before.add(day_key(mark))
+        await self._forgotten.refresh()
+        for day in store.days():
+            store.drop(day.key, self._expired_until(day.key), self._erased_until(day.key.user_id))
+
+    def _is_wanted(self, visit: Visit) -> bool:
+        """What was forgotten or has expired must not be written again."""
+        is_fresh = visit.arrival > self._expired_until(day_key(visit))
+        return is_fresh and visit.earliest_time > self._erased_until(visit.user_id)
+
+    def _expired_until(self, key: DayKey) -> float:
+        return max(time.time() - self._recipe.settings.retention_seconds, self._erased.get(key, 0))
+
+    def _erased_until(self, user_id: str) -> float:
+        if self._forgotten.is_blocked(user_id):
+            return float("inf")
+        hashed = user_hash(user_id)
+        return max(self._erased.get(hashed, 0), self._forgotten.erased_until(hashed))
+
+    def _is_expired(self, arrival: float) -> bool:
+        return arrival <= time.time() - self._recipe.settings.retention_seconds
+
+    async def _read_events(self, store: ReplayStore) -> None:
+        spans = await self._broker.whole("browse")
+        jobs: deque[asyncio.Future[list[Visit | RejectedError | None]]] = deque()
+        batch: list[RawEvent] = []
+
+        def submit() -> None:
+            job = submit_pages(self._pool, visits_of, batch.copy(), self._selection)
+            jobs.append(asyncio.wrap_future(job))
+            batch.clear()
+
+        async def finish_one() -> None:
+            for visit in await jobs.popleft():
+                # The workers have named the rejected events in `failed` already.
+                if isinstance(visit, Visit) and self._is_wanted(visit):
+                    entry = visit.model_copy(update={"replay_id": self._id}).encode()
+                    store.found(day_key(visit), _identity(visit), entry)
+
+        with self._progress("Reading pages", await self._size(spans)) as advance:
+            async with self._broker.read(spans) as records:
+                async for record in records:
+                    batch.append(RawEvent(record.value or b"", record.timestamp / 1000))
+                    if is_full(len(batch), sum(len(event.value) for event in batch)):
+                        submit()
+                    if len(jobs) > self._pool.capacity:
+                        await finish_one()
+                    advance(1)
+            if batch:
+                submit()
+            while jobs:
+                await finish_one()
+
+    async def _append(
+        self, store: ReplayStore, days: list[ReplayDay]
+    ) -> tuple[dict[TopicPartition, Span], set[DayKey]]:
+        """Returns where the requests to publish lie, and the days that they ask for."""
+        requests: dict[TopicPartition, Span] = {}
+        asked = set()
+        with self._progress("Sending days", len(days)) as advance:
+            for key, *_ in days:
+                user, day = key.user_id.encode(), date.fromisoformat(key.day)
+                staged = [await self._broker.queue("pages", e, user) for e in store.entries(key)]
+                await asyncio.gather(*staged)
+                # A day that is still running, and was never published, waits for its end.
+                now = self._is_over(day) or key in self._published_before
+                mark = Recompute(user_id=key.user_id, day=day, replay_id=self._id, publish_now=now)
+                written = await self._broker.publish("pages", mark.encode(), user)
+                if now:
+                    first = requests.get(written.topic_partition, Span(written.offset)).start
+                    requests[written.topic_partition] = Span(first, written.offset + 1)
+                    asked.add(key)
+                advance(1)
+        return requests, asked
+
+    def _is_over(self, day: date) -> bool:
+        return day_end(day, self._recipe.settings.day.timezone).timestamp() <= time.time()
+
+    async def _size(self, spans: dict[TopicPartition, Span]) -> int:
+        starts = await self._broker.start_offsets(spans)
+        return sum((span.end or 0) - starts[tp] for tp, span in spans.items())
+
+
+def settings_mismatch(recipe: Recipe, worker_versions: list[str]) -> str | None:
+    """What to tell the user if any worker would cluster or analyse otherwise."""
+    if others := sorted(set(worker_versions) - {recipe.settings_version}):
+        return (
+            f"workers would give other results (settings_version {', '.join(others)}, not "
+            f"{recipe.settings_version}): install one release, with the same libraries, everywhere"
+        )
+    return None
+
+
+def _identity(visit: Visit) -> str:
+    return f"{visit.event_digest} {visit.page.timestamp.timestamp()}"

@@ -1,0 +1,58 @@
+"""The state of the stream, read from the broker alone."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from streams.installation.layout import last_censuses
+from streams.kafka.broker import Broker, Span
+from streams.kafka.progress import lag, worker_versions
+from streams.kafka.tail import tail
+from streams.kafka.topics import require_topic
+from streams.records.record import Record
+from streams.records.results import Failure
+
+# Enough to step back over transaction markers.
+_LAST_OFFSETS = 4
+
+
+class Status(Record):
+    workers: list[str]
+    """The settings version of each."""
+    lag: dict[str, int]
+    last_arrival: datetime | None
+    open_days: int
+    failed: dict[str, int]
+
+
+async def read_status(broker: Broker, timezone: ZoneInfo) -> Status:
+    await require_topic(broker, "browse")
+    return Status(
+        workers=await worker_versions(broker),
+        lag={"preprocess": await lag(broker, "browse"), "window": await lag(broker, "pages")},
+        last_arrival=await _last_arrival(broker, timezone),
+        open_days=sum(census.open_days for census, _ in (await last_censuses(broker)).values()),
+        failed=await _failed(broker),
+    )
+
+
+async def _last_arrival(broker: Broker, timezone: ZoneInfo) -> datetime | None:
+    ends = await broker.end_offsets(await broker.partitions("browse"))
+    spans = {tp: Span(max(0, end - _LAST_OFFSETS), end) for tp, end in ends.items()}
+    async with broker.read(spans) as records:
+        times = [record.timestamp async for record in records]
+    return datetime.fromtimestamp(max(times) / 1000, timezone) if times else None
+
+
+async def _failed(broker: Broker) -> dict[str, int]:
+    """By reason. A record that was named twice, after a crash, counts once."""
+    failures = {}
+    async for _, value in tail(broker, "failed"):
+        with suppress(ValueError):
+            failure = Failure.model_validate_json(value or b"")
+            failures[failure.partition, failure.offset] = failure.reason, failure.count
+    counts: Counter[str] = Counter()
+    for reason, count in failures.values():
+        counts[reason] += count
+    return dict(counts.most_common())

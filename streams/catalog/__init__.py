@@ -1,0 +1,1 @@
+"""The catalog of ads or other content."""

@@ -1,0 +1,33 @@
+"""What is valid in a catalog, but surely not meant."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
+
+from clustering.text.analyser import Text
+from clustering.text.clean import clean
+from streams.stages.recipe import Recipe
+
+
+def advice(recipe: Recipe) -> Iterator[str]:
+    analyser, now = recipe.analyser, datetime.now(UTC)
+    texts = list({text for item in recipe.items for text in item.keywords or [item.title]})
+    readings = analyser.read_all(Text(clean(text)) for text in texts)
+    signs = {text: reading.signs for text, reading in zip(texts, readings, strict=True)}
+
+    @cache
+    def flaw(keyword: str) -> str | None:
+        if not analyser.word_keys(keyword):
+            return "holds no word that can match"
+        if any(not sign.is_hint for sign in signs[keyword]):
+            return "is sensitive, and no interest ever has it"
+        return None
+
+    for item in recipe.items:
+        for keyword in item.keywords:
+            if found := flaw(keyword):
+                yield f"item {item.id!r}: the keyword {keyword!r} {found}"
+        if not item.keywords and (found := flaw(item.title)):
+            yield f"item {item.id!r} has no keywords, and its title {found}"
+        if item.active and item.end and item.end <= now:
+            yield f"item {item.id!r} has ended"

@@ -1,0 +1,113 @@
+"""Events from what browsers and crawlers save: HAR, WARC and single HTML files."""
+
+import re
+import time
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import redirect_stderr
+from io import StringIO
+from typing import Any
+
+from streams.errors import RejectedError
+from streams.files.json_events import json_values
+from streams.files.lines import Line, Source, encode_event
+from streams.records.page_views import is_html, is_navigation
+from streams.records.event import MAX_PAGE_BYTES
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/\s]+={0,2}\s*")
+_NO_PAGES = RejectedError("bad_body", "the capture holds no HTML pages")
+
+
+def read_har(source: Source) -> Iterator[Line]:
+    pages = without_body = 0
+    for place, entry in json_values(source, "log.entries.item"):
+        try:
+            event = _har_event(entry)
+        except (AttributeError, KeyError, TypeError):
+            source.reject(place, RejectedError("bad_field", "the entry is not as HAR describes"))
+            continue
+        if event and (event.get("html") or event.get("body_base64")):
+            pages += 1
+            yield Line(place, encode_event(event | {"user_id": source.user_id}))
+        elif event:
+            without_body += 1
+    if without_body:
+        which = f"{without_body} of its {pages + without_body} pages" if pages else "its pages"
+        advice = "save the HAR again, with content"
+        cause = f"the capture holds no response bodies for {which}: {advice}"
+        source.reject(source.name, RejectedError("bad_body", cause))
+    elif not pages:
+        source.reject(source.name, _NO_PAGES)
+
+
+def _har_event(entry: Any) -> dict[str, Any] | None:
+    request, response = entry["request"], entry["response"]
+    content = response.get("content") or {}
+    headers = {header["name"].lower(): header["value"] for header in request.get("headers", ())}
+    content_type = content.get("mimeType") or ""
+    # A 304 may carry the page from the browser's cache.
+    if response["status"] not in (200, 304) or not is_html(content_type):
+        return None
+    is_document = entry.get("_resourceType", "document") == "document"
+    if not (is_document and is_navigation(request["method"], headers)):
+        return None
+    text = content.get("text") or ""
+    is_encoded = content.get("encoding") == "base64" and _BASE64.fullmatch(text)  # Some lie.
+    body = {"body_base64": text, "content_type": content_type} if is_encoded else {"html": text}
+    return {"timestamp": entry["startedDateTime"], "url": request["url"], **body}
+
+
+def read_warc(source: Source) -> Iterator[Line]:
+    """A revisit record has no body, and repeats a page that is counted once anyway."""
+    from warcio.archiveiterator import ArchiveIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    pages = number = 0
+    records = iter(ArchiveIterator(source.content))
+    while True:
+        number += 1
+        place = f"{source.name}, record {number}"
+        try:
+            with redirect_stderr(StringIO()):  # warcio prints the lines that it cannot read.
+                if (record := next(records, None)) is None:
+                    break
+                event = _warc_event(record)
+        except (ArchiveLoadFailed, AttributeError):
+            source.reject(place, RejectedError("bad_body", "the WARC is damaged from here on"))
+            return
+        if event:
+            pages += 1
+            yield Line(place, encode_event(event | {"user_id": source.user_id}))
+    if not pages:
+        source.reject(source.name, _NO_PAGES)
+
+
+def _warc_event(record: Any) -> dict[str, Any] | None:
+    from warcio.bufferedreaders import ChunkedDataReader
+
+    http = record.http_headers
+    if record.rec_type != "response" or not http or http.get_statuscode() != "200":
+        return None
+    if not is_html(content_type := http.get_header("content-type", "")):
+        return None
+    is_chunked = "chunked" in http.get_header("transfer-encoding", "").lower()
+    body = ChunkedDataReader(record.raw_stream) if is_chunked else record.raw_stream
+    return {
+        "timestamp": record.rec_headers.get_header("WARC-Date"),
+        "url": record.rec_headers.get_header("WARC-Target-URI"),
+        "body_base64": b64encode(body.read(MAX_PAGE_BYTES + 1)).decode(),
+        "content_type": content_type,
+        "content_encoding": http.get_header("content-encoding", ""),
+    }
+
+
+def read_html_file(source: Source) -> Iterator[Line]:
+    """As a page that is read now."""
+    event = {
+        "user_id": source.user_id,
+        "event_id": source.name[-200:],
+        "timestamp": int(time.time()),
+        "url": "",
+        "body_base64": b64encode(source.content.read(MAX_PAGE_BYTES + 1)).decode(),
+    }
+    yield Line(source.name, encode_event(event))

@@ -1,1 +1,0 @@
-"""Ways for events to come in."""

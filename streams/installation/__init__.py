@@ -1,0 +1,1 @@
+"""What all processes share through topics: settings, the catalog, erasures."""

@@ -1,0 +1,70 @@
+"""How a worker comes to share the installation's settings, or to be the one that sets them."""
+
+import logging
+
+from streams.catalog.items import read_catalog
+from streams.errors import AshiatoError
+from streams.installation.catalog import CatalogTopic
+from streams.installation.layout import check_layout, last_censuses
+from streams.installation.retention import doomed_records, topics_retentions
+from streams.installation.settings import Installation, Recorded
+from streams.kafka.broker import Broker
+from streams.kafka.topics import configure_topics, create_topics
+from streams.logs import fields
+from streams.settings import Settings
+from streams.shared_settings import Values, given_values, shared_values, with_values
+
+log = logging.getLogger(__name__)
+
+
+async def enrol(broker: Broker, given: Settings, *, is_restart: bool = False) -> Recorded:
+    """On a restart, `given` may be older than the last `apply`, and so is not held against it."""
+    # 1. Every refusal comes before the first write.
+    installation = Installation(broker)
+    recorded = await installation.read()
+    if recorded and not is_restart:
+        recorded.refuse_other(given)
+    values = recorded.values if recorded else await _first_values(broker, given)
+    settings = with_values(given, values)
+    await check_layout(broker, settings)
+    if given.catalog and not is_restart and not (await CatalogTopic(broker).refresh()).version:
+        read_catalog(given.catalog, settings.day.timezone)  # There is no last good one yet.
+    # 2. Of two first workers, one finds the other's settings here.
+    await create_topics(broker, settings)
+    is_first = recorded is None
+    if recorded is None:
+        recorded = await installation.found(values)
+        if recorded.values != values and not is_restart:
+            recorded.refuse_other(given)
+    # 3. The first worker's retention is known to delete nothing. A later one never shortens it.
+    await configure_topics(broker, recorded.settings(given), may_shorten=is_first)
+    return recorded
+
+
+async def unrecorded_values(broker: Broker) -> Values:
+    """The defaults, and what topics without a record of their settings tell of them."""
+    values = shared_values(Settings())
+    for census, _ in (await last_censuses(broker)).values():
+        values["day.timezone"] = census.timezone
+    return values | await topics_retentions(broker)
+
+
+async def _first_values(broker: Broker, given: Settings) -> Values:
+    censuses = [census for census, _ in (await last_censuses(broker)).values()]
+    if any(census.has_settings for census in censuses):
+        raise AshiatoError(
+            f"the topic {broker.name('settings')} has been lost, and the privacy settings with it: "
+            "run `ashiato apply` with all of the installation's settings"
+        )
+    found = await unrecorded_values(broker)
+    values = found | given_values(given)
+    # Topics that were only waiting for a worker may be given any retention that deletes nothing.
+    if censuses or await doomed_records(broker, with_values(given, values)):
+        for key, days in (await topics_retentions(broker, broker_defaults=True)).items():
+            if values[key] < days:
+                log.warning(
+                    "The topics keep their longer retention: `ashiato apply` shortens it",
+                    extra=fields(setting=key, days=days),
+                )
+                values[key] = days
+    return values

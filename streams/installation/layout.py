@@ -1,0 +1,55 @@
+"""Refuses a change of time zone or partition count, which would split users' days."""
+
+from aiokafka import TopicPartition
+
+from streams.errors import AshiatoError
+from streams.kafka.broker import Broker, Span
+from streams.kafka.progress import worker_versions
+from streams.records.log import Census, KeyedTopic, decode_entry
+from streams.settings import Settings
+
+
+async def last_censuses(broker: Broker) -> dict[TopicPartition, tuple[Census, int]]:
+    """Each partition's last census, with its offset. The log is searched from its end."""
+    partitions = await broker.partitions("pages") if await broker.has_topic("pages") else []
+    starts, ends = await broker.start_offsets(partitions), await broker.end_offsets(partitions)
+    found: dict[TopicPartition, tuple[Census, int]] = {}
+    step = 16
+    while ends := {tp: end for tp, end in ends.items() if end > starts[tp] and tp not in found}:
+        spans = {tp: Span(max(starts[tp], end - step), end) for tp, end in ends.items()}
+        async with broker.read(spans) as records:
+            async for record in records:
+                if isinstance(entry := decode_entry(record.value or b""), Census):
+                    found[TopicPartition(record.topic, record.partition)] = entry, record.offset
+        ends, step = {tp: span.start for tp, span in spans.items()}, step * 8
+    return found
+
+
+async def check_layout(broker: Broker, settings: Settings) -> None:
+    """Refuse another time zone or partition count than the one that the log was filled under."""
+    if not await broker.has_topic("pages"):
+        return
+    spans, wanted = await broker.whole("pages"), settings.kafka.partitions
+    if settings.was_given("kafka.partitions") and wanted != len(spans):
+        raise _would_split(f"kafka.partitions is {wanted}, but the topics have {len(spans)}")
+    alone = not await worker_versions(broker)
+    for tp, (census, offset) in (await last_censuses(broker)).items():
+        if alone and census.days == 0 and spans[tp].end == offset + 1:
+            continue  # Nothing lies here that a change could split.
+        if census.timezone != str(settings.day.timezone):
+            held = f"the topics hold days of {census.timezone}"
+            raise _would_split(f"day.timezone is {settings.day.timezone}, but {held}")
+        await check_counts(broker, census.partitions)
+
+
+async def check_counts(broker: Broker, before: dict[KeyedTopic, int]) -> None:
+    for topic, count in before.items():
+        if await broker.has_topic(topic) and (now := len(await broker.partitions(topic))) != count:
+            raise _would_split(f"the topic {topic} has grown from {count} to {now} partitions")
+
+
+def _would_split(change: str) -> AshiatoError:
+    return AshiatoError(
+        f"{change}, which would split users' days: undo that, or move to a new kafka.prefix "
+        "as docs/operations.md describes"
+    )

@@ -1,0 +1,32 @@
+"""For services that go on while the broker is away."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from streams.errors import BrokerError
+from streams.installation.settings import ensure_topics
+from streams.kafka.broker import Broker, connect
+from streams.logs import fields
+from streams.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1
+
+
+async def keep_connected(settings: Settings, work: Callable[[Broker], Awaitable[None]]) -> None:
+    """Run `work` for ever, and with a new connection whenever it has lost the broker."""
+    is_reported = False
+    while True:
+        try:
+            async with connect(settings.kafka) as broker:
+                await ensure_topics(broker, settings)
+                log.info("Connected to the broker")
+                is_reported = False
+                await work(broker)
+        except BrokerError as error:
+            if not is_reported:
+                log.warning("Waiting for the broker", extra=fields(cause=error))
+            is_reported = True
+            await asyncio.sleep(_RETRY_SECONDS)

@@ -1,0 +1,48 @@
+"""What the topics' retention is, and what a shorter one would delete."""
+
+import time
+
+from streams.installation.layout import last_censuses
+from streams.kafka.broker import Broker, Topic
+from streams.kafka.topics import OUTPUTS, read_config, retention_days, topic_configs
+from streams.settings import MAX_DAYS, Settings
+
+_TOPICS: dict[str, tuple[Topic, ...]] = {
+    "raw_retention_days": ("browse",),
+    "retention_days": ("pages", *OUTPUTS, "failed"),
+}
+
+
+async def topics_retentions(broker: Broker, *, broker_defaults: bool = False) -> dict[str, float]:
+    """By setting: the longest that is set on any of its topics."""
+    found: dict[str, float] = {}
+    for key, topics in _TOPICS.items():
+        for topic in topics:
+            if await broker.has_topic(topic):
+                own, effective = await read_config(broker, topic)
+                if broker_defaults or "retention.ms" in own:
+                    found[key] = min(MAX_DAYS, max(found.get(key, 0), retention_days(effective)))
+    return found
+
+
+async def doomed_records(broker: Broker, settings: Settings) -> dict[Topic, int]:
+    """How many records, at most, would go at once because these retentions are shorter."""
+    doomed: dict[Topic, int] = {}
+    for key, topics in _TOPICS.items():
+        days = getattr(settings, key)
+        for topic in topics:
+            if not await broker.has_topic(topic):
+                continue
+            config = (await read_config(broker, topic)).effective
+            if retention_days(topic_configs(settings)[topic]) >= retention_days(config):
+                continue
+            partitions = await broker.partitions(topic)
+            if topic == "pages":  # Where there is nothing but marks, nothing is lost.
+                ends, last = await broker.end_offsets(partitions), await last_censuses(broker)
+                idle = {tp for tp, (c, at) in last.items() if not c.days and ends[tp] == at + 1}
+                partitions = [tp for tp in partitions if tp not in idle]
+            starts = await broker.start_offsets(partitions)
+            kept = await broker.offsets_since(partitions, time.time() - days * 86400)
+            if count := sum(kept[tp] - starts[tp] for tp in partitions):
+                doomed[topic] = count
+    return doomed

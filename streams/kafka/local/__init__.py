@@ -1,0 +1,1 @@
+"""An Apache Kafka of our own, on loopback."""

@@ -1,0 +1,116 @@
+"""Reads events in the pool, many to a job. What a page breaks rejects that event and no other."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from streams.errors import JobKilledError, RejectedError
+from streams.logs import discreet_trace
+from streams.pool.pool import Pool, Runner
+from streams.records.event import Arrived, parse_event
+from streams.records.log import Visit
+from streams.stages.limits import cpu_limit
+from streams.stages.recipe import Recipe
+from streams.stages.selection import Selection
+
+# For one page, and for each further one in its batch.
+PAGE_CPU_SECONDS, _FURTHER_CPU_SECONDS = 20, 2
+BATCH_EVENTS = 32
+_BATCH_BYTES = 2**20
+
+Result = TypeVar("Result")
+Each = TypeVar("Each")
+Work = Callable[[Recipe, Sequence[Arrived]], list[Result]]
+"""Gives a result for each event. If it raises, it gets them again one at a time."""
+
+
+class RawEvent(NamedTuple):
+    value: bytes
+    arrival: float
+
+
+def submit_pages(
+    pool: Pool, work: Work[Result], events: Sequence[RawEvent], selection: Selection | None = None
+) -> Future[list[Result | RejectedError | None]]:
+    """For each event what `work` made of it, why it was rejected, or None if it is not selected."""
+    return pool.submit_with(partial(_read_all, work, events, selection or Selection()))
+
+
+def batches(values: Iterable[Each], size: Callable[[Each], int]) -> Iterator[list[Each]]:
+    batch: list[Each] = []
+    total = 0
+    for value in values:
+        batch.append(value)
+        total += size(value)
+        if is_full(len(batch), total):
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def is_full(events: int, size: int) -> bool:
+    return events >= BATCH_EVENTS or size >= _BATCH_BYTES
+
+
+def visits_of(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
+    # Imported here, so that only the pool's processes wait for the analysers to load.
+    from streams.stages.preprocess import preprocess
+
+    return preprocess(recipe, events)
+
+
+def _read_all(
+    work: Work[Result], events: Sequence[RawEvent], selection: Selection, run: Runner
+) -> list[Result | RejectedError | None]:
+    """After a death, one at a time, to find the page that caused it."""
+    try:
+        results: list[Result | RejectedError | None] = run(
+            _read, work, events, selection, may_retry=len(events) == 1
+        )
+    except JobKilledError as error:
+        if len(events) == 1:
+            return [RejectedError("unreadable_page", f"reading the page {error}")]
+        results = [_read_all(work, [event], selection, run)[0] for event in events]
+    return results
+
+
+def _read(
+    recipe: Recipe, work: Work[Result], events: Sequence[RawEvent], selection: Selection
+) -> list[Result | RejectedError | None]:
+    results: list[Result | RejectedError | None] = [None] * len(events)
+    wanted: dict[int, Arrived] = {}
+    with cpu_limit(PAGE_CPU_SECONDS + _FURTHER_CPU_SECONDS * (len(events) - 1)):
+        for number, (value, arrival) in enumerate(events):
+            try:
+                event = parse_event(value, recipe.settings.day.timezone, arrival)
+            except Exception as error:
+                results[number] = _rejection(error)
+            else:
+                if selection.includes(event.user_id, event.timestamp.date()):
+                    wanted[number] = Arrived(event, arrival)
+        for number, result in zip(wanted, _work_on(recipe, work, [*wanted.values()]), strict=True):
+            results[number] = result
+    return results
+
+
+def _work_on(
+    recipe: Recipe, work: Work[Result], events: Sequence[Arrived]
+) -> Sequence[Result | RejectedError]:
+    try:
+        return work(recipe, events) if events else []
+    except Exception as error:
+        rejection = _rejection(error)
+    if len(events) == 1:
+        return [rejection]
+    return [result for event in events for result in _work_on(recipe, work, [event])]
+
+
+def _rejection(error: Exception) -> RejectedError:
+    if isinstance(error, ImportError | MemoryError | OSError):
+        raise error  # The machine's fault, which would reject every event.
+    if isinstance(error, RejectedError):
+        return error
+    detail = f"reading the page raised {type(error).__name__}"
+    return RejectedError("unreadable_page", detail, discreet_trace(error))

@@ -1,0 +1,117 @@
+"""Runs the stages in other processes, where a bad page can end only its own job."""
+
+import signal
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from queue import LifoQueue
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+
+from streams.errors import JobKilledError
+from streams.pool.fork_server import Child, ForkServer
+from streams.stages.recipe import Recipe
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Job = TypeVar("Job")
+Runner = Callable[..., Any]
+"""`run(job, *arguments, may_retry=True)` does `job(recipe, *arguments)` in a pool process."""
+
+
+class Pool:
+    """Unlike the standard pool, it survives a process's death and knows which job caused it."""
+
+    def __init__(self, recipe: Recipe) -> None:
+        size = recipe.settings.processes
+        self.recipe = recipe
+        """Replace it, and later jobs get the new one."""
+        self.capacity = 4 * size
+        """The number of jobs in flight that keeps every process busy."""
+        self._fork_server = ForkServer()
+        self._lane = _Lane(self._fork_server, size)
+        self.long_jobs = max(1, size // 2)
+        self._long_lane = _Lane(self._fork_server, self.long_jobs)
+
+    def submit(
+        self,
+        job: Callable[Concatenate[Recipe, Arguments], Result],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Future[Result]:
+        """Run `job(recipe, ...)`. The future raises what the job did, or JobKilledError."""
+        return self.submit_with(lambda run: run(partial(job, **kwargs), *args))
+
+    def submit_with(self, plan: Callable[[Runner], Result]) -> Future[Result]:
+        """Lend `plan` a process, for as many jobs as it needs."""
+        return self._lane.threads.submit(self._lend, self._lane, plan)
+
+    def submit_long(self, job: Callable[..., Result], *args: object) -> Future[Result]:
+        """In further processes, up to `long_jobs` at once, so that no other job waits for it."""
+        lane = self._long_lane
+        return lane.threads.submit(self._lend, lane, lambda run: run(job, *args))
+
+    def ahead(self, jobs: Iterable[Job]) -> Iterator[Job]:
+        """Draw on a lazy iterable of submitted jobs just far enough ahead to stay busy."""
+        flying: deque[Job] = deque()
+        for job in jobs:
+            flying.append(job)
+            if len(flying) > self.capacity:
+                yield flying.popleft()
+        yield from flying
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        lanes = self._lane, self._long_lane
+        for lane in lanes:
+            lane.threads.shutdown(wait=False, cancel_futures=True)
+        self._fork_server.close()
+        for lane in lanes:
+            lane.threads.shutdown()
+
+    def _lend(self, lane: "_Lane", plan: Callable[[Runner], Result]) -> Result:
+        process = lane.idle.get()
+        try:
+            return plan(partial(process.run, self.recipe))
+        finally:
+            lane.idle.put(process)
+
+
+class _Lane:
+    def __init__(self, fork_server: ForkServer, size: int) -> None:
+        self.threads = ThreadPoolExecutor(size)
+        # Last in, first out: a process is started only when the others are busy.
+        self.idle: LifoQueue[_Process] = LifoQueue()
+        for _ in range(size):
+            self.idle.put(_Process(fork_server))
+
+
+class _Process:
+    def __init__(self, fork_server: ForkServer) -> None:
+        self._fork_server = fork_server
+        self._child: Child | None = None
+        self._recipe: Recipe | None = None
+        """The one that the child has."""
+
+    def run(
+        self, recipe: Recipe, job: Callable[..., Any], *args: Any, may_retry: bool = True
+    ) -> Any:
+        # A process may be killed from outside, so a job is blamed only for its second death.
+        for _ in range(1 + may_retry):
+            child = self._child = self._child or self._fork_server.start_child()
+            try:
+                child.pipe.send((None if recipe is self._recipe else recipe, job, args))
+                self._recipe = recipe
+                answer = child.pipe.recv()
+            except (EOFError, OSError):
+                self._child = self._recipe = None
+                if self._fork_server.end_child(child) == -signal.SIGPROF:
+                    raise JobKilledError("took too much CPU time") from None
+            else:
+                if isinstance(answer, Exception):
+                    raise answer
+                return answer
+        raise JobKilledError("crashed its process, or took too much memory")

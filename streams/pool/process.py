@@ -1,0 +1,51 @@
+"""The life of one of the pool's processes."""
+
+import gc
+import os
+import traceback
+from importlib import import_module
+from multiprocessing.connection import Connection
+from typing import NoReturn
+
+from clustering.privacy.sensitive_words import shipped_entries
+from clustering.text.analyser import Analyser
+from clustering.text.rarity import rarity
+from streams.stages.limits import enforce_limits
+
+_STAGES = ("streams.stages.preprocess", "streams.stages.profile", "streams.pool.page_jobs")
+_USUAL_LANGUAGES = ("en", "ja")
+
+
+def load() -> None:
+    """What nearly every process needs, before they are forked. The rest loads on first use."""
+    for name in _STAGES:
+        import_module(name)
+    # The lexicon is thrown away. What lasts is the cache of its entries' letters.
+    Analyser(sensitive_words_in=shipped_entries).lexicon(_USUAL_LANGUAGES)
+    for language in _USUAL_LANGUAGES:
+        rarity("", language)
+
+
+def serve(pipe: Connection) -> NoReturn:
+    """Do jobs until the pool is gone."""
+    # The stages make few cycles, and the caches hold many objects for a collection to walk.
+    gc.set_threshold(200_000, 50, 50)
+    gc.enable()
+    enforce_limits()
+    recipe = None
+    try:
+        while True:
+            new_recipe, job, args = pipe.recv()
+            recipe = new_recipe or recipe
+            try:
+                answer = job(recipe, *args)
+            except Exception as error:
+                error.add_note("".join(traceback.format_tb(error.__traceback__)))
+                answer = error
+            pipe.send(answer)
+    except (EOFError, OSError):
+        pass
+    except Exception:
+        traceback.print_exc()
+    finally:
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""Follows the results into a database, and answers from it. No HTTP."""

@@ -1,0 +1,273 @@
+"""The one writer of the web process's database: it follows, expires, erases and rebuilds."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from storage.database import delete_database
+from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
+from storage.results.caches import is_cache, mark_cache
+from streams.catalog.items import Item, read_catalog
+from streams.errors import AshiatoError
+from streams.files.text import stamp
+from streams.installation.catalog_watch import CatalogWatch
+from streams.installation.reconnect import keep_connected
+from streams.installation.settings import Installation
+from streams.kafka.broker import Broker
+from streams.logs import fields
+from streams.results.database import ResultsDatabase
+from streams.results.follower import Follower
+from streams.results.retention import settle_retention
+from streams.settings import Settings
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+Status = Literal["ok", "damaged", "full", "stalled", "rebuilding", "outdated"]
+
+_ROUND_SECONDS = 1
+_RETRY_SECONDS = 2
+# Writing the file anew may take at most this share of the time.
+_SCRUB_SHARE = 0.02
+_FAILURES = (sqlite3.DatabaseError, StorageError, OSError)
+
+
+class Writer:
+    def __init__(self, settings: Settings, path: Path) -> None:
+        self.broker: Broker | None = None
+        """While there is a connection."""
+        self.retention_days: float | None = None
+        """The installation's, for followed rows. While None, they go by what the file records."""
+        self.newer_results = 0
+        """The number of those on the topics that this release cannot read."""
+        self.settings = self._given = settings
+        """With the installation's shared ones, once those are known."""
+        self._path = path
+        self._thread = ThreadPoolExecutor(1)
+        self._damaged: ResultsDatabase | None = None
+        self._is_beyond_repair = self._is_rebuilding = False
+        self._failing: dict[str, Status] = {}
+        self._catalog_stamp: object = None
+        self._catalog: list[Item] | None = None
+        self._stored_catalog: list[Item] | None = None
+        self._next_scrub = 0.0
+        self._thread.submit(self._start).result()
+
+    @property
+    def status(self) -> Status:
+        if self._damaged is self._database or "mend" in self._failing:
+            return "damaged"
+        if failing := list(self._failing.values()):
+            return failing[0]
+        if self._is_rebuilding:
+            return "rebuilding"
+        return "outdated" if self.newer_results else "ok"
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                if self.settings.kafka.bootstrap:
+                    tasks.create_task(keep_connected(self.settings, self._follow))
+                while True:
+                    await asyncio.wrap_future(self._thread.submit(self._look_after))
+                    await asyncio.sleep(_ROUND_SECONDS)
+        finally:
+            self._thread.submit(lambda: self._database.close()).result()
+
+    @contextmanager
+    def reading(self) -> Iterator[ResultsDatabase]:
+        """For any thread. Damage that a reader meets is mended in the next round."""
+        with self._watching(), closing(ResultsDatabase.reopen(self._path)) as database:
+            yield database
+
+    async def days_of(self, user_id: str) -> list[str]:
+        database = self._database
+        keys = await self._write(database, lambda: database.results.keys("user_id = ?", user_id))
+        return [key.day for key in keys]
+
+    async def forget(self, user_id: str) -> None:
+        """After an UnfinishedErasureError the writer goes on until no trace is left."""
+        database = self._database
+        await self._write(database, lambda: database.forget(user_id))
+
+    async def _write(self, database: ResultsDatabase, work: Callable[[], Result]) -> Result:
+        def checked() -> Result:
+            if database is not self._database or "mend" in self._failing:
+                raise BusyError("the database is being made anew")
+            with self._watching():
+                return work()
+
+        return await asyncio.wrap_future(self._thread.submit(checked))
+
+    async def _follow(self, broker: Broker) -> None:
+        self.broker = broker
+        duties = [self._follow_results(broker), self._follow_installation(broker)]
+        tasks = list(map(asyncio.create_task, duties))
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            self.broker = None
+            for task in tasks:
+                task.cancel()
+
+    async def _follow_results(self, broker: Broker) -> None:
+        while True:
+            database = self._database
+            follower = Follower(broker, database, partial(self._write, database))
+            with self._duty("follow"):
+                await follower.run(partial(self._caught_up, database))
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _follow_installation(self, broker: Broker) -> None:
+        """A catalog's dates need the time zone, so its file waits for the settings."""
+        installation, catalog, revision = Installation(broker), None, None
+        while True:
+            if (recorded := await installation.read()) and recorded.revision != revision:
+                self.settings, revision = recorded.settings(self._given), recorded.revision
+                self.retention_days = self.settings.retention_days
+                catalog = CatalogWatch(broker, self.settings, self._take_catalog)
+            if catalog:
+                await catalog.look()
+            await asyncio.sleep(_ROUND_SECONDS)
+
+    async def _take_catalog(self, items: list[Item] | None) -> None:
+        self._catalog = items or []
+
+    def _caught_up(self, database: ResultsDatabase) -> None:
+        self._recover("follow")
+        if database is self._database:
+            self._is_rebuilding = False
+
+    # Failures
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        database = self._database
+        try:
+            yield
+        except _FAILURES as error:
+            if is_damage(error) and database is self._database:
+                self._damaged = database
+            raise
+
+    @contextmanager
+    def _duty(self, name: str) -> Iterator[None]:
+        """A duty that fails is tried again later. The log is told once."""
+        try:
+            with self._watching():
+                yield
+        except BusyError:
+            pass
+        except _FAILURES as error:
+            if isinstance(error, TimeoutError):  # The broker's
+                raise
+            if not is_damage(error):
+                if not self._failing:
+                    log.error("Cannot write to the database", extra=fields(cause=cause_of(error)))
+                self._failing[name] = "full" if is_full(error) else "stalled"
+        else:
+            self._recover(name)
+
+    def _recover(self, duty: str) -> None:
+        if self._failing.pop(duty, None) and not self._failing:
+            log.info("Writing to the database again")
+
+    # In the writer's thread
+
+    def _start(self) -> None:
+        try:
+            self._open()
+        except _FAILURES as error:
+            if not is_damage(error):
+                raise
+            if not self._can_rebuild():
+                raise StorageError(self._no_repair()) from error
+            self._make_anew("The database is damaged, and is rebuilt from the topics")
+        self._look_after()
+
+    def _open(self) -> None:
+        database = ResultsDatabase.open(self._path)
+        try:
+            if note := settle_retention(database, self._path, self._given):
+                log.warning("%s", note)
+            if self.settings.kafka.bootstrap:
+                mark_cache(self._path, is_one=is_cache(self._path))
+        except BaseException:
+            database.close()
+            raise
+        self._database, self._stored_catalog = database, None
+
+    def _can_rebuild(self) -> bool:
+        return bool(self.settings.kafka.bootstrap) and is_cache(self._path)
+
+    def _no_repair(self) -> str:
+        return (
+            f"{self._path} is damaged or is not a database, and may hold what no topic has, "
+            "so it is left alone: restore it, or move it away and store its contents again"
+        )
+
+    def _make_anew(self, why: str) -> None:
+        log.warning(why)
+        self._is_rebuilding, self._is_beyond_repair = bool(self.settings.kafka.bootstrap), False
+        delete_database(self._path)
+        self._open()
+
+    def _look_after(self) -> None:
+        with self._duty("mend"):
+            self._mend()
+        if "mend" in self._failing:
+            return
+        with self._duty("expire"):
+            self._expire()
+        if (start := time.monotonic()) >= self._next_scrub:
+            with self._duty("scrub"):
+                self._database.scrub()
+            self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
+        with self._duty("catalog"):
+            self._store_catalog()
+
+    def _mend(self) -> None:
+        if "mend" in self._failing:
+            return self._open()  # The old file has gone, and there was no room for the new one.
+        if not self._path.exists():
+            why = "The database is gone, and is made anew"
+        elif self._damaged is not self._database or self._is_beyond_repair:
+            return None
+        elif self._can_rebuild():
+            why = "The database is damaged, and is rebuilt from the topics"
+        else:
+            log.error("%s", self._no_repair())
+            self._is_beyond_repair = True
+            return None
+        self._database.close()
+        return self._make_anew(why)
+
+    def _expire(self) -> None:
+        database, days = self._database, self.retention_days
+        if days is not None and days != database.results.retention_days(is_followed=True):
+            database.set_retention(days, is_followed=True)
+        database.expire()
+        newer = database.results.newer_results()
+        if newer and not self.newer_results:
+            log.error("Results of a newer schema wait on the topics: upgrade ashiato to read them")
+        self.newer_results = newer
+
+    def _store_catalog(self) -> None:
+        """Without a broker, the file itself is the catalog."""
+        path = None if self.settings.kafka.bootstrap else self.settings.catalog
+        if path and (seen := stamp(path)) != self._catalog_stamp:
+            self._catalog_stamp = seen
+            try:
+                self._catalog = read_catalog(path, self.settings.day.timezone)
+            except AshiatoError as error:
+                log.error("The catalog is broken", extra=fields(cause=error))
+        if (items := self._catalog) is not None and items is not self._stored_catalog:
+            self._database.put_catalog(items)
+            self._stored_catalog = items

@@ -1,0 +1,96 @@
+"""The library's pages: search, a document, the clusters, and what is searched most."""
+
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Query, Response
+
+from storage.collection.library import LibraryStore
+from streams.collection.search import MAX_QUERY_CHARS, find, first_logged_day, hits
+from streams.settings import Settings
+from streams.stages.recipe import Recipe
+from streams.web.dashboard.rendering import PageNumber, TheView, paged
+from streams.web.spreadsheet import csv_response
+from streams.web.state import TheState, allow
+
+_HITS_A_PAGE = 10
+_UNANSWERED_ROWS = 20
+
+router = APIRouter(prefix="/library", dependencies=[allow("analyst")])
+
+
+def _path(state: TheState) -> Path | None:
+    """The file of `--db` if it has a library, and otherwise the one under data_dir."""
+    paths = state.path, state.settings.data_dir / "library.db"
+    return next(filter(LibraryStore.is_in, paths), None)
+
+
+# A connection serves only the thread that made it, so each page opens its own.
+ThePath = Annotated[Path | None, Depends(_path)]
+
+
+@router.get("")
+def search(
+    view: TheView,
+    state: TheState,
+    path: ThePath,
+    q: Annotated[str, Query(max_length=MAX_QUERY_CHARS)] = "",
+    page: Annotated[int | None, Query(ge=1)] = None,
+) -> Response:
+    if path is None:
+        return view.render("library", size=0)
+    with closing(LibraryStore.open(path)) as store:
+        values = {"size": len(store), "query": q, "max_chars": MAX_QUERY_CHARS}
+        if not q.strip():
+            clusters = paged(list(store.clusters().values()), page or 1)
+            return view.render("library_home", paging=clusters, **values)
+        # Turning a page is no new search.
+        found = find(_recipe(state.settings), store, q, is_new=page is None)
+        shown = paged(found, page or 1, _HITS_A_PAGE)
+        values |= {"total": len(found), "hits": hits(store, shown.rows, set(found))}
+    return view.render("library_hits", paging=shown, **values)
+
+
+@router.get("/document")
+def document(view: TheView, path: ThePath, id: str) -> Response:
+    if path:
+        with closing(LibraryStore.open(path)) as store:
+            if found := store.document(id):
+                (hit,) = hits(store, [found[0]])
+                return view.render("library_document", hit=hit, text=found[1], size=len(store))
+    raise HTTPException(404, view.text("no_such_document"))
+
+
+@router.get("/cluster")
+def cluster(view: TheView, path: ThePath, number: int, page: PageNumber = 1) -> Response:
+    if path:
+        with closing(LibraryStore.open(path)) as store:
+            if found := store.clusters().get(number):
+                shown = paged(store.members(number), page)
+                values = {"cards": store.cards(shown.rows).values(), "size": len(store)}
+                return view.render("library_cluster", cluster=found, paging=shown, **values)
+    raise HTTPException(404, view.text("no_such_cluster"))
+
+
+@router.get("/searched")
+def searched(view: TheView, state: TheState, path: ThePath, page: PageNumber = 1) -> Response:
+    if path is None:
+        return view.render("library", size=0)
+    with closing(LibraryStore.open(path)) as store:
+        since = first_logged_day(store, state.settings)
+        rows, size = list(store.most_searched(since)), len(store)
+        unanswered = store.unanswered(since, _UNANSWERED_ROWS)
+    if view.wants_csv:
+        cells = ((c.label, n, c.size, ", ".join(c.keywords), ", ".join(q)) for c, n, q in rows)
+        columns = ["cluster", "searches", "documents", "keywords", "queries"]
+        return csv_response("searched", columns, cells)
+    most = rows[0].searches if rows else 0
+    values = {"since": since, "size": size, "most": most, "unanswered": unanswered}
+    return view.render("library_searched", paging=paged(rows, page), **values)
+
+
+@lru_cache(maxsize=1)
+def _recipe(settings: Settings) -> Recipe:
+    return Recipe.load(settings.model_copy(update={"catalog": None}))

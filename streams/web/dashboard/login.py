@@ -1,0 +1,52 @@
+"""Logging in and out of the dashboard."""
+
+import re
+from urllib.parse import parse_qs
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+
+from streams.web.access import SESSION_SECONDS
+from streams.web.dashboard.rendering import TheView
+from streams.web.state import COOKIE, TheState, read_body
+
+_MAX_FORM_BYTES = 16_384
+_OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
+
+router = APIRouter()
+
+
+@router.get("/login")
+async def login_page(view: TheView, next: str = "/") -> Response:
+    return view.render("login", next=next, is_refused=False)
+
+
+@router.post("/login")
+async def log_in(request: Request, view: TheView, state: TheState) -> Response:
+    body = await read_body(request, _MAX_FORM_BYTES)
+    form = {name: values[0] for name, values in parse_qs(body.decode(errors="replace")).items()}
+    wanted = form["next"] if _OWN_PATH.fullmatch(form.get("next", "")) else "/"
+    role = state.access.role_of_token(form.get("token", ""))
+    if role not in ("admin", "analyst"):
+        refusal = view.render("login", next=wanted, is_refused=True)
+        refusal.status_code = 401
+        return refusal
+    response = RedirectResponse(wanted, 303)
+    response.set_cookie(
+        COOKIE,
+        state.access.session(role),
+        SESSION_SECONDS,
+        secure=request.url.scheme == "https",
+        httponly=True,
+        samesite="strict",
+    )
+    return response
+
+
+@router.post("/logout")
+async def log_out(request: Request, state: TheState) -> Response:
+    response = RedirectResponse("/login", 303)
+    if COOKIE in request.cookies:  # A form on another site does not send it.
+        state.access.end_session(request.cookies[COOKIE])
+        response.delete_cookie(COOKIE)
+    return response

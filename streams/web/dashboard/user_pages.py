@@ -1,0 +1,151 @@
+"""The pages on one user, and the page that the user may see themselves."""
+
+from collections import Counter
+from datetime import date
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from clustering.privacy.urls import split_url
+from streams.records.results import Cluster, Profile
+from streams.results.current import current
+from streams.results.database import ResultsDatabase
+from streams.results.history import recent_days, strands
+from streams.web.dashboard.rendering import PAGE_ROWS, PageNumber, TheView, View, paged
+from streams.web.dashboard.timeline import timeline
+from streams.web.spreadsheet import csv_response
+from streams.web.state import TheDatabase, TheState, allow
+
+_DAYS_SHOWN = 28
+_CLUSTERS_SHOWN = 15
+_VIEWER_ITEMS = 12
+_ANALYST = [allow("analyst")]
+
+router = APIRouter()
+
+
+@router.get("/users", dependencies=_ANALYST)
+def users(view: TheView, database: TheDatabase, q: str = "", after: str = "") -> Response:
+    if view.wants_csv:
+        everyone = database.results.users("", -1, q.strip())
+        return csv_response("users", ["user_id", "days", "last_day"], everyone)
+    rows = database.results.users(after, PAGE_ROWS + 1, q.strip())
+    shown = [
+        (
+            user_id,
+            days,
+            last,
+            [i.label for _, i in database.panel.interests(user_id, last, last)[:4]],
+        )
+        for user_id, days, last in rows[:PAGE_ROWS]
+    ]
+    following = shown[-1][0] if len(rows) > PAGE_ROWS else None
+    return view.render("users", rows=shown, query=q, after=after, following=following)
+
+
+@router.get("/user", dependencies=_ANALYST)
+def user(
+    request: Request,
+    view: TheView,
+    state: TheState,
+    database: TheDatabase,
+    id: str,
+    to: date = date.max,
+    page: PageNumber = 1,
+) -> Response:
+    pages = database.results.days(id)
+    until = [day for day in pages if day <= str(to)]
+    if not (days := until[-_DAYS_SHOWN:]):
+        raise HTTPException(404, view.text("no_such_user"))
+    found = strands(database.panel.interests(id, days[0], days[-1]), days)
+    if view.wants_csv:
+        rows = ((s.label, s.status, *(s.weights.get(day, "") for day in days)) for s in found)
+        return csv_response("history", ["interest", "status", *days], rows)
+    return view.render(
+        "user",
+        user_id=id,
+        days={day: pages[day] for day in days},
+        since=recent_days(days)[0],
+        earlier=until[-_DAYS_SHOWN - 1] if len(until) > _DAYS_SHOWN else None,
+        is_latest=len(until) == len(pages),
+        paging=paged(found, page),
+        viewer_link=f"{request.base_url}view/{state.access.link(id)}",
+    )
+
+
+@router.get("/day", dependencies=_ANALYST)
+def day(
+    view: TheView, database: TheDatabase, user: str, day: date, page: PageNumber = 1
+) -> Response:
+    profile = _profile(view, database, user, day)
+    if view.wants_csv:
+        return _pages_as_csv(profile, profile.clusters)
+    found = database.recommendations(user, str(day), str(day))
+    days = list(database.results.days(user))
+    return view.render(
+        "day",
+        profile=profile,
+        timeline=timeline(profile.clusters),
+        paging=paged(list(enumerate(profile.clusters)), page, _CLUSTERS_SHOWN),
+        clusters_shown=_CLUSTERS_SHOWN,
+        summary=lambda cluster: _summary(view, cluster),
+        recommendation=found[0] if found else None,
+        skipped=Counter(each.reason for each in profile.skipped),
+        previous=max((each for each in days if each < str(day)), default=None),
+        following=min((each for each in days if each > str(day)), default=None),
+    )
+
+
+@router.get("/day/pages", dependencies=_ANALYST)
+def pages_of_interest(
+    view: TheView,
+    database: TheDatabase,
+    user: str,
+    day: date,
+    rank: PageNumber,
+    page: PageNumber = 1,
+) -> Response:
+    profile = _profile(view, database, user, day)
+    if not (clusters := profile.clusters[rank - 1 : rank]):
+        raise HTTPException(404, view.text("no_such_day"))
+    if view.wants_csv:
+        return _pages_as_csv(profile, clusters)
+    shown = paged(clusters[0].pages, page)
+    return view.render("pages", profile=profile, cluster=clusters[0], paging=shown)
+
+
+@router.get("/view/{link}")
+def viewer(view: TheView, state: TheState, database: TheDatabase, link: str) -> Response:
+    if (user_id := state.access.user_of_link(link)) is None:
+        raise HTTPException(403, view.text("bad_link"))
+    return view.render("viewer", found=current(database, state.shared, user_id, _VIEWER_ITEMS))
+
+
+def _profile(view: View, database: ResultsDatabase, user_id: str, day: date) -> Profile:
+    if not (found := database.profiles(user_id, str(day), str(day))):
+        raise HTTPException(404, view.text("no_such_day"))
+    return found[0]
+
+
+def _summary(view: View, cluster: Cluster) -> str:
+    first, last = (f"{page.timestamp:%H:%M}" for page in (cluster.pages[0], cluster.pages[-1]))
+    sites = Counter(split_url(page.url).host for page in cluster.pages if page.url).most_common(2)
+    terms = [keyword.term for keyword in cluster.keywords[:3]]
+    return view.text(
+        "summary" if terms else "summary_hidden",
+        n=len(cluster.pages),
+        terms=view.text("comma").join(terms),
+        when=first if first == last else f"{first}–{last}",
+    ) + (view.text("summary_site", site=sites[0][0]) if sites else "")
+
+
+def _pages_as_csv(profile: Profile, clusters: list[Cluster]) -> Response:
+    rows = (
+        (
+            *(profile.user_id, f"{page.timestamp:%Y-%m-%d %H:%M:%S}", each.label, each.weight),
+            *(int(each.sensitive), page.role, page.title, page.url),
+        )
+        for each in clusters
+        for page in each.pages
+    )
+    columns = ["user_id", "time", "interest", "weight", "sensitive", "role", "title", "url"]
+    return csv_response(f"pages-{profile.day}", columns, rows)

@@ -1,0 +1,1 @@
+"""All that `ashiato worker` runs."""

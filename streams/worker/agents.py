@@ -1,0 +1,275 @@
+"""The Faust agents, `preprocess` and `window`. No other module imports Faust.
+
+Faust commits past a record that raises, and past one without an acknowledgement if a later one
+has it. So the agents take raw bytes, acknowledge by hand and in order, and any surprise ends the
+process, which then starts again from the last commit.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import faust
+from aiokafka import TopicPartition
+from faust.types import EventT
+
+from streams.catalog.items import Item
+from streams.errors import AshiatoError
+from streams.installation.catalog_watch import CatalogWatch
+from streams.installation.settings import SettingsWatch
+from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.progress import Worker, lag
+from streams.kafka.security import security_options
+from streams.logs import fields
+from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, batches
+from streams.pool.pool import Pool
+from streams.worker import faust_repairs
+from streams.worker.closer import Closer
+from streams.worker.compaction import keep_compacting
+from streams.worker.folders import delete_idle_caches
+from streams.worker.intake import Arrival, Intake
+from streams.worker.metrics import Metrics
+from streams.worker.open_days import OpenDays
+from streams.worker.partitions import Partitions
+
+log = logging.getLogger(__name__)
+
+Event: TypeAlias = "EventT[Any]"
+
+_MONITOR_SECONDS = 2
+_GAP_SECONDS = 1
+_MARK_SECONDS = 5
+_SWEEP_SECONDS = 300
+
+
+class Agents:
+    def __init__(
+        self, broker: Broker, pool: Pool, watch: SettingsWatch, folder: Path, metrics: Metrics
+    ) -> None:
+        if vars(faust.streams)["_CStreamIterator"] is None:
+            raise AshiatoError(
+                "Faust lacks its C extension, and would lose events in a rebalance: "
+                "unset NO_CYTHON, or install faust-streaming from a wheel"
+            )
+        self._broker = broker
+        self._pool = pool
+        self._watch = watch
+        self._folder = folder
+        self._metrics = metrics
+        recipe = pool.recipe
+        self._intake = Intake(broker, pool, watch, metrics)
+        self._catalog = CatalogWatch(broker, recipe.settings, self._take_catalog)
+        metrics.catalog_broken.set_function(lambda: self._catalog.is_broken)
+        self._partitions = Partitions(broker, folder, recipe.settings)
+        self._open_days = OpenDays(broker, recipe.settings, self._partitions)
+        self._closer = Closer(broker, pool, watch, self._partitions, self._open_days, metrics)
+        self._owning: asyncio.Task[None] | None = None
+        self._waiting: asyncio.Queue[Event] = asyncio.Queue(BATCH_EVENTS)
+        self._in_flight: asyncio.Queue[tuple[list[Event], asyncio.Task[None]]]
+        self._in_flight = asyncio.Queue(pool.capacity)
+        self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        self._app = _app(broker, folder, Worker(recipe.settings_version, watch.revision))
+        self._add_agent("browse", "preprocess", self._preprocess)
+        self._add_agent("pages", "window", self._window)
+        self._app.on_rebalance_complete.connect(self._on_rebalanced)  # type: ignore[arg-type]
+
+    async def run(self, stop: asyncio.Event) -> None:
+        """Work until `stop` or new settings, then drain. Raise any failure without draining."""
+        await self._open_days.begin()
+        await self._intake.forgotten.refresh()
+        await self._catalog.look()
+        duties = (
+            self._dispatch(),
+            self._acknowledge(),
+            self._run_app(),
+            self._sweep(),
+            self._watch_catalog(),
+            self._stop_on_new_settings(stop),
+        )
+        watched = [asyncio.create_task(self._guard(duty)) for duty in duties]
+        stopping: asyncio.Future[Any] = asyncio.create_task(stop.wait())
+        await asyncio.wait([stopping, self._failure], return_when=asyncio.FIRST_COMPLETED)
+        # Even after a failure: a day that was published needs its mark, in case it was stale.
+        await asyncio.wait([asyncio.create_task(self._stop_owning())], timeout=_MARK_SECONDS)
+        if self._failure.done():
+            self._failure.result()
+        await self._app.stop()
+        for task in watched:
+            task.cancel()
+
+    async def _preprocess(self, event: Event) -> None:
+        message = event.message
+        tp, offset = TopicPartition(*message.tp), message.offset
+        await self._intake.report(await self._intake.expiry.reading(tp, offset))
+        await self._waiting.put(event)
+
+    async def _dispatch(self) -> None:
+        """Batches form by themselves while the pool is busy, so no event waits for one to fill."""
+        while True:
+            events = [await self._waiting.get()]
+            events += [self._waiting.get_nowait() for _ in range(self._waiting.qsize())]
+            for batch in batches(events, lambda event: len(event.message.value or b"")):
+                forwarding = self._intake.forward([_arrival(event) for event in batch])
+                await self._in_flight.put((batch, asyncio.create_task(forwarding)))
+
+    async def _acknowledge(self) -> None:
+        while True:
+            events, forwarding = await self._in_flight.get()
+            await forwarding
+            for event in events:
+                event.ack()
+
+    async def _window(self, event: Event) -> None:
+        message = event.message
+        tp = TopicPartition(message.topic, message.partition)
+        self._partitions.offer(tp, message.value, message.offset, round(message.timestamp * 1000))
+        event.ack()
+
+    async def _on_rebalanced(self, app: object, **_: object) -> None:
+        """Faust waits for this before it lets records flow again."""
+        await self._guard(self._take_over())
+
+    async def _take_over(self) -> None:
+        await self._stop_owning()
+        assigned = sorted(TopicPartition(*tp) for tp in self._app.consumer.assignment())
+        browse = [tp for tp in assigned if tp.topic == self._broker.name("browse")]
+        await self._intake.expiry.assign(browse)
+        self._metrics.rebalances.inc()
+        pages = [tp for tp in assigned if tp not in browse]
+        self._owning = asyncio.create_task(self._guard(self._own(browse, pages)))
+
+    async def _own(self, browse: list[TopicPartition], pages: list[TopicPartition]) -> None:
+        await self._partitions.own(pages)
+        log.info("Ready", extra=fields(partitions=[tp.partition for tp in pages]))
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._guard(self._closer.run()))
+            tasks.create_task(self._guard(self._monitor()))
+            tasks.create_task(self._guard(self._pass_gaps(browse)))
+            if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
+                compacting = keep_compacting(self._broker, self._pool.recipe.settings)
+                tasks.create_task(self._guard(compacting))
+
+    async def _stop_owning(self) -> None:
+        if self._owning:
+            self._owning.cancel()
+            await asyncio.wait([self._owning])
+        await self._closer.finish()
+
+    async def _monitor(self) -> None:
+        while True:
+            self._metrics.open_days.set(await self._open_days.take())
+            self._metrics.lag.labels("preprocess").set(await lag(self._broker, "browse"))
+            self._metrics.lag.labels("window").set(await lag(self._broker, "pages"))
+            await self._open_days.check_partitions()
+            await self._partitions.check_ends(self._partitions.owned)
+            await self._intake.forgotten.refresh()
+            # The log's marks expire. Those of release 0.1, or of a killed `forget`, stand alone.
+            for partition in self._partitions.owned.values():
+                for erasure in partition.window.store.erasures():
+                    await self._intake.forgotten.note_erasure(*erasure)
+            self._metrics.beat()
+            await asyncio.sleep(_MONITOR_SECONDS)
+
+    async def _pass_gaps(self, browse: list[TopicPartition]) -> None:
+        """Commit past the offsets that hold no record, so that nobody waits for them."""
+        consumer, awaited = self._app.consumer, faust_repairs.awaited_offsets
+        while True:
+            ends = await self._broker.end_offsets(browse)
+            gaps = {tp: awaited(consumer, tp, end) for tp, end in ends.items()}
+            await asyncio.sleep(_GAP_SECONDS)
+            for tp, gap in gaps.items():
+                is_stuck = gap and gap == awaited(consumer, tp, ends[tp])
+                if is_stuck and await self._broker.is_empty(tp, Span(gap.start, gap.stop)):
+                    lost = await self._intake.expiry.passing(tp, gap.stop, gap.stop)
+                    await self._intake.report(lost)
+                    if gap == awaited(consumer, tp, ends[tp]):
+                        faust_repairs.pass_over(consumer, tp, gap)
+
+    async def _stop_on_new_settings(self, stop: asyncio.Event) -> None:
+        await self._watch.until_changed()
+        log.info("Other settings have been applied")
+        stop.set()
+
+    async def _watch_catalog(self) -> None:
+        while True:
+            await asyncio.sleep(1)
+            await self._catalog.look()
+
+    async def _take_catalog(self, items: list[Item] | None) -> None:
+        self._pool.recipe = await asyncio.to_thread(self._pool.recipe.with_items, items)
+
+    async def _sweep(self) -> None:
+        while True:
+            await asyncio.sleep(_SWEEP_SECONDS)
+            delete_idle_caches(self._folder.parent)
+
+    async def _run_app(self) -> None:
+        faust_repairs.rewind_without_commits_too(self._app.consumer)
+        faust_repairs.read_committed_only(self._app.consumer)
+        await self._app.start()
+        await self._app.wait_until_stopped()
+        if self._app.crash_reason:
+            raise self._app.crash_reason
+
+    async def _guard(self, work: Awaitable[None]) -> None:
+        """Report a failure, and then hang: Faust would carry on with the next record."""
+        try:
+            await work
+        except Exception as error:
+            if not self._failure.done():
+                self._failure.set_exception(error)
+            await asyncio.Event().wait()
+
+    def _add_agent(self, topic: Topic, name: str, take: Callable[[Event], Awaitable[None]]) -> None:
+        async def agent(stream: Any) -> None:
+            async for event in stream.noack().events():
+                await self._guard(take(event))
+
+        source = self._app.topic(
+            self._broker.name(topic), key_serializer="raw", value_serializer="raw"
+        )
+        self._app.agent(source, name=name, concurrency=1)(agent)
+
+
+def _arrival(event: Event) -> Arrival:
+    message = event.message
+    raw = RawEvent(message.value or b"", message.timestamp)
+    return Arrival(TopicPartition(*message.tp), message.offset, raw)
+
+
+def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
+    assert broker.settings.bootstrap is not None
+    return faust.App(
+        broker.group,
+        broker=[f"kafka://{server}" for server in broker.settings.bootstrap.split(",")],
+        broker_credentials=_credentials(security_options(broker.settings)),
+        broker_client_id=worker.client_id,
+        datadir=folder,
+        web_enabled=False,  # It would listen on every interface, without a login.
+        topic_allow_declare=False,
+        topic_disable_leader=True,
+        table_standby_replicas=0,
+        stream_recovery_delay=0,
+        consumer_auto_offset_reset="earliest",
+        broker_commit_interval=0.5,
+        broker_heartbeat_interval=2,
+        broker_session_timeout=10,
+        broker_request_timeout=30,
+        # Faust counts its buffers in records, and one record may be 16 MiB.
+        stream_buffer_maxsize=64,
+        broker_max_poll_records=16,
+    )
+
+
+def _credentials(options: dict[str, Any]) -> faust.SASLCredentials | faust.SSLCredentials | None:
+    if "sasl_mechanism" in options:
+        return faust.SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            mechanism=options["sasl_mechanism"],
+            ssl_context=options["ssl_context"],
+        )
+    return faust.SSLCredentials(options["ssl_context"]) if options["ssl_context"] else None

@@ -1,0 +1,82 @@
+"""The work of the `preprocess` agent: each record on `browse` goes to `pages` or `failed`."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aiokafka import TopicPartition
+
+from streams.errors import RejectedError
+from streams.installation.forgotten import Forgotten
+from streams.installation.settings import SettingsWatch
+from streams.kafka.broker import Broker
+from streams.logs import fields
+from streams.pool.page_jobs import RawEvent, submit_pages, visits_of
+from streams.pool.pool import Pool
+from streams.records.event import Arrived
+from streams.records.log import user_hash
+from streams.records.results import Failure
+from streams.stages.recipe import Recipe
+from streams.worker.expiry_watch import ExpiryWatch
+from streams.worker.metrics import Metrics
+
+log = logging.getLogger(__name__)
+
+
+class Arrival(NamedTuple):
+    tp: TopicPartition
+    offset: int
+    event: RawEvent
+
+
+class _Read(NamedTuple):
+    user_id: str
+    earliest_time: float
+    visit: bytes
+
+
+class Intake:
+    def __init__(self, broker: Broker, pool: Pool, watch: SettingsWatch, metrics: Metrics) -> None:
+        self._broker = broker
+        self._pool = pool
+        self._watch = watch
+        self._metrics = metrics
+        self.expiry = ExpiryWatch(broker)
+        self.forgotten = Forgotten(broker)
+
+    async def forward(self, arrivals: Sequence[Arrival]) -> None:
+        """Keyed by user from here on, so a producer may use any key or partitioner."""
+        job = submit_pages(self._pool, _entries, [arrival.event for arrival in arrivals])
+        results, written = await asyncio.wrap_future(job), []
+        await self._watch.confirm()
+        # A stale list may let an event through, for the window to drop. It must never drop one.
+        forgotten = self.forgotten
+        if any(isinstance(each, _Read) and forgotten.is_blocked(each.user_id) for each in results):
+            await forgotten.refresh()
+        for (tp, offset, _), result in zip(arrivals, results, strict=True):
+            assert result is not None
+            if isinstance(result, RejectedError):
+                place = {"topic": tp.topic, "partition": tp.partition, "offset": offset}
+                if result.trace:
+                    log.error("A fault in Ashiato", extra=fields(**place, traceback=result.trace))
+                await self.report([Failure(reason=result.reason, detail=result.detail, **place)])
+            elif forgotten.is_blocked(result.user_id):
+                self._metrics.events.labels("blocked").inc()
+            elif result.earliest_time <= forgotten.erased_until(user_hash(result.user_id)):
+                self._metrics.events.labels("erased").inc()
+            else:
+                key = result.user_id.encode()
+                written.append(await self._broker.queue("pages", result.visit, key))
+        await asyncio.gather(*written)
+        self._metrics.events.labels("accepted").inc(len(written))
+
+    async def report(self, failures: list[Failure]) -> None:
+        for failure in failures:
+            await self._broker.publish("failed", failure.encode())
+            self._metrics.events.labels(failure.reason).inc(failure.count)
+            log.warning("Event failed", extra=fields(**failure.model_dump()))
+
+
+def _entries(recipe: Recipe, events: Sequence[Arrived]) -> list[_Read]:
+    return [_Read(v.user_id, v.earliest_time, v.encode()) for v in visits_of(recipe, events)]

@@ -1,0 +1,79 @@
+"""Writes the census marks, which tell `status` of open days and record the log's layout."""
+
+from typing import NamedTuple, get_args
+
+from aiokafka import TopicPartition
+
+from streams.installation.layout import check_counts, last_censuses
+from streams.kafka.broker import Broker
+from streams.records.log import Census, KeyedTopic
+from streams.settings import Settings
+from streams.worker.lost_pages import mark_lost_days
+from streams.worker.partitions import Partitions
+
+# A census is repeated this often, so that the last one is near the end and outlives the pages.
+_MAX_OFFSETS_APART = 500
+_MAX_SECONDS_APART = 3600
+
+
+class _Taken(NamedTuple):
+    census: Census
+    offset: int
+    time: float
+
+
+class OpenDays:
+    def __init__(self, broker: Broker, settings: Settings, partitions: Partitions) -> None:
+        self._broker = broker
+        self._settings = settings
+        self._partitions = partitions
+        self._taken: dict[TopicPartition, _Taken] = {}
+
+    async def begin(self) -> None:
+        """Before any page is written: record our layout wherever the log has none or another."""
+        ours, last = await self._census(0, 0), await last_censuses(self._broker)
+        partitions = await self._broker.partitions("pages")
+        if new := {tp.partition for tp in partitions if tp not in last}:
+            await mark_lost_days(self._broker, new)
+        for tp in partitions:
+            if tp not in last or _layout(last[tp][0]) != _layout(ours):
+                await self._broker.publish("pages", ours.encode(), partition=tp.partition)
+
+    async def check_partitions(self) -> None:
+        """Refuse to go on if partitions were added while the worker ran."""
+        await check_counts(self._broker, (await self._census(0, 0)).partitions)
+
+    async def take(self) -> int:
+        """Write a census wherever the last one is out of date. Returns the number of open days."""
+        open_days = 0
+        self._taken = {tp: self._taken[tp] for tp in self._taken if tp in self._partitions.owned}
+        for tp, partition in list(self._partitions.owned.items()):
+            position, last = partition.window.store.position, self._taken.get(tp)
+            if partition.is_behind or position is None:
+                continue
+            census = await self._census(*partition.window.store.count_days())
+            open_days += census.open_days
+            if (
+                last is None
+                or last.census != census
+                or position.offset - last.offset > _MAX_OFFSETS_APART
+                or position.time - last.time > _MAX_SECONDS_APART
+            ):
+                mark = await self._broker.publish("pages", census.encode(), partition=tp.partition)
+                self._taken[tp] = _Taken(census, mark.offset, mark.timestamp / 1000)
+        return open_days
+
+    async def _census(self, days: int, open_days: int) -> Census:
+        return Census(
+            days=days,
+            open_days=open_days,
+            timezone=str(self._settings.day.timezone),
+            partitions={
+                topic: await self._broker.partition_count(topic) for topic in get_args(KeyedTopic)
+            },
+            has_settings=True,
+        )
+
+
+def _layout(census: Census) -> object:
+    return census.timezone, census.partitions

@@ -1,0 +1,109 @@
+"""The `pages` partitions that a worker owns, each folded into its own SQLite file."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from aiokafka import TopicPartition
+
+from storage.database import delete_database
+from storage.errors import StorageError
+from storage.window.days import DayStore, Position
+from streams.errors import BrokerError
+from streams.kafka.broker import Broker, Span
+from streams.logs import fields
+from streams.records.log import decode_entry
+from streams.settings import Settings
+from streams.stages.window import Window
+
+log = logging.getLogger(__name__)
+
+
+class Partition:
+    def __init__(self, window: Window) -> None:
+        self.window = window
+        self.next_offset = window.next_offset
+        self.needed_offset = 0
+        """The agent will not bring the records below this, so `catch_up` has to."""
+
+    @property
+    def is_behind(self) -> bool:
+        return self.next_offset < self.needed_offset
+
+    def fold(self, value: bytes | None, offset: int, timestamp_ms: float) -> None:
+        if offset < self.next_offset:
+            return
+        if entry := decode_entry(value or b""):
+            self.window.fold(entry, Position(offset, timestamp_ms / 1000))
+        else:
+            log.warning("Passed over a stray record on pages", extra=fields(offset=offset))
+        self.next_offset = offset + 1
+
+
+class Partitions:
+    """The files are only a cache: what one lacks is read from the log again."""
+
+    def __init__(self, broker: Broker, folder: Path, settings: Settings) -> None:
+        self._broker = broker
+        self._settings = settings
+        self._folder = folder
+        self.owned: dict[TopicPartition, Partition] = {}
+
+    async def own(self, assigned: Iterable[TopicPartition]) -> None:
+        """Open these, and delete the files of all others."""
+        paths = {tp: self._folder / f"{tp.topic}-{tp.partition}.db" for tp in assigned}
+        for tp in self.owned.keys() - paths.keys():
+            self.owned.pop(tp).window.store.close()
+        for path in set(self._folder.glob("*.db")) - set(paths.values()):
+            delete_database(path)
+        for tp, path in paths.items():
+            if tp not in self.owned:
+                self.owned[tp] = Partition(Window(await self._open(tp, path), self._settings))
+        for tp, end in (await self._broker.end_offsets(paths)).items():
+            self.owned[tp].needed_offset = max(self.owned[tp].needed_offset, end)
+
+    def offer(
+        self, tp: TopicPartition, value: bytes | None, offset: int, timestamp_ms: int
+    ) -> None:
+        """Fold a record if it is the next one. Otherwise `catch_up` will come to it."""
+        if partition := self.owned.get(tp):
+            if offset <= partition.next_offset:
+                partition.fold(value, offset, timestamp_ms)
+            else:
+                partition.needed_offset = offset + 1
+
+    async def catch_up(self, *, gaps_only: bool = False) -> None:
+        """Fold the log up to its present end."""
+        chosen = {tp: each for tp, each in self.owned.items() if each.is_behind or not gaps_only}
+        ends = await self.check_ends(chosen)
+        spans = {
+            tp: Span(chosen[tp].next_offset, end)
+            for tp, end in ends.items()
+            if chosen[tp].next_offset < end
+        }
+        if spans:
+            async with self._broker.read(spans) as records:
+                async for record in records:
+                    partition = chosen[TopicPartition(record.topic, record.partition)]
+                    partition.fold(record.value, record.offset, record.timestamp)
+        for tp, end in ends.items():
+            chosen[tp].next_offset = max(chosen[tp].next_offset, end)
+
+    async def check_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+        """The log's ends. A file that has read beyond one is the cache of another log."""
+        known = {tp: self.owned[tp].next_offset for tp in partitions}
+        ends = await self._broker.end_offsets(known)
+        if any(ends[tp] < known[tp] for tp in known):
+            raise BrokerError("the topic pages has been made anew, or has lost its last records")
+        return ends
+
+    async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
+        with suppress(StorageError):  # If the disk is full, the second try fails too.
+            store = DayStore(path)
+            if store.position is None or await self._broker.has_record(tp, *store.position):
+                return store
+            store.close()
+        log.info("Rebuilding from the log", extra=fields(file=path.name))
+        delete_database(path)
+        return DayStore(path)

@@ -1,0 +1,160 @@
+"""Runs the agents in a child process, and starts that again when it fails."""
+
+import asyncio
+import logging
+import multiprocessing
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+from itertools import count
+from multiprocessing.process import BaseProcess
+
+from aiokafka.errors import KafkaError
+
+from storage.errors import StorageError, is_damage, is_full
+from streams.errors import AshiatoError, BrokerError
+from streams.installation.enrolment import enrol
+from streams.installation.settings import SettingsWatch
+from streams.kafka.broker import connect
+from streams.logs import fields, start_logging
+from streams.pool.pool import Pool
+from streams.settings import Settings
+from streams.shared_settings import given_values
+from streams.stages.recipe import Recipe
+from streams.worker.disk import wait_for_room
+from streams.worker.folders import claim_folder, delete_idle_caches, workers_folder
+
+log = logging.getLogger(__name__)
+
+_DRAIN_SECONDS = 8
+_RESTART_SECONDS = 1
+_ATTEMPTS_PER_WARNING = 60
+
+
+class _End(IntEnum):
+    """The child's exit status."""
+
+    DRAINED = 0
+    FAILED = 1
+    CANNOT_WORK = 2
+    DAMAGED_CACHE = 3
+    FULL_DISK = 4
+
+
+async def join(settings: Settings) -> None:
+    """A wrong address or setting is an error at the start. Later, a broker is waited for."""
+    given_values(settings)  # An unreadable word list is named without a broker.
+    async with connect(settings.kafka) as broker:
+        await enrol(broker, settings)
+
+
+def supervise(settings: Settings) -> int:
+    """After `join`, keep a worker running. Returns an exit status if a restart cannot help."""
+    start_logging(structured=True)
+    cache_bytes = 0
+    while True:
+        with worker_process(settings, cache_bytes=cache_bytes) as process:
+            process.join()
+        end = process.exitcode
+        if end == _End.CANNOT_WORK:
+            return _End.CANNOT_WORK
+        cache_bytes = 0
+        if end in (_End.DAMAGED_CACHE, _End.FULL_DISK):
+            # On a full disk, nothing in them could be erased or expire.
+            cache_bytes = delete_idle_caches(workers_folder(settings)) * (end == _End.FULL_DISK)
+        if end != _End.DRAINED:
+            log.warning("Restarting the agents", extra=fields(exit_status=end))
+            time.sleep(_RESTART_SECONDS)
+
+
+@contextmanager
+def worker_process(
+    settings: Settings, log_level: int = logging.INFO, cache_bytes: int = 0
+) -> Iterator[BaseProcess]:
+    """The agents, for the length of the block. What they have not drained is read again later."""
+    arguments = settings, log_level, cache_bytes
+    process = multiprocessing.get_context("spawn").Process(target=_main, args=arguments)
+    process.start()
+    try:
+        yield process
+    finally:
+        process.terminate()
+        process.join(_DRAIN_SECONDS)
+        process.kill()
+        process.join()
+
+
+def _main(settings: Settings, log_level: int, cache_bytes: int) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    start_logging(log_level, structured=True)
+    with _ending_the_process():
+        asyncio.run(_work(settings, cache_bytes))
+
+
+async def _work(given: Settings, cache_bytes: int) -> None:
+    """Until SIGTERM, or until other settings are applied."""
+    from streams.worker.agents import Agents
+    from streams.worker.metrics import Metrics, serve_metrics
+
+    metrics, stop, workers = Metrics(), asyncio.Event(), workers_folder(given)
+    loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
+    assert parent is not None
+    loop.add_reader(parent.sentinel, os._exit, 1)  # Never outlive a supervisor that was killed.
+    async with serve_metrics(metrics, given.metrics) as address:
+        log.info("Starting", extra=fields(metrics=address))
+        metrics.waits_for = "room on the disk"
+        await wait_for_room(workers, cache_bytes)
+        metrics.waits_for = "the broker"
+        await _wait_for_broker(given)
+        async with connect(given.kafka) as broker:
+            recorded = await enrol(broker, given, is_restart=True)
+            recipe = Recipe.of(given, recorded.for_process(given))
+            log.info("Settings", extra=fields(settings_version=recipe.settings_version))
+            loop.add_signal_handler(signal.SIGTERM, stop.set)
+            with _ending_the_process(), claim_folder(workers) as folder, Pool(recipe) as pool:
+                await Agents(broker, pool, SettingsWatch(broker, recorded), folder, metrics).run(
+                    stop
+                )
+
+
+async def _wait_for_broker(settings: Settings) -> None:
+    for attempt in count():
+        try:
+            async with connect(settings.kafka):
+                return
+        except BrokerError as error:
+            if attempt % _ATTEMPTS_PER_WARNING == 0:
+                log.warning("Waiting for the broker", extra=fields(cause=error))
+            await asyncio.sleep(1)
+
+
+@contextmanager
+def _ending_the_process() -> Iterator[None]:
+    """At once, since Faust's thread and clients without a broker never finish cleaning up."""
+    try:
+        yield
+    except Exception as error:
+        os._exit(_report(error))
+    os._exit(_End.DRAINED)
+
+
+def _report(error: BaseException) -> _End:
+    if is_full(error):
+        log.error("The disk is full, so the worker leaves the group and deletes its cache")
+        return _End.FULL_DISK
+    if is_damage(error):
+        log.error("The cache is damaged, and is rebuilt from the log")
+        return _End.DAMAGED_CACHE
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if isinstance(error, BrokerError | KafkaError | TimeoutError):
+        log.warning("Lost the broker", extra=fields(cause=repr(error)))
+    elif isinstance(error, AshiatoError | StorageError):
+        log.error("%s", error)
+        return _End.CANNOT_WORK
+    else:
+        log.error("The agents failed", exc_info=error)
+    return _End.FAILED

@@ -1,0 +1,50 @@
+import pytest
+
+from clustering.interests.labels import describe
+from clustering.interests.matching import ItemText, Matcher
+from tests.support import default_recipe, table
+
+
+def matches(page, *items):
+    (interest,) = describe(table([page]), [[0]])
+    return list(Matcher(items, default_recipe().analyser).match(interest.keywords))
+
+
+@pytest.mark.parametrize(
+    ("page", "item", "matched"),
+    [
+        ("アイスクリームを食べる", ItemText("夏の品", keywords=["ｱｲｽｸﾘｰﾑ"]), ["アイスクリーム"]),
+        ("the running shoe", ItemText("Running shoes on sale"), ["running shoe"]),
+        ("機械学習を学ぶ", ItemText("講座", keywords=["機械学習"]), ["機械学習"]),
+        (
+            "我們在研究機器學習。機器學習很難。",
+            ItemText("课程", keywords=["机器学习"]),
+            ["機器學習"],
+        ),
+        ("a car, and another car", ItemText("Deals", keywords=["car"]), ["car"]),
+        ("箱根温泉へ行く", ItemText("宿", keywords=["温泉"]), ["箱根温泉"]),
+    ],
+)
+def test_words_match_in_any_spelling(page, item, matched):
+    assert [match.keywords for match in matches(page, item)] == [matched]
+
+
+@pytest.mark.parametrize(
+    ("page", "item"),
+    [
+        ("東京都に住む", ItemText("京都の旅", keywords=["京都"])),
+        ("the ballet shoes", ItemText("Sale", keywords=["running shoes"])),
+        ("the online kayak, the online kayak", ItemText("Poker", keywords=["online"])),
+        ("撮影と撮影とセット", ItemText("ウクレレの入門セット")),
+        ("the price", ItemText("Sofas at half price")),
+        ("the volcano", ItemText("Hot sauce", "Like a volcano in a bottle.")),
+        ("温泉と日帰り", ItemText("宿", keywords=["温泉"], negative_keywords=["日帰り"])),
+    ],
+)
+def test_letters_half_a_keyword_a_passing_word_and_a_veto_do_not_match(page, item):
+    assert matches(page, item) == []
+
+
+def test_more_shared_keywords_match_more_strongly():
+    two, one = matches("旅館と箱根", ItemText("旅館"), ItemText("箱根の旅館"))
+    assert 0 < one.strength < two.strength <= 1

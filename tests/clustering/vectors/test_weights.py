@@ -1,0 +1,38 @@
+from math import log
+
+import numpy as np
+import pytest
+
+from clustering.vectors.similarity import cosines, similarities
+from clustering.vectors.weights import rarity_weights, tfidf_weights
+from tests.support import table
+from tests.traffic import TOPICS
+
+
+def test_tfidf_knows_only_the_day():
+    weights = tfidf_weights(table(["lava, lava, lava, rock", "lava"]))
+    assert weights.toarray().ravel().tolist() == pytest.approx([3, 1 + log(3 / 2), 1, 0])
+
+
+def test_rare_words_weigh_more_and_what_no_other_page_has_weighs_half():
+    shared = rarity_weights(table(["water, basalt"] * 2)).toarray()[0]
+    alone = rarity_weights(table(["water, basalt", "water"])).toarray()[0]
+    assert shared[1] > 2 * shared[0]
+    assert (alone / shared).tolist() == pytest.approx([1, 0.5])
+
+
+def test_pages_without_a_shared_word_are_alike_through_a_third_or_by_pieces():
+    pages = table(["kayak, rudder", "portage, estuary", "kayak, rudder, portage, estuary", "rosin"])
+    assert cosines(rarity_weights(pages))[0, 1] == 0
+    assert similarities(pages, "rarity")[0, 1] > 0.3
+    assert similarities(pages, "rarity")[0, 3] == 0
+    assert similarities(table(["geologist", "geological"]), "rarity")[0, 1] > 0.08
+
+
+@pytest.mark.parametrize("weighting", ["rarity", "tfidf"])
+def test_similarities_are_symmetric_and_within_bounds(weighting):
+    rng = np.random.default_rng(0)
+    words = [word for topic in TOPICS for word in topic]
+    matrix = similarities(table(", ".join(rng.choice(words, 6)) for _ in range(40)), weighting, 0.1)
+    assert (matrix == matrix.T).all()
+    assert 0 < matrix.min() < matrix.max() <= 1

@@ -1,0 +1,152 @@
+import base64
+import gzip
+import json
+import sqlite3
+from contextlib import closing
+from io import BytesIO
+
+import pytest
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from streams.errors import AshiatoError
+from streams.files.events import EventFiles
+from tests.support import ICE, ashiato, day_of, json_lines, visit
+
+HTML = "<title>箱根の宿</title><p>露天風呂のある旅館に泊まった。</p>"
+AT = "2026-04-01T12:00:00+09:00"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="p7.capture", as_user=None):
+        """The visits, and the causes of what was rejected."""
+        path, causes = tmp_path / name, []
+        if content is not None:
+            path.write_bytes(content)
+        files = EventFiles([str(path)], as_user)
+        lines = files.lines(lambda _: None, lambda _, error: causes.append(error.detail))
+        return [visit(line.raw) for line in lines], causes
+
+    return read
+
+
+def entry(mime="text/html", status=200, method="GET", headers=(), **content):
+    request = {"method": method, "url": "https://a.example/inn", "headers": list(headers)}
+    response = {"status": status, "content": {"mimeType": mime, **content}}
+    return {"startedDateTime": AT, "request": request, "response": response}
+
+
+def har(*entries):
+    return b"\xef\xbb\xbf" + json.dumps({"log": {"entries": entries}}, indent=2).encode()
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda events: json.dumps(events),
+        lambda events: "\ufeff" + json.dumps(events, indent=2).replace("\n", "\r\n"),
+        lambda events: "\n".join(json.dumps(each, indent=2) for each in events),
+    ],
+    ids=["array", "indented array from Windows", "indented objects"],
+)
+def test_events_read_the_same_however_the_json_is_laid_out(read, saved):
+    events = day_of(*ICE)
+    visits, causes = read(saved(events).encode())
+    assert ([each.page for each in visits], causes) == ([visit(e).page for e in events], [])
+
+
+def test_a_cut_off_array_gives_what_it_has(read):
+    visits, (cause,) = read(json.dumps(day_of(*ICE)).encode()[:-30])
+    assert (len(visits), "cut off" in cause) == (2, True)
+
+
+def test_a_har_gives_its_pages_and_nothing_else(read):
+    encoded = base64.b64encode(HTML.encode("cp932")).decode()
+    visits, causes = read(
+        har(
+            entry(text=HTML),
+            entry("text/html; charset=Shift_JIS", 304, text=encoded, encoding="base64"),
+            entry(text=HTML, encoding="base64"),
+            entry("image/png", text="AAAA"),
+            entry(status=404, text=HTML),
+            entry(method="POST", text=HTML),
+            entry(headers=[{"name": "Sec-Fetch-Dest", "value": "iframe"}], text=HTML),
+        )
+    )
+    assert [(each.user_id, each.page.title) for each in visits] == [("p7", "箱根の宿")] * 3
+    assert causes == []
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(har(entry()), "no response bodies"), (har(), "no HTML pages"), (har({}), "not as HAR")],
+)
+def test_a_capture_without_pages_says_so(read, content, cause):
+    visits, causes = read(content)
+    assert (visits, cause in causes[0]) == ([], True)
+
+
+@pytest.mark.parametrize("is_gzipped", [True, False])
+def test_a_warc_gives_its_chunked_and_compressed_pages(read, is_gzipped):
+    packed = gzip.compress(HTML.encode())
+    chunked = b"%x\r\n%s\r\n0\r\n\r\n" % (len(packed), packed)
+    writer = WARCWriter(file := BytesIO(), gzip=is_gzipped)
+    for kind in ("text/html; charset=utf-8", "text/css"):
+        headers = {"Content-Type": kind, "Content-Encoding": "gzip", "Transfer-Encoding": "chunked"}
+        http = StatusAndHeaders("200 OK", list(headers.items()), protocol="HTTP/1.1")
+        writer.write_record(
+            writer.create_warc_record(
+                "https://a.example/", "response", BytesIO(chunked), len(chunked), http_headers=http
+            )
+        )
+    visits, causes = read(file.getvalue(), as_user="me")
+    assert ([(each.user_id, each.page.title) for each in visits], causes) == (
+        [("me", "箱根の宿")],
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        """create table urls (id, url, title);
+        create table visits (id, url, visit_time, transition);
+        insert into urls values (1, 'https://a.example/', '箱根の宿'), (2, 'chrome://x', 'x');
+        insert into visits values (1, 1, 13419486000000000, 0x30000000),
+            (2, 1, 13419486001000000, 0x30000003), (3, 2, 13419486002000000, 0x30000000)""",
+        """create table moz_places (id, url, title);
+        create table moz_historyvisits (id, place_id, visit_date, visit_type);
+        insert into moz_places values (1, 'https://a.example/', '箱根の宿');
+        insert into moz_historyvisits values (1, 1, 1775012400000000, 1),
+            (2, 1, 1775012401000000, 8)
+        """,
+        """create table history_items (id, url);
+        create table history_visits (id, history_item, visit_time, title);
+        insert into history_items values (1, 'https://a.example/');
+        insert into history_visits values (1, 1, 796705200.0, '箱根の宿')""",
+    ],
+    ids=["Chrome", "Firefox", "Safari"],
+)
+def test_a_history_is_read_while_its_browser_holds_it(read, tmp_path, script):
+    with closing(sqlite3.connect(tmp_path / "History")) as browser:
+        browser.executescript(f"pragma journal_mode=wal; pragma locking_mode=exclusive; {script}")
+        ((found,), causes) = read(None, "History")
+    assert (found.page.timestamp.isoformat(), found.page.title, causes) == (AT, "箱根の宿", [])
+
+
+def test_another_database_is_named(read, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "other.db")) as other:
+        other.execute("create table notes (text)")
+    with pytest.raises(AshiatoError, match="not the history of Chrome"):
+        read(None, "other.db")
+
+
+def test_extract_shows_what_is_read_from_an_html_file(tmp_path):
+    html = HTML + "<p>料金は１泊１万円。</p><p>連絡は inn@mail.example へ。</p>"
+    (path := tmp_path / "inn.html").write_bytes(html.encode("euc_jp"))
+    (found,) = json_lines(ashiato("extract", path, "--json").stdout)
+    assert (found["title"], found["language"]) == ("箱根の宿", "ja")
+    assert found["text"] == "露天風呂のある旅館に泊まった。\n料金は１泊１万円。\n連絡は … へ。"
+    assert {"露天風呂", "旅館"} <= set(found["terms"])
+    assert "language  ja" in ashiato("extract", path).stdout.decode()

@@ -1,0 +1,71 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from storage.errors import StorageError
+from streams.results.database import ResultsDatabase
+from tests.support import ICE, SHOES, day_of, files_holding, results
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
+def store(path, events):
+    with closing(ResultsDatabase.open(path)) as database:
+        for record in (record for result in results(events) for record in result):
+            database.put(record)
+
+
+def test_the_last_record_of_a_day_is_kept_and_survives_reopening(tmp_path):
+    path = tmp_path / "results.db"
+    for texts in (SHOES, ICE):
+        store(path, day_of(*texts, user="u'1"))
+    assert query(path, "select user_id, revision from recommendations") == [("u'1", 3)]
+    assert query(path, "select rank, label, pages from interests") == [(1, "アイスクリーム", 3)]
+    assert query(path, "select label, size from themes") == [("アイスクリーム", 1)]
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_forgotten_user_leaves_no_byte_in_the_file(tmp_path):
+    path = tmp_path / "results.db"
+    own = day_of(*(f"薄荷と薄荷の{text}" for text in ICE), user="leaver")
+    store(path, own + [each for n in range(30) for each in day_of(*ICE, user=f"u{n}")])
+    with closing(
+        ResultsDatabase.open(path)
+    ) as database:  # While it is open, so that the WAL stays.
+        assert files_holding(tmp_path, "leaver") == files_holding(tmp_path, "薄荷") == [path]
+        assert database.forget("leaver") == ["2026-04-01"]
+        assert files_holding(tmp_path, "leaver") == files_holding(tmp_path, "薄荷") == []
+    assert query(path, "select count(*) from profiles") == [(30,)]
+
+
+def test_results_expire_by_when_they_were_stored(tmp_path):
+    store(path := tmp_path / "results.db", day_of(*ICE))
+    with closing(ResultsDatabase.open(path)) as database:
+        for days, expired in ((1, 0), (0, 1)):
+            database.set_retention(days)
+            assert database.expire() == expired
+    for name in ("recommendations", "panel_interests", "panel_days", "themes", "theme_terms"):
+        assert query(path, f"select * from {name}") == []
+
+
+def test_a_database_from_a_later_release_is_refused(tmp_path):
+    path = tmp_path / "results.db"
+    ResultsDatabase.open(path).close()
+    query(
+        path,
+        "insert into _sqlite_migrations (migration_set, name) values ('ashiato.results', '999')",
+    )
+    with pytest.raises(StorageError, match="newer ashiato"):
+        ResultsDatabase.open(path)
+
+
+def test_another_kind_of_file_is_refused_and_left_alone(tmp_path):
+    path = tmp_path / "notes.txt"
+    path.write_text("my notes\n" * 50)
+    with pytest.raises(StorageError, match="not a database"):
+        ResultsDatabase.open(path)
+    assert path.read_text() == "my notes\n" * 50
