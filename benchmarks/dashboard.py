@@ -14,7 +14,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks.made_up import Words
-from streams.records.results import Interest, Keyword, RecommendedItem
+from clustering.interests.interest import Interest, Keyword
+from streams.records.results import RecommendedItem
 from streams.results.database import ResultsDatabase
 from tests.support import ICE, SHOES, day_of, results, yesterday
 from tests.web import serving

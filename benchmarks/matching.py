@@ -5,10 +5,12 @@ from dataclasses import replace
 from statistics import mean, quantiles
 
 from benchmarks.made_up import Words
-from clustering.interests.interest import Keyword
+from clustering.interests.interest import Interest, Keyword
+from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item
-from streams.stages.recommend import Interest, Interests, recommend
-from tests.support import recipe
+from streams.stages.day import DayInterests
+from streams.stages.recommend import recommend
+from tests.support import pipeline
 
 
 def catalog(words, size):
@@ -25,18 +27,24 @@ def profile(words, analyser):
 
     def keywords():
         keys = [key for found in analyser.word_keys(", ".join(words.draw(14))) for key in found]
-        return [Keyword(key, key, round(0.85**rank, 3)) for rank, key in enumerate(keys[:10])]
+        return [
+            Keyword(term=key, weight=round(0.85**rank, 3), stems=key)
+            for rank, key in enumerate(keys[:10])
+        ]
 
-    interests = [Interest(f"interest {number}", 1 / 8, keywords()) for number in range(8)]
-    return Interests(user_id="u", day="2026-04-01", revision=50, interests=interests)
+    interests = [
+        Interest(label=f"interest {number}", weight=1 / 8, keywords=keywords())
+        for number in range(8)
+    ]
+    return DayInterests(user_id="u", day="2026-04-01", revision=50, interests=interests)
 
 
 if __name__ == "__main__":
     words, means = Words(), {}
     for size in (1000, 100_000):
-        using = replace(recipe(), items=catalog(words, size))
+        using = replace(pipeline(), catalog=Catalog(catalog(words, size)))
         start = time.process_time()
-        profiles = [profile(words, using.analyser) for _ in range(300)]
+        profiles = [profile(words, using.reader.analyser) for _ in range(300)]
         recommend(using, profiles[0])
         built, times, items = time.process_time() - start, [], []
         for each in profiles:

@@ -17,7 +17,7 @@ from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
 from streams.stages import preprocess
 from streams.stages.day import read_day, stored
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 
 class Clock:
@@ -43,13 +43,13 @@ class Clock:
 
 
 def seconds_by_step(path, *assignments):
-    recipe, clock = Recipe.load(load_settings(None, assignments)), Clock()
+    pipeline, clock = Pipeline.load(load_settings(None, assignments)), Clock()
     process.load()
     gc.disable()  # A pool process hardly ever collects.
-    zone, now = recipe.settings.day.timezone, time.time()
+    zone, now = pipeline.settings.day.timezone, time.time()
     parse = clock.timed("the event's JSON", parse_event)
     parser = type("Parser", (), {"parse": clock.timed("resiliparse", main_text.HTMLTree.parse)})
-    tagger = clock.timed("the tagger", japanese._tagger(recipe.settings.text.japanese))
+    tagger = clock.timed("the tagger", japanese._tagger(pipeline.settings.text.japanese))
     steps = [
         (main_text, "extract_plain_text", "resiliparse"),
         (preprocess, "read_html", "the rest of the HTML"),
@@ -59,7 +59,7 @@ def seconds_by_step(path, *assignments):
     ]
 
     def keep(events):
-        for visit in preprocess.preprocess(recipe, events):
+        for visit in preprocess.preprocess(pipeline.reader, events):
             store.put_page(stored(visit))
 
     with ExitStack() as stack, path.open("rb") as lines, closing(PageStore.temporary()) as store:
@@ -72,6 +72,6 @@ def seconds_by_step(path, *assignments):
         for batch in batches(lines, len):
             keep([Arrived(parse(raw, zone, now), now) for raw in batch])
         for key in store.day_keys():
-            cluster(recipe, read_day(store, key))
+            cluster(pipeline, read_day(store, key))
     gc.enable()
     return {**clock.seconds, "in all": clock.seconds.total()}

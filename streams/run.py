@@ -13,7 +13,7 @@ from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.results import DayResult
 from streams.stages.day import read_day, stored
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 Result = TypeVar("Result")
@@ -68,5 +68,5 @@ def each_page(
                 yield result
 
 
-def _stored_pages(recipe: Recipe, events: Sequence[Arrived]) -> list[StoredPage]:
-    return [stored(visit) for visit in visits_of(recipe, events)]
+def _stored_pages(pipeline: Pipeline, events: Sequence[Arrived]) -> list[StoredPage]:
+    return [stored(visit) for visit in visits_of(pipeline, events)]

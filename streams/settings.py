@@ -102,7 +102,7 @@ class ClusteringSettings(_Section):
     linkage: Linkage = "average"
     attach_linkage: Linkage = "average"
     attach_floor: Similarity = 0.06
-    order_weight: Similarity = 0
+    order_weight: Similarity = 0.0
 
 
 class PrivacySettings(_Section):

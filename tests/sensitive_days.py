@@ -10,7 +10,7 @@ import tomllib
 from dataclasses import dataclass, field
 from itertools import product
 
-from tests.support import ROOT, event, recipe, results
+from tests.support import ROOT, event, pipeline, results
 
 HARMLESS = ("shopping", "travel", "sport", "food", "technology")
 INTERESTS_A_DAY = 5
@@ -49,7 +49,7 @@ def caught(half, *, in_sittings=True):
                 events.append(event(text, user=f"{path.stem}{day}", at=at, **page))
                 subjects[event_id] = interest["subject"], title, text
     sensitive, harmless = Tally(), Tally()
-    for profile, _ in results(events, recipe("text.japanese=mecab")):
+    for profile, _ in results(events, pipeline("text.japanese=mecab")):
         for cluster in profile.clusters:
             pages = [subjects[page.event_id] for page in cluster.pages]
             is_harmless = sum(page[0] in HARMLESS for page in pages) * 2 > len(pages)

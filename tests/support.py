@@ -18,8 +18,8 @@ from streams.pool.day_jobs import results_of
 from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
 from streams.stages.day import read_day, stored
+from streams.stages.pipeline import Pipeline
 from streams.stages.preprocess import preprocess
-from streams.stages.recipe import Recipe
 
 ROOT = Path(__file__).parents[1]
 ASHIATO = [sys.executable, "-m", "streams"]
@@ -57,24 +57,24 @@ def write_events(path, events):
     return path
 
 
-def recipe(*assignments, config=None):
-    return Recipe.load(load_settings(config, assignments))
+def pipeline(*assignments, config=None):
+    return Pipeline.load(load_settings(config, assignments))
 
 
 @cache
-def default_recipe():
+def default_pipeline():
     """Shared, because an analyser takes a moment to build."""
-    return recipe()
+    return pipeline()
 
 
 def table(texts):
-    return TermTable.of([default_recipe().analyser.read(clean(text)) for text in texts])
+    return TermTable.of([default_pipeline().reader.analyser.read(clean(text)) for text in texts])
 
 
 def visit(fields, using=None):
-    using, now = using or default_recipe(), time.time()
+    using, now = using or default_pipeline(), time.time()
     event = parse_event(encode(fields), using.settings.day.timezone, now)
-    return preprocess(using, [Arrived(event, now)])[0]
+    return preprocess(using.reader, [Arrived(event, now)])[0]
 
 
 def body(content, **fields):
@@ -83,7 +83,7 @@ def body(content, **fields):
 
 def results(events, using=None):
     """The stages chained in this process, which is quicker than a pool for a few pages."""
-    using, store = using or default_recipe(), DayStore()
+    using, store = using or default_pipeline(), DayStore()
     for each in events:
         store.put_page(stored(visit(each, using)))
     return [results_of(using, read_day(store, key)) for key in store.day_keys()]

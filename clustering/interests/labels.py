@@ -98,7 +98,7 @@ def describe(
     descriptions = {}
     for number in sorted(range(len(clusters)), key=marks.__getitem__):
         keywords = _keywords(usages.names(number, sensitive_too=marks[number]), usages)
-        label = _label([keyword.spelling for keyword in keywords], taken) if keywords else ""
+        label = _label([keyword.term for keyword in keywords], taken) if keywords else ""
         taken.add(label.casefold())
         phrases = _phrases(table, clusters[number], keywords)
         descriptions[number] = Description(label, keywords, phrases)
@@ -134,7 +134,7 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
         if not _repeats(spelling, keywords):
             used.update(name.split())
             weight = max(round(usages.score.item(place) / top, 3), 0.001)
-            keywords.append(Keyword(name, spelling, weight))
+            keywords.append(Keyword(term=spelling, weight=weight, stems=name))
         if len(keywords) == MAX_KEYWORDS:
             break
     return keywords
@@ -142,7 +142,7 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
 
 def _repeats(spelling: str, keywords: list[Keyword]) -> bool:
     """アイス and アイスクリーム repeat each other, though the dictionary has both as one word."""
-    for _, other, _ in keywords:
+    for other in (keyword.term for keyword in keywords):
         if (spelling in other or other in spelling) and not (spelling.isascii() or other.isascii()):
             return True
     return False
@@ -188,7 +188,7 @@ def _phrases(table: TermTable, pages: Sequence[int], keywords: list[Keyword]) ->
             left_out = table.left_out[page]
             yield from (p for p in table.readings[page].phrases if p.sentence not in left_out)
 
-    padded = [(f" {keyword.key} ", keyword.weight) for keyword in keywords]
+    padded = [(f" {keyword.stems} ", keyword.weight) for keyword in keywords]
     scores: defaultdict[tuple[str, str], float] = defaultdict(float)
     for text, keys, _ in candidates():
         spaced = f" {keys} "

@@ -96,11 +96,11 @@ class Matcher:
 
     def match(self, keywords: Sequence[Keyword]) -> Iterator[Match]:
         """The items that suit an interest: the strongest first, and equals in catalog order."""
-        words = frozenset(word for keyword in keywords for word in keyword.key.split())
+        words = frozenset(word for keyword in keywords for word in keyword.stems.split())
         # An item's keyword counts only whole: "running shoes" asks for both words.
         wanted = self._keywords.within(words)
         evidence = {
-            keyword.spelling: found
+            keyword.term: found
             for keyword in keywords
             if (found := sorted(self._evidence(keyword, wanted), key=lambda each: -each[0]))
         }
@@ -121,7 +121,7 @@ class Matcher:
             yield Match(item, round(1 - doubt.item(item), 6), matched)
 
     def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Positions]]:
-        own = frozenset(keyword.key.split())
+        own = frozenset(keyword.stems.split())
         for tag in wanted:
             if shared := tag & own:
                 # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.

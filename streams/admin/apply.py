@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import NamedTuple
 
-from streams.catalog.items import Item, read_catalog
+from streams.catalog.catalog import NO_CATALOG, Catalog
 from streams.installation.catalog import CatalogTopic, DamagedCatalogError
 from streams.installation.enrolment import unrecorded_values
 from streams.installation.layout import check_layout
@@ -20,7 +20,7 @@ _FOLLOW_SECONDS = 60
 
 
 class CatalogChange(NamedTuple):
-    items: list[Item] | None
+    to: Catalog
     added: int
     changed: int
     withdrawn: int
@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
     @property
     def deletes(self) -> bool:
-        withdraws_all = self.catalog and self.catalog.withdrawn and not self.catalog.items
+        withdraws_all = self.catalog and self.catalog.withdrawn and not self.catalog.to.items
         return bool(self.doomed or withdraws_all)
 
 
@@ -53,8 +53,7 @@ async def make_plan(broker: Broker, given: Settings, *, with_catalog: bool = Tru
     await check_layout(broker, settings)
     catalog = None
     if with_catalog and (given.catalog or "catalog" in given.emptied):
-        items = read_catalog(given.catalog, settings.day.timezone) if given.catalog else None
-        catalog = await catalog_change(broker, items)
+        catalog = await catalog_change(broker, Catalog.read(given.catalog, settings.day.timezone))
     return Plan(
         values,
         is_new=recorded is None or values != before,
@@ -65,18 +64,17 @@ async def make_plan(broker: Broker, given: Settings, *, with_catalog: bool = Tru
     )
 
 
-async def catalog_change(broker: Broker, items: list[Item] | None) -> CatalogChange | None:
+async def catalog_change(broker: Broker, after: Catalog) -> CatalogChange | None:
     """None if the installation has just this catalog."""
-    topic = CatalogTopic(broker)
+    topic, before = CatalogTopic(broker), NO_CATALOG
     await topic.refresh()
-    before = None
     with suppress(DamagedCatalogError):
-        before = await topic.items()
-    old, new = ({item.id: item.model_dump() for item in each or ()} for each in (before, items))
-    if old == new and (before is None) == (items is None):
+        before = await topic.catalog()
+    if before.version == after.version:
         return None
+    old, new = ({item.id: item.model_dump() for item in each.items} for each in (before, after))
     changed = sum(old[key] != new[key] for key in old.keys() & new.keys())
-    return CatalogChange(items, len(new.keys() - old), changed, len(old.keys() - new))
+    return CatalogChange(after, len(new.keys() - old), changed, len(old.keys() - new))
 
 
 async def carry_out(broker: Broker, given: Settings, plan: Plan) -> None:
@@ -85,7 +83,7 @@ async def carry_out(broker: Broker, given: Settings, plan: Plan) -> None:
     await create_topics(broker, settings)
     await configure_topics(broker, settings, may_shorten=True)
     if plan.catalog:
-        await CatalogTopic(broker).publish(plan.catalog.items)
+        await CatalogTopic(broker).publish(plan.catalog.to)
     if plan.is_new:
         await Installation(broker).apply(plan.values)
 

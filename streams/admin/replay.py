@@ -23,7 +23,7 @@ from streams.pool.pool import Pool
 from streams.records.log import Closed, Forget, Lost, Recompute, Visit, decode_entry, user_hash
 from streams.records.times import day_end
 from streams.stages.day import day_key
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -39,9 +39,14 @@ class Outcome(NamedTuple):
 
 class Replay:
     def __init__(
-        self, recipe: Recipe, broker: Broker, pool: Pool, selection: Selection, progress: Progress
+        self,
+        pipeline: Pipeline,
+        broker: Broker,
+        pool: Pool,
+        selection: Selection,
+        progress: Progress,
     ) -> None:
-        self._recipe = recipe
+        self._pipeline = pipeline
         self._broker = broker
         self._pool = pool
         self._selection = selection
@@ -60,7 +65,7 @@ class Replay:
 
     async def _run(self) -> Outcome:
         # 1. From here on, whatever the workers write has the new terms.
-        if mismatch := settings_mismatch(self._recipe, await wait_for_a_worker(self._broker)):
+        if mismatch := settings_mismatch(self._pipeline, await wait_for_a_worker(self._broker)):
             raise AshiatoError(mismatch)
         await wait_until_preprocessed(self._broker)
         with closing(ReplayStore()) as store:
@@ -73,7 +78,7 @@ class Replay:
         with self._progress("Publishing days", len(awaited)) as advance:
             async for mark in closings(self._broker, requests):
                 if (
-                    mark.settings_version == self._recipe.settings_version
+                    mark.settings_version == self._pipeline.settings_version
                     and day_key(mark) in awaited
                 ):
                     awaited.remove(day_key(mark))
@@ -116,7 +121,9 @@ class Replay:
         return is_fresh and visit.earliest_time > self._erased_until(visit.user_id)
 
     def _expired_until(self, key: DayKey) -> float:
-        return max(time.time() - self._recipe.settings.retention_seconds, self._erased.get(key, 0))
+        return max(
+            time.time() - self._pipeline.settings.retention_seconds, self._erased.get(key, 0)
+        )
 
     def _erased_until(self, user_id: str) -> float:
         if self._forgotten.is_blocked(user_id):
@@ -125,7 +132,7 @@ class Replay:
         return max(self._erased.get(hashed, 0), self._forgotten.erased_until(hashed))
 
     def _is_expired(self, arrival: float) -> bool:
-        return arrival <= time.time() - self._recipe.settings.retention_seconds
+        return arrival <= time.time() - self._pipeline.settings.retention_seconds
 
     async def _read_events(self, store: ReplayStore) -> None:
         spans = await self._broker.whole("browse")
@@ -181,19 +188,19 @@ class Replay:
         return requests, asked
 
     def _is_over(self, day: date) -> bool:
-        return day_end(day, self._recipe.settings.day.timezone).timestamp() <= time.time()
+        return day_end(day, self._pipeline.settings.day.timezone).timestamp() <= time.time()
 
     async def _size(self, spans: dict[TopicPartition, Span]) -> int:
         starts = await self._broker.start_offsets(spans)
         return sum((span.end or 0) - starts[tp] for tp, span in spans.items())
 
 
-def settings_mismatch(recipe: Recipe, worker_versions: list[str]) -> str | None:
+def settings_mismatch(pipeline: Pipeline, worker_versions: list[str]) -> str | None:
     """What to tell the user if any worker would cluster or analyse otherwise."""
-    if others := sorted(set(worker_versions) - {recipe.settings_version}):
+    if others := sorted(set(worker_versions) - {pipeline.settings_version}):
         return (
             f"workers would give other results (settings_version {', '.join(others)}, not "
-            f"{recipe.settings_version}): install one release, with the same libraries, everywhere"
+            f"{pipeline.settings_version}): install one release and its libraries everywhere"
         )
     return None
 

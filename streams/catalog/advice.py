@@ -1,17 +1,17 @@
 """What is valid in a catalog, but surely not meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 
-from clustering.text.analyser import Text
+from clustering.text.analyser import Analyser, Text
 from clustering.text.clean import clean
-from streams.stages.recipe import Recipe
+from streams.catalog.items import Item
 
 
-def advice(recipe: Recipe) -> Iterator[str]:
-    analyser, now = recipe.analyser, datetime.now(UTC)
-    texts = list({text for item in recipe.items for text in item.keywords or [item.title]})
+def advice(items: Sequence[Item], analyser: Analyser) -> Iterator[str]:
+    now = datetime.now(UTC)
+    texts = list({text for item in items for text in item.keywords or [item.title]})
     readings = analyser.read_all(Text(clean(text)) for text in texts)
     signs = {text: reading.signs for text, reading in zip(texts, readings, strict=True)}
 
@@ -23,7 +23,7 @@ def advice(recipe: Recipe) -> Iterator[str]:
             return "is sensitive, and no interest ever has it"
         return None
 
-    for item in recipe.items:
+    for item in items:
         for keyword in item.keywords:
             if found := flaw(keyword):
                 yield f"item {item.id!r}: the keyword {keyword!r} {found}"

@@ -69,12 +69,12 @@ def run(
     from streams.pool.pool import Pool
     from streams.results.retention import settle_retention
     from streams.run import Run
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
-    recipe, events, rejections = Recipe.load(settings), EventFiles(files, as_user), Rejections()
+    pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
     with (
         _database(db) if db else nullcontext() as store,
-        Pool(recipe) as pool,
+        Pool(pipeline) as pool,
         closing(Run(pool, rejections)) as job,
     ):
         if db and store:
@@ -84,7 +84,7 @@ def run(
                 note(f"{counted(expired, 'day')} in {db} had passed retention_days, and went.")
                 store.scrub()
             if settings.catalog:
-                store.put_catalog(recipe.items)
+                store.put_catalog(pipeline.catalog.items)
         started = time.monotonic()
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
@@ -122,10 +122,10 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     from streams.demo.sample import CATALOG, sample_lines
     from streams.pool.pool import Pool
     from streams.run import Run
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
     shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
-    recipe = Recipe.load(shown)
+    pipeline = Pipeline.load(shown)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
     with _database(path) as store:
@@ -136,14 +136,14 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
         else:
             with (
                 progress_bar("Reading pages", None),
-                Pool(recipe) as pool,
+                Pool(pipeline) as pool,
                 closing(Run(pool, rejections)) as job,
             ):
                 job.read(lines, Selection())
                 results = list(job.results())
         store.delete(store.results.keys())
         store.set_retention(settings.retention_days)
-        store.put_catalog(recipe.items)
+        store.put_catalog(pipeline.catalog.items)
         summary = report(results, store, as_json=as_json, emit=emit)
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
     note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")

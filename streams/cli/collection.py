@@ -123,13 +123,13 @@ def cluster(
                 After a kill, the same command resumes.
     """
     from streams.collection.methods import Collection
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
     method = method or ("topic-nmf" if options["topics"] else "two-phase")
     _check(method, options, files, result_file)
     rejections, is_typed = Rejections(), method == "attributes"
     documents = document_files(files, id_column, text_column, rejections, whole_records=is_typed)
-    collection = Collection(Recipe.load(settings), documents, rejections, Stages())
+    collection = Collection(Pipeline.load(settings), documents, rejections, Stages())
     clusters: Iterable[DocumentCluster]
     if method == "leader":
         clusters = collection.leader(_leader_options(**options), note)

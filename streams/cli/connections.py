@@ -70,20 +70,20 @@ def check(settings: Settings, file: Path) -> int:
     """
     from streams.catalog.advice import advice
     from streams.catalog.items import CatalogError, unused_columns
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
     try:
-        recipe = Recipe.load(settings.model_copy(update={"catalog": file}))
+        pipeline = Pipeline.load(settings.model_copy(update={"catalog": file}))
     except CatalogError as error:
         for problem in error.problems:
             note(problem)
         note(f"{counted(len(error.problems), 'mistake')}: workers would refuse this catalog.")
         return 1
-    if not recipe.items:
+    if not pipeline.catalog.items:
         raise AshiatoError(f"{file} has a header and no items: it would withdraw them all")
     if unused := unused_columns(file):
         note(f"Note: these columns are not used: {', '.join(map(repr, unused))}")
-    for line in advice(recipe):
+    for line in advice(pipeline.catalog.items, pipeline.reader.analyser):
         note(f"Note: {line}")
-    click.echo(f"{file} is valid: {counted(len(recipe.items), 'item')}.")
+    click.echo(f"{file} is valid: {counted(len(pipeline.catalog.items), 'item')}.")
     return 0

@@ -11,7 +11,7 @@ from streams.cli.options import as_user_option, files_argument, json_option, wit
 from streams.cli.output.terminal import Rejections
 from streams.records.event import Arrived
 from streams.settings import Settings
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 if TYPE_CHECKING:
@@ -35,9 +35,9 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     from streams.pool.pool import Pool
     from streams.run import each_page
 
-    recipe, rejections = Recipe.load(settings), Rejections()
+    pipeline, rejections = Pipeline.load(settings), Rejections()
     lines = EventFiles(files, as_user).lines(lambda _: None, rejections)
-    with Pool(recipe) as pool:
+    with Pool(pipeline) as pool:
         for page in each_page(pool, _extracted, lines, rejections, Selection()):
             if as_json:
                 click.echo(json.dumps(page, ensure_ascii=False).encode())
@@ -46,11 +46,13 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     return rejections.status
 
 
-def _extracted(recipe: Recipe, arrived: Sequence[Arrived]) -> list[dict[str, Any]]:
+def _extracted(pipeline: Pipeline, arrived: Sequence[Arrived]) -> list[dict[str, Any]]:
     from streams.stages import preprocess
 
     events = [each.event for each in arrived]
-    return list(map(_shown, (event.id for event in events), preprocess.extract(recipe, events)))
+    return list(
+        map(_shown, (event.id for event in events), preprocess.extract(pipeline.reader, events))
+    )
 
 
 def _shown(event_id: str, found: "Extract") -> dict[str, Any]:

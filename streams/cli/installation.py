@@ -95,20 +95,20 @@ def _confirm(*, deletes: bool, yes: bool) -> None:
 def publish(settings: Settings, file: Path, yes: bool) -> int:
     """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
     from streams.admin.apply import catalog_change
-    from streams.catalog.items import read_catalog
+    from streams.catalog.catalog import Catalog
     from streams.installation.catalog import CatalogTopic
     from streams.installation.settings import ensure_topics, installed_settings
     from streams.kafka.broker import connect
 
     async def work() -> str:
         async with connect(settings.kafka) as broker:
-            items = read_catalog(file, (await installed_settings(broker, settings)).day.timezone)
-            if (change := await catalog_change(broker, items)) is None:
+            new = Catalog.read(file, (await installed_settings(broker, settings)).day.timezone)
+            if (change := await catalog_change(broker, new)) is None:
                 return "The installation has this catalog already."
-            if not items and not yes:
+            if not new.items and not yes:
                 raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
             await ensure_topics(broker, settings)
-            await CatalogTopic(broker).publish(items)
+            await CatalogTopic(broker).publish(new)
         return f"Published {_catalog_line(change)}."
 
     click.echo(asyncio.run(work()))
@@ -130,7 +130,7 @@ def described(plan: "Plan") -> Iterator[str]:
 
 
 def _catalog_line(change: "CatalogChange") -> str:
-    size = "none" if change.items is None else counted(len(change.items), "item")
+    size = counted(len(change.to.items), "item") if change.to.version else "none"
     return (
         f"{size} ({change.added:,} new, {change.changed:,} changed, {change.withdrawn:,} withdrawn)"
     )

@@ -50,12 +50,12 @@ def add(
     many documents at a time.
     """
     from streams.collection import adding
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
-    recipe, rejections = Recipe.load(settings), Rejections()
+    pipeline, rejections = Pipeline.load(settings), Rejections()
     documents = document_files(files, id_column, text_column, rejections, files_replace=True)
     with _opened(path := db or settings.data_dir / "library.db") as store:
-        added = adding.add(recipe, store, documents, rejections, Stages())
+        added = adding.add(pipeline, store, documents, rejections, Stages())
     note(
         f"{counted(added.new, 'document')} added, {added.replaced:,} replaced"
         f"{rejected(rejections)}. "
@@ -89,7 +89,7 @@ def search(
     from storage.collection.library import LibraryStore
     from streams.cli.output.display import show
     from streams.collection.search import find, hits
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
     if len(query) > 1 and (flags := [w for w in query if w.startswith("--") and w[2:3].isalpha()]):
         raise click.NoSuchOption(flags[0], message=f"No such option: {flags[0]}.")
@@ -98,7 +98,7 @@ def search(
     if not LibraryStore.is_in(path := db or settings.data_dir / "library.db"):
         raise AshiatoError(f"there is no library in {path}: `ashiato library add` makes one")
     with _opened(path) as store:
-        found = find(Recipe.load(settings), store, words)
+        found = find(Pipeline.load(settings), store, words)
         shown = hits(store, found[: limit or (None if as_json else _HITS_SHOWN)], set(found))
     for card, related in shown:
         if as_json:

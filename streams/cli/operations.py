@@ -66,7 +66,7 @@ def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
     from streams.kafka.progress import worker_versions
     from streams.kafka.topics import require_topic
     from streams.pool.pool import Pool
-    from streams.stages.recipe import Recipe
+    from streams.stages.pipeline import Pipeline
 
     async def work() -> Outcome:
         async with connect(settings.kafka) as broker:
@@ -74,11 +74,13 @@ def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
             if (recorded := await Installation(broker).read()) is None:
                 raise AshiatoError("no worker has recorded its settings: start `ashiato worker`")
             recorded.refuse_other(settings)
-            with Pool(recipe := Recipe.of(settings, recorded.values)) as pool:
-                job = Replay(recipe, broker, pool, selection, progress_bar)
+            with Pool(
+                pipeline := Pipeline.of(recorded.settings(settings), recorded.values)
+            ) as pool:
+                job = Replay(pipeline, broker, pool, selection, progress_bar)
                 if not dry_run:
                     return await job.run()
-                if mismatch := settings_mismatch(recipe, await worker_versions(broker)):
+                if mismatch := settings_mismatch(pipeline, await worker_versions(broker)):
                     note(f"Note: {mismatch}.")
                 return await job.dry_run()
 

@@ -18,7 +18,7 @@ from streams.collection.near_copies import Stage
 from streams.errors import AshiatoError, Reject
 from streams.pool.pool import Pool
 from streams.records.digest import digest
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 MAX_KEPT_CHARS = 200_000
 _RELATED = 30
@@ -32,7 +32,11 @@ class Added(NamedTuple):
 
 
 def add(
-    recipe: Recipe, store: LibraryStore, documents: Iterable[Document], reject: Reject, stage: Stage
+    pipeline: Pipeline,
+    store: LibraryStore,
+    documents: Iterable[Document],
+    reject: Reject,
+    stage: Stage,
 ) -> Added:
     """All of it or, after an error or a kill, none."""
     store.begin()
@@ -44,7 +48,7 @@ def add(
         if len(kept) + new > limit:
             advice = "split them among libraries with --db, or use `cluster --method leader`"
             raise too_many("the library", limit, advice)
-    with Pool(recipe) as pool, stage("Reading documents", len(given)) as advance:
+    with Pool(pipeline) as pool, stage("Reading documents", len(given)) as advance:
         ids = []
         for entry in each_document(pool, _entries, without_html(pool, given.values(), reject)):
             store.stage([entry])
@@ -53,18 +57,18 @@ def add(
         if not ids:
             raise AshiatoError("there is no document to add")
         given.clear()
-        stale = (Document("", *row) for row in store.read_otherwise(_reader(recipe)))
+        stale = (Document("", *row) for row in store.read_otherwise(_reader(pipeline)))
         store.stage(each_document(pool, _entries, stale))
     with stage("Clustering the library", None):
-        total, clusters = _cluster(recipe, store)
+        total, clusters = _cluster(pipeline, store)
     replaced = len(kept.intersection(ids))
     return Added(len(ids) - replaced, replaced, total, clusters)
 
 
-def _cluster(recipe: Recipe, store: LibraryStore) -> tuple[int, int]:
+def _cluster(pipeline: Pipeline, store: LibraryStore) -> tuple[int, int]:
     ids, readings = store.readings()
     table = table_of(readings)
-    groups, matrix = two_phase(table, recipe.settings.clustering)
+    groups, matrix = two_phase(table, pipeline.settings.clustering)
     places = [
         (ids[row], number, [ids[other] for other in related])
         for number, rows in enumerate(groups, start=1)
@@ -86,16 +90,15 @@ def _nearest(matrix: Matrix, rows: Sequence[int]) -> Iterator[tuple[int, list[in
         yield row, [other for other in members[order].tolist() if other != row][:_RELATED]
 
 
-def _reader(recipe: Recipe) -> str:
-    text = recipe.settings.text.model_dump(exclude={"ng_words", "main_text"})
-    return digest(version("ashiato"), text, recipe.ng_words)
+def _reader(pipeline: Pipeline) -> str:
+    return digest(version("ashiato"), pipeline.reader.analyser_options, pipeline.reader.ng_words)
 
 
-def _entries(recipe: Recipe, documents: Sequence[Document]) -> list[Entry]:
+def _entries(pipeline: Pipeline, documents: Sequence[Document]) -> list[Entry]:
     from clustering.text.search_tokens import letter_tokens, term_tokens
 
     texts = [(d.title, d.text.strip()[:MAX_KEPT_CHARS].replace("\0", " ")) for d in documents]
-    reader, readings = _reader(recipe), readings_of(recipe, texts)
+    reader, readings = _reader(pipeline), readings_of(pipeline, texts)
     entries = []
     for document, (title, text), reading in zip(documents, texts, readings, strict=True):
         tokens = *term_tokens(reading), " ".join(letter_tokens(f"{title}\n{text}"))

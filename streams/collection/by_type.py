@@ -8,7 +8,7 @@ from math import log
 from clustering.html.field_names import Field, attributes, text_fields
 from streams.collection.clusters import DocumentCluster, grouped
 from streams.collection.documents import Document
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 _MAX_KEYWORDS = 10
 _LABEL_FIELDS = 3
@@ -16,7 +16,7 @@ _LABEL_FIELDS = 3
 Attributes = dict[str, Field]
 
 
-def attributes_of(_: Recipe, documents: Sequence[Document]) -> list[Attributes]:
+def attributes_of(_: Pipeline, documents: Sequence[Document]) -> list[Attributes]:
     """HTML has been through `without_html`."""
     return [
         attributes(

@@ -29,6 +29,6 @@ def described(
     if not table.keys:
         return [DocumentCluster(own, "", []) for own in names]
     return [
-        DocumentCluster(own, label, [(word.spelling, word.weight) for word in keywords])
+        DocumentCluster(own, label, [(word.term, word.weight) for word in keywords])
         for own, (label, keywords, _) in zip(names, describe(table, groups), strict=True)
     ]

@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from clustering.text.clean import clean, one_line
 from clustering.text.reading import Reading
@@ -14,13 +13,10 @@ from streams.errors import JobKilledError, Reject, RejectedError
 from streams.pool.page_jobs import batches
 from streams.pool.pool import Pool
 from streams.stages.limits import cpu_limit, memory_limit
-from streams.stages.recipe import Recipe
-
-if TYPE_CHECKING:
-    from clustering.text.analyser import Analyser
+from streams.stages.pipeline import Pipeline
 
 Result = TypeVar("Result")
-Work = Callable[[Recipe, Sequence[Document]], list[Result]]
+Work = Callable[[Pipeline, Sequence[Document]], list[Result]]
 
 _HTML_CPU_SECONDS = 10
 _HTML_MEMORY_BYTES = 2**30
@@ -53,38 +49,25 @@ def each_document(
         yield from job.result()
 
 
-def analyser(recipe: Recipe) -> "Analyser":
-    """Without the sensitive lists: a medical library has every right to its keywords."""
-    options = recipe.settings.text.model_dump(exclude={"ng_words", "main_text"})
-    return _analyser(tuple(recipe.ng_words), tuple(options.items()))
-
-
-def readings_of(recipe: Recipe, texts: Iterable[tuple[str, str]]) -> list[Reading]:
+def readings_of(pipeline: Pipeline, texts: Iterable[tuple[str, str]]) -> list[Reading]:
     """Of pairs of a title and a text."""
     from clustering.text.analyser import Text
 
     cleaned = (Text(_URL.sub(" ", clean(text)), clean(title)) for title, text in texts)
-    return analyser(recipe).read_all(cleaned)
+    return pipeline.reader.document_analyser.read_all(cleaned)
 
 
-def packed_readings(recipe: Recipe, documents: Sequence[Document]) -> list[bytes]:
-    return list(map(pack, readings_of(recipe, ((each.title, each.text) for each in documents))))
+def packed_readings(pipeline: Pipeline, documents: Sequence[Document]) -> list[bytes]:
+    return list(map(pack, readings_of(pipeline, ((each.title, each.text) for each in documents))))
 
 
-@cache
-def _analyser(ng_words: tuple[str, ...], options: tuple[tuple[str, object], ...]) -> "Analyser":
-    from clustering.text.analyser import Analyser
-
-    return Analyser(ng_words, **dict(options))  # type: ignore[arg-type]
-
-
-def _from_html(recipe: Recipe, document: Document, as_fields: bool) -> Document:
+def _from_html(pipeline: Pipeline, document: Document, as_fields: bool) -> Document:
     from clustering.html.field_names import html_fields
     from clustering.html.main_text import read_html
 
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
         if as_fields:
             return document._replace(text=json.dumps(html_fields(document.text)))
-        content = read_html(document.text, main_text=recipe.settings.text.main_text)
+        content = read_html(document.text, main_text=pipeline.settings.text.main_text)
     title = document.title or one_line(content.title[:MAX_TITLE_CHARS])
     return document._replace(title=title, text=content.text or content.surroundings, is_html=False)

@@ -14,7 +14,7 @@ from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Options, Stage, near_copies
 from streams.errors import AshiatoError, Reject
 from streams.pool.pool import Pool
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 Result = TypeVar("Result")
 
@@ -23,9 +23,9 @@ class Collection:
     """Each method gives its clusters, the largest first."""
 
     def __init__(
-        self, recipe: Recipe, documents: Iterable[Document], reject: Reject, stage: Stage
+        self, pipeline: Pipeline, documents: Iterable[Document], reject: Reject, stage: Stage
     ) -> None:
-        self._recipe, self._documents = recipe, documents
+        self._pipeline, self._documents = pipeline, documents
         self._reject, self._stage = reject, stage
 
     def two_phase(self, threshold: float | None) -> list[DocumentCluster]:
@@ -34,7 +34,7 @@ class Collection:
             return []
         with self._stage("Clustering", None):
             table = table_of(readings)
-            groups = by_subject.two_phase(table, self._recipe.settings.clustering, threshold)[0]
+            groups = by_subject.two_phase(table, self._pipeline.settings.clustering, threshold)[0]
             return described(table, groups, ids)
 
     def topic_nmf(self, topics: int | None) -> list[DocumentCluster]:
@@ -58,12 +58,12 @@ class Collection:
             return by_type.by_attributes(ids, fields, threshold)
 
     def leader(self, options: Options, note: Callable[[str], None]) -> Iterator[DocumentCluster]:
-        with Pool(self._recipe) as pool:
+        with Pool(self._pipeline) as pool:
             documents = without_html(pool, self._documents, self._reject)
             try:
                 yield from near_copies(pool, documents, options, self._stage, note)
             except sqlite3.DatabaseError as error:
-                folder = self._recipe.settings.data_dir / "leader"
+                folder = self._pipeline.settings.data_dir / "leader"
                 raise AshiatoError(f"cannot keep the centres in {folder}: {error}") from None
 
     def _fitting(self, method: str, *, in_pairs: bool = True) -> list[Document]:
@@ -82,7 +82,7 @@ class Collection:
     ) -> tuple[list[str], list[Result]]:
         """The pool and the texts are gone on return, which leaves the memory to the matrix."""
         ids: list[str] = []
-        with Pool(self._recipe) as pool, self._stage("Reading", len(documents)) as advance:
+        with Pool(self._pipeline) as pool, self._stage("Reading", len(documents)) as advance:
 
             def readable() -> Iterator[Document]:
                 for document in without_html(pool, documents, self._reject, as_fields=as_fields):

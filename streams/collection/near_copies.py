@@ -27,7 +27,7 @@ from streams.collection.documents import Document
 from streams.collection.jobs import readings_of
 from streams.pool.pool import Pool
 from streams.records.digest import digest
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 Each = TypeVar("Each")
 Stage = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
@@ -63,8 +63,8 @@ def near_copies(
     batches = _batches(documents, options.batch_size)
     if (first := next(batches, None)) is None:
         return
-    name = digest(pool.recipe.settings_version, options, first.digest)
-    with _workplace(pool.recipe, name) as path, closing(CentreStore.open(path)) as store:
+    name = digest(pool.pipeline.settings_version, options, first.digest)
+    with _workplace(pool.pipeline, name) as path, closing(CentreStore.open(path)) as store:
         if done := len(store.batch_digests()):
             note(f"Resuming an earlier run, which had clustered {done:,} of the batches.")
         with stage("Clustering batches", None) as advance:
@@ -78,14 +78,14 @@ def near_copies(
 
 
 @contextmanager
-def _workplace(recipe: Recipe, name: str) -> Iterator[Path]:
+def _workplace(pipeline: Pipeline, name: str) -> Iterator[Path]:
     """The run's database, which stays only if the run does not end. Twin runs get one each."""
-    folder = recipe.settings.data_dir / "leader"
+    folder = pipeline.settings.data_dir / "leader"
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     folder.mkdir(mode=0o700, exist_ok=True)
     for file in folder.iterdir():
         with suppress(FileNotFoundError):
-            if file.stat().st_mtime < time.time() - recipe.settings.retention_seconds:
+            if file.stat().st_mtime < time.time() - pipeline.settings.retention_seconds:
                 file.unlink()
     for twin in count():
         with (lock := folder / f"{name}-{twin}.lock").open("w") as held:
@@ -197,7 +197,7 @@ _feature_sets = cache(FeatureSets)
 
 
 def _lead(
-    _: Recipe, titles: Sequence[str], texts: Sequence[str], options: Options
+    _: Pipeline, titles: Sequence[str], texts: Sequence[str], options: Options
 ) -> tuple[Rows, dict[int, bytes]]:
     """Each row's centre, and each centre's features."""
     whole = [f"{title}\n{text}" for title, text in zip(titles, texts, strict=True)]
@@ -206,7 +206,7 @@ def _lead(
 
 
 def _join(
-    _: Recipe, path: Path, early: range, late: range, threshold: float
+    _: Pipeline, path: Path, early: range, late: range, threshold: float
 ) -> list[tuple[int, int]]:
     joins: list[tuple[int, int]] = []
     with closing(CentreStore.reopen(path)) as store:
@@ -222,7 +222,7 @@ def _join(
     return joins
 
 
-def _describe(recipe: Recipe, centres: Sequence[tuple[str, str]]) -> list[DocumentCluster]:
+def _describe(pipeline: Pipeline, centres: Sequence[tuple[str, str]]) -> list[DocumentCluster]:
     """A centre speaks for its copies."""
-    table = TermTable.of(readings_of(recipe, centres))
+    table = TermTable.of(readings_of(pipeline, centres))
     return described(table, [[row] for row in range(len(centres))], [""] * len(centres))

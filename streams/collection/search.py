@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from clustering.text.clean import clean, one_line
 from storage.collection.library import Card, LibraryStore
-from streams.collection.jobs import analyser
 from streams.errors import AshiatoError
 from streams.settings import Settings
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 MAX_QUERY_CHARS = 300
 _RELATED = 10
@@ -25,7 +24,7 @@ class Hit(NamedTuple):
     related: list[Card]
 
 
-def find(recipe: Recipe, store: LibraryStore, query: str, *, is_new: bool = True) -> list[int]:
+def find(pipeline: Pipeline, store: LibraryStore, query: str, *, is_new: bool = True) -> list[int]:
     """The documents that have every word, the best first. A new search is logged."""
     from clustering.text.search_tokens import wanted
 
@@ -33,12 +32,12 @@ def find(recipe: Recipe, store: LibraryStore, query: str, *, is_new: bool = True
         raise AshiatoError(f"the query is over {MAX_QUERY_CHARS} characters: shorten it")
     query = one_line(clean(query))
     with _analysing:
-        words = wanted(query, analyser(recipe))
+        words = wanted(query, pipeline.reader.document_analyser)
     found = store.find(words)
     if words and is_new:
-        store.log_search(_today(recipe.settings), query.lower(), found[:_LOGGED_HITS])
-        days = _retention_days(store, recipe.settings)
-        store.forget_searches(first_logged_day(store, recipe.settings), days)
+        store.log_search(_today(pipeline.settings), query.lower(), found[:_LOGGED_HITS])
+        days = _retention_days(store, pipeline.settings)
+        store.forget_searches(first_logged_day(store, pipeline.settings), days)
     return found
 
 

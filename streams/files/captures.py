@@ -11,8 +11,8 @@ from typing import Any
 from streams.errors import RejectedError
 from streams.files.json_events import json_values
 from streams.files.lines import Line, Source, encode_event
-from streams.records.page_views import is_html, is_navigation
 from streams.records.event import MAX_PAGE_BYTES
+from streams.records.page_views import is_html, is_navigation
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]+={0,2}\s*")
 _NO_PAGES = RejectedError("bad_body", "the capture holds no HTML pages")

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from streams.catalog.catalog import NO_CATALOG, Catalog
 from streams.catalog.items import Item
 from streams.errors import AshiatoError
 from streams.kafka.broker import Broker
 from streams.kafka.table import Table
 from streams.records.installation import CatalogHead, decode
-from streams.stages.recipe import catalog_version, in_order
 
 _HEAD = b"head"
 _PART_BYTES = 2**19
@@ -41,10 +41,9 @@ class CatalogTopic:
             self.head, self.published_at = head, record.timestamp / 1000
         return self.head
 
-    async def items(self) -> list[Item] | None:
-        """None if the installation has no catalog."""
+    async def catalog(self) -> Catalog:
         if self.head.version is None:
-            return None
+            return NO_CATALOG
         try:
             parts = [self._table.records[key.encode()].value for key in self.head.parts]
             return await asyncio.to_thread(_unpack, b"".join(parts))
@@ -53,9 +52,8 @@ class CatalogTopic:
                 "the catalog's topic is damaged: run `ashiato catalog publish` again"
             ) from None
 
-    async def publish(self, items: Sequence[Item] | None) -> None:
-        """None takes the catalog away."""
-        version, packed = await asyncio.to_thread(_pack, items)
+    async def publish(self, catalog: Catalog) -> None:
+        packed = await asyncio.to_thread(_pack, catalog.items)
         name, starts = uuid.uuid4().hex, range(0, len(packed), _PART_BYTES)
         parts = {f"{name}/{start}": packed[start : start + _PART_BYTES] for start in starts}
         for part in parts:
@@ -63,7 +61,10 @@ class CatalogTopic:
         old = await self.refresh()
         earlier = list(filter(None, [old.version, *old.earlier_versions]))[:_VERSIONS_REMEMBERED]
         head = CatalogHead(
-            version=version, items=len(items or ()), parts=list(parts), earlier_versions=earlier
+            version=catalog.version,
+            items=len(catalog.items),
+            parts=list(parts),
+            earlier_versions=earlier,
         )
         await self._table.put(_HEAD, head.encode())
         in_use = {_HEAD, *map(str.encode, (await self.refresh()).parts)}
@@ -73,15 +74,13 @@ class CatalogTopic:
                 await self._broker.publish("catalog", None, key, partition=0)
 
 
-def _pack(items: Sequence[Item] | None) -> tuple[str | None, bytes]:
-    if items is None:
-        return None, b""
+def _pack(items: Sequence[Item]) -> bytes:
     rows = [item.model_dump(mode="json", exclude_defaults=True) for item in items]
-    return catalog_version(in_order(items)), zlib.compress(json.dumps(rows).encode(), 1)
+    return zlib.compress(json.dumps(rows).encode(), 1)
 
 
-def _unpack(packed: bytes) -> list[Item]:
-    return [_item(row) for row in json.loads(zlib.decompress(packed))]
+def _unpack(packed: bytes) -> Catalog:
+    return Catalog(map(_item, json.loads(zlib.decompress(packed))))
 
 
 def _item(row: dict[str, Any]) -> Item:

@@ -2,17 +2,16 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from pathlib import Path
 
-from streams.catalog.items import Item, read_catalog
+from streams.catalog.catalog import Catalog
 from streams.errors import AshiatoError, BrokerError
 from streams.files.text import stamp
 from streams.installation.catalog import CatalogTopic
 from streams.kafka.broker import Broker
 from streams.logs import fields
 from streams.settings import Settings
-from streams.stages.recipe import catalog_version, in_order
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +21,7 @@ class CatalogWatch:
         self,
         broker: Broker,
         settings: Settings,
-        take: Callable[[list[Item] | None], Awaitable[None]],
+        take: Callable[[Catalog], None],
     ) -> None:
         self.is_broken = False
         self._topic = CatalogTopic(broker)
@@ -45,12 +44,12 @@ class CatalogWatch:
             return
         self._taken_version = version
         try:
-            items = await self._topic.items()
+            catalog = await self._topic.catalog()
         except AshiatoError as error:
             self._refuse(error)
         else:
-            await self._take(items)
-            log.info("New catalog", extra=fields(items=len(items or ())))
+            self._take(catalog)
+            log.info("New catalog", extra=fields(items=len(catalog.items)))
 
     async def _read_file(self, path: Path) -> None:
         self._read_stamp = stamp(path)
@@ -64,19 +63,18 @@ class CatalogWatch:
             self.is_broken = False
 
     async def _publish(self, path: Path) -> None:
-        items = await asyncio.to_thread(read_catalog, path, self._settings.day.timezone)
-        version = await asyncio.to_thread(catalog_version, in_order(items))
-        head = await self._topic.refresh()
+        catalog = await asyncio.to_thread(Catalog.read, path, self._settings.day.timezone)
+        version, head = catalog.version, await self._topic.refresh()
         if version == head.version:
             return
-        if head.items and not items:
+        if head.items and not catalog.items:
             raise AshiatoError(
                 f"{path} has no items: to withdraw all, run `ashiato catalog publish --yes`"
             )
         if version in head.earlier_versions and path.stat().st_ctime < self._topic.published_at:
             log.warning("The catalog's file has been superseded, and is not published again")
             return
-        await self._topic.publish(items)
+        await self._topic.publish(catalog)
 
     def _refuse(self, error: Exception) -> None:
         log.error("The catalog is broken, so the last good one stays", extra=fields(cause=error))

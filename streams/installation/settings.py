@@ -29,15 +29,15 @@ class Recorded(NamedTuple):
     revision: int
     """The record's offset."""
 
-    def for_process(self, settings: Settings) -> Values:
+    def _for_process(self, settings: Settings) -> Values:
         """With the timing that the process was given for itself."""
         return self.values | given_values(settings, TIMING)
 
     def settings(self, given: Settings) -> Settings:
-        return with_values(given, self.for_process(given))
+        return with_values(given, self._for_process(given))
 
     def refuse_other(self, settings: Settings) -> None:
-        if found := differences(given_values(settings), self.for_process(settings)):
+        if found := differences(given_values(settings), self._for_process(settings)):
             named = "; ".join(f"{key} is {a} here, and {b} there" for key, (a, b) in found.items())
             raise AshiatoError(
                 f"the installation has other settings ({named}): leave these out to use its own, "

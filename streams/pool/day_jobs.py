@@ -4,10 +4,10 @@ import time
 from typing import NamedTuple
 
 from streams.records.results import DayResult, Profile
-from streams.stages.day import Day
+from streams.stages.day import Day, DayInterests
 from streams.stages.limits import cpu_limit
-from streams.stages.recipe import Recipe
-from streams.stages.recommend import Interests, recommend
+from streams.stages.pipeline import Pipeline
+from streams.stages.recommend import recommend
 
 DAY_CPU_SECONDS = 900
 
@@ -23,32 +23,32 @@ class Encoded(NamedTuple):
     cpu_seconds: float = 0
 
 
-def results_of(recipe: Recipe, day: Day) -> DayResult:
-    profile, interests = _profile(recipe, day)
-    return DayResult(profile, recommend(recipe, interests))
+def results_of(pipeline: Pipeline, day: Day) -> DayResult:
+    profile, interests = _profile(pipeline, day)
+    return DayResult(profile, recommend(pipeline, interests))
 
 
-def cluster_day(recipe: Recipe, day: Day) -> Encoded:
+def cluster_day(pipeline: Pipeline, day: Day) -> Encoded:
     start = time.process_time()
-    profile, interests = _profile(recipe, day)
+    profile, interests = _profile(pipeline, day)
     seconds = time.process_time() - start
-    encoded = match_again(recipe, interests.encode())
+    encoded = match_again(pipeline, interests.encode())
     return encoded._replace(profile=profile.encode(), cpu_seconds=seconds)
 
 
-def count_again(recipe: Recipe, profile: bytes, interests: bytes, dropped: int) -> Encoded:
+def count_again(pipeline: Pipeline, profile: bytes, interests: bytes, dropped: int) -> Encoded:
     """For a day whose only new events lie past its limit."""
     counted = Profile.model_validate_json(profile).model_copy(update={"dropped": dropped})
-    return match_again(recipe, interests)._replace(profile=counted.encode())
+    return match_again(pipeline, interests)._replace(profile=counted.encode())
 
 
-def match_again(recipe: Recipe, interests: bytes) -> Encoded:
-    recommendation = recommend(recipe, Interests.model_validate_json(interests))
-    return Encoded(None, recommendation.encode(), recipe.catalog_version, interests)
+def match_again(pipeline: Pipeline, interests: bytes) -> Encoded:
+    recommendation = recommend(pipeline, DayInterests.model_validate_json(interests))
+    return Encoded(None, recommendation.encode(), pipeline.catalog.version, interests)
 
 
-def _profile(recipe: Recipe, day: Day) -> tuple[Profile, Interests]:
+def _profile(pipeline: Pipeline, day: Day) -> tuple[Profile, DayInterests]:
     from streams.stages.profile import profile_day
 
     with cpu_limit(DAY_CPU_SECONDS):
-        return profile_day(recipe, day)
+        return profile_day(pipeline.clusterer, day)

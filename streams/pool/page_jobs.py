@@ -11,7 +11,7 @@ from streams.pool.pool import Pool, Runner
 from streams.records.event import Arrived, parse_event
 from streams.records.log import Visit
 from streams.stages.limits import cpu_limit
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 # For one page, and for each further one in its batch.
@@ -21,7 +21,7 @@ _BATCH_BYTES = 2**20
 
 Result = TypeVar("Result")
 Each = TypeVar("Each")
-Work = Callable[[Recipe, Sequence[Arrived]], list[Result]]
+Work = Callable[[Pipeline, Sequence[Arrived]], list[Result]]
 """Gives a result for each event. If it raises, it gets them again one at a time."""
 
 
@@ -54,11 +54,11 @@ def is_full(events: int, size: int) -> bool:
     return events >= BATCH_EVENTS or size >= _BATCH_BYTES
 
 
-def visits_of(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
+def visits_of(pipeline: Pipeline, events: Sequence[Arrived]) -> list[Visit]:
     # Imported here, so that only the pool's processes wait for the analysers to load.
     from streams.stages.preprocess import preprocess
 
-    return preprocess(recipe, events)
+    return preprocess(pipeline.reader, events)
 
 
 def _read_all(
@@ -77,34 +77,36 @@ def _read_all(
 
 
 def _read(
-    recipe: Recipe, work: Work[Result], events: Sequence[RawEvent], selection: Selection
+    pipeline: Pipeline, work: Work[Result], events: Sequence[RawEvent], selection: Selection
 ) -> list[Result | RejectedError | None]:
     results: list[Result | RejectedError | None] = [None] * len(events)
     wanted: dict[int, Arrived] = {}
     with cpu_limit(PAGE_CPU_SECONDS + _FURTHER_CPU_SECONDS * (len(events) - 1)):
         for number, (value, arrival) in enumerate(events):
             try:
-                event = parse_event(value, recipe.settings.day.timezone, arrival)
+                event = parse_event(value, pipeline.settings.day.timezone, arrival)
             except Exception as error:
                 results[number] = _rejection(error)
             else:
                 if selection.includes(event.user_id, event.timestamp.date()):
                     wanted[number] = Arrived(event, arrival)
-        for number, result in zip(wanted, _work_on(recipe, work, [*wanted.values()]), strict=True):
+        for number, result in zip(
+            wanted, _work_on(pipeline, work, [*wanted.values()]), strict=True
+        ):
             results[number] = result
     return results
 
 
 def _work_on(
-    recipe: Recipe, work: Work[Result], events: Sequence[Arrived]
+    pipeline: Pipeline, work: Work[Result], events: Sequence[Arrived]
 ) -> Sequence[Result | RejectedError]:
     try:
-        return work(recipe, events) if events else []
+        return work(pipeline, events) if events else []
     except Exception as error:
         rejection = _rejection(error)
     if len(events) == 1:
         return [rejection]
-    return [result for event in events for result in _work_on(recipe, work, [event])]
+    return [result for event in events for result in _work_on(pipeline, work, [event])]
 
 
 def _rejection(error: Exception) -> RejectedError:

@@ -8,24 +8,25 @@ from functools import partial
 from queue import LifoQueue
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from streams.catalog.catalog import Catalog
 from streams.errors import JobKilledError
 from streams.pool.fork_server import Child, ForkServer
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 Job = TypeVar("Job")
 Runner = Callable[..., Any]
-"""`run(job, *arguments, may_retry=True)` does `job(recipe, *arguments)` in a pool process."""
+"""`run(job, *arguments, may_retry=True)` does `job(pipeline, *arguments)` in a pool process."""
 
 
 class Pool:
     """Unlike the standard pool, it survives a process's death and knows which job caused it."""
 
-    def __init__(self, recipe: Recipe) -> None:
-        size = recipe.settings.processes
-        self.recipe = recipe
-        """Replace it, and later jobs get the new one."""
+    def __init__(self, pipeline: Pipeline) -> None:
+        size = pipeline.settings.processes
+        self.pipeline = pipeline
+        """Replace it with one that has another catalog, and later jobs get that."""
         self.capacity = 4 * size
         """The number of jobs in flight that keeps every process busy."""
         self._fork_server = ForkServer()
@@ -35,12 +36,12 @@ class Pool:
 
     def submit(
         self,
-        job: Callable[Concatenate[Recipe, Arguments], Result],
+        job: Callable[Concatenate[Pipeline, Arguments], Result],
         /,
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Future[Result]:
-        """Run `job(recipe, ...)`. The future raises what the job did, or JobKilledError."""
+        """Run `job(pipeline, ...)`. The future raises what the job did, or JobKilledError."""
         return self.submit_with(lambda run: run(partial(job, **kwargs), *args))
 
     def submit_with(self, plan: Callable[[Runner], Result]) -> Future[Result]:
@@ -75,7 +76,7 @@ class Pool:
     def _lend(self, lane: "_Lane", plan: Callable[[Runner], Result]) -> Result:
         process = lane.idle.get()
         try:
-            return plan(partial(process.run, self.recipe))
+            return plan(partial(process.run, self.pipeline))
         finally:
             lane.idle.put(process)
 
@@ -93,21 +94,27 @@ class _Process:
     def __init__(self, fork_server: ForkServer) -> None:
         self._fork_server = fork_server
         self._child: Child | None = None
-        self._recipe: Recipe | None = None
+        self._pipeline: Pipeline | None = None
         """The one that the child has."""
 
+    def _news(self, pipeline: Pipeline) -> Pipeline | Catalog | None:
+        """A new catalog comes alone, so that the child keeps its analyser and its recent pages."""
+        if self._pipeline is None:
+            return pipeline
+        return None if pipeline.catalog is self._pipeline.catalog else pipeline.catalog
+
     def run(
-        self, recipe: Recipe, job: Callable[..., Any], *args: Any, may_retry: bool = True
+        self, pipeline: Pipeline, job: Callable[..., Any], *args: Any, may_retry: bool = True
     ) -> Any:
         # A process may be killed from outside, so a job is blamed only for its second death.
         for _ in range(1 + may_retry):
             child = self._child = self._child or self._fork_server.start_child()
             try:
-                child.pipe.send((None if recipe is self._recipe else recipe, job, args))
-                self._recipe = recipe
+                child.pipe.send((self._news(pipeline), job, args))
+                self._pipeline = pipeline
                 answer = child.pipe.recv()
             except (EOFError, OSError):
-                self._child = self._recipe = None
+                self._child = self._pipeline = None
                 if self._fork_server.end_child(child) == -signal.SIGPROF:
                     raise JobKilledError("took too much CPU time") from None
             else:

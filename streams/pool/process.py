@@ -3,9 +3,10 @@
 import gc
 import os
 import traceback
+from dataclasses import replace
 from importlib import import_module
 from multiprocessing.connection import Connection
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from clustering.privacy.sensitive_words import shipped_entries
 from clustering.text.analyser import Analyser
@@ -32,13 +33,14 @@ def serve(pipe: Connection) -> NoReturn:
     gc.set_threshold(200_000, 50, 50)
     gc.enable()
     enforce_limits()
-    recipe = None
+    pipeline: Any = None
     try:
         while True:
-            new_recipe, job, args = pipe.recv()
-            recipe = new_recipe or recipe
+            news, job, args = pipe.recv()
+            if news:
+                pipeline = replace(pipeline, catalog=news) if pipeline else news
             try:
-                answer = job(recipe, *args)
+                answer = job(pipeline, *args)
             except Exception as error:
                 error.add_note("".join(traceback.format_tb(error.__traceback__)))
                 answer = error

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from clustering.privacy import host_rules
 from streams.files import delimited
-from streams.records import page_views
 from streams.proxies import members, mitm, spool
+from streams.records import page_views
 from streams.settings import Settings
-from streams.stages.recipe import private_hosts
+from streams.stages.page_reader import private_hosts
 
 _OWN_IMPORT = re.compile(
     r"^from (?:clustering|streams)\.\S+ import (?:\([^)]*\)|.*)\n", re.MULTILINE

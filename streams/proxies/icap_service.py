@@ -13,10 +13,10 @@ from streams.kafka.broker import Broker, require_bootstrap
 from streams.logs import fields
 from streams.proxies.icap import Exchange, listen
 from streams.proxies.members import Members
-from streams.records.page_views import is_page_view, page_event
 from streams.proxies.spool import Spool
+from streams.records.page_views import is_page_view, page_event
 from streams.settings import Settings
-from streams.stages.recipe import private_hosts
+from streams.stages.page_reader import private_hosts
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,7 @@ from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
 
 from clustering.privacy.host_rules import HostRules
 from streams.proxies.members import Member, Members
+from streams.proxies.spool import Spool
 from streams.records.page_views import (
     CONDITIONS,
     MAX_BODY_BYTES,
@@ -20,7 +21,6 @@ from streams.records.page_views import (
     may_be_recorded,
     page_event,
 )
-from streams.proxies.spool import Spool
 
 _RETRY_SECONDS = 2
 

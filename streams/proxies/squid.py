@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from streams.records.page_views import CONDITIONS
 from streams.settings import Settings
-from streams.stages.recipe import private_hosts
+from streams.stages.page_reader import private_hosts
 
 _FRAGMENT = """\
 # Written by `ashiato squid-conf`. Include it after auth_param, and before any ssl_bump line.

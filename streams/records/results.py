@@ -5,16 +5,12 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
+from clustering.interests.interest import Interest, Keyword
 from streams.errors import Reason
-from streams.records.record import Record
+from streams.records.record import Record, Versioned
 
 Role = Literal["core", "attached", "single"]
 SkipReason = Literal["no_text", "private", "error_page", "bot_check", "needs_javascript"]
-
-
-class Keyword(Record):
-    term: str
-    weight: float = Field(description="1 for the first keyword.")
 
 
 class ClusterPage(Record):
@@ -41,8 +37,7 @@ class Skipped(Record):
     reason: SkipReason
 
 
-class _DayRecord(Record):
-    schema_version: Literal[1] = Field(default=1, alias="schema")
+class _DayRecord(Versioned):
     user_id: str
     day: date
     revision: int = Field(description="The number of events that the day holds.")
@@ -59,12 +54,6 @@ class Profile(_DayRecord):
     clusters: list[Cluster]
     skipped: list[Skipped]
     dropped: int = Field(description="The number of events past the day's limit.")
-
-
-class Interest(Record):
-    label: str
-    weight: float = Field(description="The cluster's weight; half of it for a single page.")
-    keywords: list[Keyword]
 
 
 class RecommendedItem(Record):

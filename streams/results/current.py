@@ -6,7 +6,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from streams.records.results import Interest, RecommendedItem
+from clustering.interests.interest import Interest
+from streams.records.results import RecommendedItem
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST

@@ -14,6 +14,7 @@ from typing import Literal, TypeVar
 from storage.database import delete_database
 from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from storage.results.caches import is_cache, mark_cache
+from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item, read_catalog
 from streams.errors import AshiatoError
 from streams.files.text import stamp
@@ -137,8 +138,8 @@ class Writer:
                 await catalog.look()
             await asyncio.sleep(_ROUND_SECONDS)
 
-    async def _take_catalog(self, items: list[Item] | None) -> None:
-        self._catalog = items or []
+    def _take_catalog(self, catalog: Catalog) -> None:
+        self._catalog = catalog.items
 
     def _caught_up(self, database: ResultsDatabase) -> None:
         self._recover("follow")

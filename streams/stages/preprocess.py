@@ -22,7 +22,7 @@ from streams.records.event import MAX_PAGE_BYTES, Arrived, Event, check_page_siz
 from streams.records.log import Page, Visit
 from streams.records.results import SkipReason
 from streams.stages.limits import cpu_limit, memory_limit
-from streams.stages.recipe import Recipe
+from streams.stages.page_reader import PageReader
 
 # A real page takes milliseconds. Twenty kilobytes of the right tags take minutes and gigabytes.
 _HTML_CPU_SECONDS = 2
@@ -56,11 +56,11 @@ class Extract(NamedTuple):
 _PRIVATE = Extract(skipped="private")
 
 
-def preprocess(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
+def preprocess(reader: PageReader, events: Sequence[Arrived]) -> list[Visit]:
     """Raises RejectedError. A page that this batch or a recent one had is analysed only once."""
-    recent = recipe.recent_pages
+    recent = reader.recent_pages
     new = {e.content_digest: e for e, _ in events if e.content_digest not in recent}
-    for content_digest, found in zip(new, extract(recipe, [*new.values()]), strict=True):
+    for content_digest, found in zip(new, extract(reader, [*new.values()]), strict=True):
         recent[content_digest] = Page.model_construct(
             url=found.url,
             title=found.title,
@@ -86,13 +86,13 @@ def preprocess(recipe: Recipe, events: Sequence[Arrived]) -> list[Visit]:
     return visits
 
 
-def extract(recipe: Recipe, events: Sequence[Event]) -> list[Extract]:
+def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
     """Raises RejectedError."""
     # All pages take one step before the next, while its code is in the processor's cache.
     urls = [split_url(event.url) for event in events]
-    main_text = recipe.settings.text.main_text
+    main_text = reader.settings.text.main_text
     contents = [
-        None if is_private_url(url, recipe.private_hosts) else _content(event, main_text)
+        None if is_private_url(url, reader.private_hosts) else _content(event, main_text)
         for event, url in zip(events, urls, strict=True)
     ]
     extracts = [
@@ -100,7 +100,7 @@ def extract(recipe: Recipe, events: Sequence[Event]) -> list[Extract]:
         for event, url, content in zip(events, urls, contents, strict=True)
     ]
     texts = {number: found.to_read for number, found in enumerate(extracts) if found.to_read}
-    for number, reading in zip(texts, recipe.analyser.read_all(texts.values()), strict=True):
+    for number, reading in zip(texts, reader.analyser.read_all(texts.values()), strict=True):
         skipped: SkipReason | None = None if reading.keys else "no_text"
         extracts[number] = extracts[number]._replace(reading=reading, skipped=skipped)
     return extracts

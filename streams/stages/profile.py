@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from clustering.interests.interest import Interest
 from clustering.interests.labels import Description, describe
 from clustering.methods.phases import two_phases
 from clustering.privacy.headings import heading_signs
@@ -16,9 +17,7 @@ from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
 from streams.records.log import Page
 from streams.records.results import Cluster, ClusterPage, Profile, Skipped
-from streams.stages.day import Day
-from streams.stages.recipe import Recipe
-from streams.stages.recommend import Interest, Interests, published
+from streams.stages.day import Day, DayClusterer, DayInterests
 
 # One page is weak evidence of an interest.
 _SINGLE_PAGE = 0.5
@@ -32,21 +31,21 @@ class _Group(NamedTuple):
     pages: list[ClusterPage]
 
 
-def profile_day(recipe: Recipe, day: Day) -> tuple[Profile, Interests]:
+def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterests]:
     pages = [Page.model_validate_json(page) for page in day.pages]
     readable = [page for page in pages if not page.skipped]
-    groups = _groups(recipe, readable) if readable else []
+    groups = _groups(clusterer, readable) if readable else []
     profile = Profile(
         user_id=day.key.user_id,
         day=date.fromisoformat(day.key.day),
         revision=len(pages),
-        settings_version=recipe.settings_version,
+        settings_version=clusterer.settings_version,
         clusters=[
             Cluster(
                 label=label,
                 weight=weight,
                 sensitive=sensitive,
-                keywords=published(keywords),
+                keywords=keywords,
                 phrases=phrases,
                 pages=own,
             )
@@ -56,20 +55,24 @@ def profile_day(recipe: Recipe, day: Day) -> tuple[Profile, Interests]:
         dropped=day.dropped,
     )
     interests = [
-        Interest(label, round(weight * (_SINGLE_PAGE if own[0].role == "single" else 1), 5), words)
-        for (label, words, _), weight, sensitive, own in groups
+        Interest(label=label, weight=_evidence(weight, own), keywords=keywords)
+        for (label, keywords, _), weight, sensitive, own in groups
         if not sensitive
     ]
-    return profile, Interests(
+    return profile, DayInterests(
         user_id=profile.user_id, day=profile.day, revision=profile.revision, interests=interests
     )
 
 
-def _groups(recipe: Recipe, pages: Sequence[Page]) -> list[_Group]:
+def _evidence(weight: float, pages: list[ClusterPage]) -> float:
+    return round(weight * (_SINGLE_PAGE if pages[0].role == "single" else 1), 5)
+
+
+def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
     """The clusters, heaviest first."""
-    headings = heading_signs(recipe.analyser, pages)
+    headings = heading_signs(clusterer.reader.analyser, pages)
     table, rows, levels = _distinct(pages, headings)
-    settings, reveals = recipe.settings.clustering, recipe.settings.privacy.show_sensitive
+    settings, reveals = clusterer.settings, clusterer.show_sensitive
     similarity = similarities(table, settings.weighting, settings.order_weight)
     options = settings.model_dump(exclude={"weighting", "order_weight"})
     labels, roles = two_phases(similarity, **options)

@@ -1,62 +1,41 @@
 """From a day's interests to what ad delivery may see."""
 
 from collections.abc import Iterator
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from clustering.interests.interest import Keyword
+from clustering.interests.interest import Interest
 from streams.catalog.items import Item
-from streams.records import results
-from streams.records.record import Record
 from streams.records.results import Recommendation, RecommendedItem
 from streams.records.times import day_end
-from streams.stages.recipe import Recipe
+from streams.stages.day import DayInterests
+from streams.stages.pipeline import Pipeline
 
 MAX_ITEMS = 20
 MAX_ITEMS_PER_INTEREST = 5
 
 
-class Interest(NamedTuple):
-    label: str
-    weight: float
-    keywords: list[Keyword]
-
-
-class Interests(Record):
-    """All that a recommendation is made from. Nothing sensitive gets this far."""
-
-    user_id: str
-    day: date
-    revision: int
-    interests: list[Interest]
-
-
-def recommend(recipe: Recipe, day: Interests) -> Recommendation:
-    settings = recipe.settings
+def recommend(pipeline: Pipeline, day: DayInterests) -> Recommendation:
+    settings = pipeline.settings
     last_day = day.day + timedelta(days=settings.recommendations.ttl_days)
     starts_at = day_end(day.day, settings.day.timezone)
     expires_at = day_end(last_day, settings.day.timezone)
     offers = [
-        _offers(recipe, each, starts_at, expires_at) for each in day.interests if recipe.items
+        _offers(pipeline, each, starts_at, expires_at)
+        for each in day.interests
+        if pipeline.catalog.items
     ]
     return Recommendation(
         user_id=day.user_id,
         day=day.day,
         revision=day.revision,
-        settings_version=recipe.settings_version,
+        settings_version=pipeline.settings_version,
         expires_at=expires_at,
-        catalog_version=recipe.catalog_version,
-        interests=[
-            results.Interest(label=label, weight=weight, keywords=published(keywords))
-            for label, weight, keywords in day.interests
-        ],
+        catalog_version=pipeline.catalog.version,
+        interests=day.interests,
         items=_best(offers),
     )
-
-
-def published(keywords: list[Keyword]) -> list[results.Keyword]:
-    return [results.Keyword(term=keyword.spelling, weight=keyword.weight) for keyword in keywords]
 
 
 class _Offer(NamedTuple):
@@ -66,9 +45,13 @@ class _Offer(NamedTuple):
     matched: list[str]
 
 
-def _offers(recipe: Recipe, interest: Interest, start: datetime, end: datetime) -> Iterator[_Offer]:
-    for position, strength, matched in recipe.matcher.match(interest.keywords):
-        if (item := recipe.items[position]).is_live_between(start, end):
+def _offers(
+    pipeline: Pipeline, interest: Interest, start: datetime, end: datetime
+) -> Iterator[_Offer]:
+    for position, strength, matched in pipeline.catalog.matcher(pipeline.reader.analyser).match(
+        interest.keywords
+    ):
+        if (item := pipeline.catalog.items[position]).is_live_between(start, end):
             yield _Offer(round(interest.weight * strength, 6), item, interest.label, matched)
 
 

@@ -8,6 +8,7 @@ process, which then starts again from the last commit.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ import faust
 from aiokafka import TopicPartition
 from faust.types import EventT
 
-from streams.catalog.items import Item
+from streams.catalog.catalog import Catalog
 from streams.errors import AshiatoError
 from streams.installation.catalog_watch import CatalogWatch
 from streams.installation.settings import SettingsWatch
@@ -58,12 +59,12 @@ class Agents:
         self._watch = watch
         self._folder = folder
         self._metrics = metrics
-        recipe = pool.recipe
+        pipeline = pool.pipeline
         self._intake = Intake(broker, pool, watch, metrics)
-        self._catalog = CatalogWatch(broker, recipe.settings, self._take_catalog)
+        self._catalog = CatalogWatch(broker, pipeline.settings, self._take_catalog)
         metrics.catalog_broken.set_function(lambda: self._catalog.is_broken)
-        self._partitions = Partitions(broker, folder, recipe.settings)
-        self._open_days = OpenDays(broker, recipe.settings, self._partitions)
+        self._partitions = Partitions(broker, folder, pipeline.settings)
+        self._open_days = OpenDays(broker, pipeline.settings, self._partitions)
         self._closer = Closer(broker, pool, watch, self._partitions, self._open_days, metrics)
         self._owning: asyncio.Task[None] | None = None
         self._waiting: asyncio.Queue[Event] = asyncio.Queue(BATCH_EVENTS)
@@ -71,7 +72,7 @@ class Agents:
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
-        self._app = _app(broker, folder, Worker(recipe.settings_version, watch.revision))
+        self._app = _app(broker, folder, Worker(pipeline.settings_version, watch.revision))
         self._add_agent("browse", "preprocess", self._preprocess)
         self._add_agent("pages", "window", self._window)
         self._app.on_rebalance_complete.connect(self._on_rebalanced)  # type: ignore[arg-type]
@@ -149,7 +150,7 @@ class Agents:
             tasks.create_task(self._guard(self._monitor()))
             tasks.create_task(self._guard(self._pass_gaps(browse)))
             if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
-                compacting = keep_compacting(self._broker, self._pool.recipe.settings)
+                compacting = keep_compacting(self._broker, self._pool.pipeline.settings)
                 tasks.create_task(self._guard(compacting))
 
     async def _stop_owning(self) -> None:
@@ -198,8 +199,8 @@ class Agents:
             await asyncio.sleep(1)
             await self._catalog.look()
 
-    async def _take_catalog(self, items: list[Item] | None) -> None:
-        self._pool.recipe = await asyncio.to_thread(self._pool.recipe.with_items, items)
+    def _take_catalog(self, catalog: Catalog) -> None:
+        self._pool.pipeline = replace(self._pool.pipeline, catalog=catalog)
 
     async def _sweep(self) -> None:
         while True:

@@ -57,7 +57,7 @@ class Closer:
         open_days: OpenDays,
         metrics: Metrics,
     ) -> None:
-        self._settings = pool.recipe.settings
+        self._settings = pool.pipeline.settings
         self._broker = broker
         self._pool = pool
         self._watch = watch
@@ -95,7 +95,7 @@ class Closer:
         return self._served(window) is not None or bool(self._due(window, now))
 
     def _due(self, window: Window, now: float) -> list[DayKey]:
-        catalog = self._pool.recipe.catalog_version
+        catalog = self._pool.pipeline.catalog.version
         due = dict.fromkeys(window.due(now) + window.outdated(now, catalog, _OUTDATED_PER_ROUND))
         self._retry_at = {failed: at for failed, at in self._retry_at.items() if at > now}
         self._rests_until = {key: at for key, at in self._rests_until.items() if at > now}
@@ -196,7 +196,7 @@ class Closer:
 
     async def _publish(self, job: _Job, state: DayState, through: int, output: Output) -> None:
         """After a crash or a refusal before the mark, the day is still open and comes again."""
-        key, recipe = job.key, self._pool.recipe
+        key, pipeline = job.key, self._pool.pipeline
         if not await job.publisher.publish(str(key).encode(), output.values):
             return
         mark = Closed(
@@ -204,8 +204,10 @@ class Closer:
             day=date.fromisoformat(key.day),
             through=through,
             first_arrival=state.first_arrival,
-            settings_version="" if output is NOTHING else recipe.settings_version,
-            catalog_version=recipe.catalog_version if output is NOTHING else output.catalog_version,
+            settings_version="" if output is NOTHING else pipeline.settings_version,
+            catalog_version=pipeline.catalog.version
+            if output is NOTHING
+            else output.catalog_version,
             erased=output is TOMBSTONES,
         )
         await self._broker.publish("pages", mark.encode(), key.user_id.encode(), job.tp.partition)

@@ -34,18 +34,20 @@ async def day_output(
     pool: Pool, store: DayStore, key: DayKey, state: DayState, now: float
 ) -> Output | None:
     """None if the user was forgotten while the job ran."""
-    recipe = pool.recipe
-    if state.first_arrival <= now - recipe.settings.retention_seconds or not store.count_pages(key):
+    pipeline = pool.pipeline
+    if state.first_arrival <= now - pipeline.settings.retention_seconds or not store.count_pages(
+        key
+    ):
         return TOMBSTONES
     if store.lacks_pages(key):
         return NOTHING
-    source, full_source = f"{state.changed_offset} {recipe.settings_version}", None
+    source, full_source = f"{state.changed_offset} {pipeline.settings_version}", None
     if not state.is_open and (interests := store.interests(key, source)):
         job = pool.submit(match_again, interests)
     else:
         day = read_day(store, key)
         if len(day.pages) == MAX_DAY_EVENTS:
-            full_source = f"{sha256(b''.join(day.pages)).hexdigest()} {recipe.settings_version}"
+            full_source = f"{sha256(b''.join(day.pages)).hexdigest()} {pipeline.settings_version}"
         if full_source and (kept := store.full_day(key, full_source)):
             job = pool.submit(count_again, *kept, day.dropped)
         else:

@@ -17,7 +17,7 @@ from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.log import user_hash
 from streams.records.results import Failure
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.worker.expiry_watch import ExpiryWatch
 from streams.worker.metrics import Metrics
 
@@ -78,5 +78,5 @@ class Intake:
             log.warning("Event failed", extra=fields(**failure.model_dump()))
 
 
-def _entries(recipe: Recipe, events: Sequence[Arrived]) -> list[_Read]:
-    return [_Read(v.user_id, v.earliest_time, v.encode()) for v in visits_of(recipe, events)]
+def _entries(pipeline: Pipeline, events: Sequence[Arrived]) -> list[_Read]:
+    return [_Read(v.user_id, v.earliest_time, v.encode()) for v in visits_of(pipeline, events)]

@@ -23,7 +23,7 @@ from streams.logs import fields, start_logging
 from streams.pool.pool import Pool
 from streams.settings import Settings
 from streams.shared_settings import given_values
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.worker.disk import wait_for_room
 from streams.worker.folders import claim_folder, delete_idle_caches, workers_folder
 
@@ -111,10 +111,10 @@ async def _work(given: Settings, cache_bytes: int) -> None:
         await _wait_for_broker(given)
         async with connect(given.kafka) as broker:
             recorded = await enrol(broker, given, is_restart=True)
-            recipe = Recipe.of(given, recorded.for_process(given))
-            log.info("Settings", extra=fields(settings_version=recipe.settings_version))
+            pipeline = Pipeline.of(recorded.settings(given), recorded.values)
+            log.info("Settings", extra=fields(settings_version=pipeline.settings_version))
             loop.add_signal_handler(signal.SIGTERM, stop.set)
-            with _ending_the_process(), claim_folder(workers) as folder, Pool(recipe) as pool:
+            with _ending_the_process(), claim_folder(workers) as folder, Pool(pipeline) as pool:
                 await Agents(broker, pool, SettingsWatch(broker, recorded), folder, metrics).run(
                     stop
                 )

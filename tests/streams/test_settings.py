@@ -4,7 +4,7 @@ import pytest
 
 from streams.errors import AshiatoError
 from streams.settings import load_settings
-from tests.support import recipe
+from tests.support import pipeline
 
 
 def test_the_command_line_wins_over_the_environment_and_that_over_the_file(tmp_path, monkeypatch):
@@ -42,7 +42,7 @@ def test_a_bad_setting_says_what_to_change(assignment, message):
 def test_the_settings_version_follows_what_shapes_results_and_nothing_else(tmp_path):
     def version(name, words, *others):
         (tmp_path / name).write_text(words)
-        return recipe(f"text.ng_words={tmp_path / name}", *others).settings_version
+        return pipeline(f"text.ng_words={tmp_path / name}", *others).settings_version
 
     assert version("a", "x\ny") == version("b", "y\nx\n", "processes=7", "day.grace_seconds=0")
     assert version("a", "x") != version("a", "y")
@@ -50,9 +50,9 @@ def test_the_settings_version_follows_what_shapes_results_and_nothing_else(tmp_p
 
 
 def test_the_settings_version_changes_with_a_library_that_shapes_results(monkeypatch):
-    before = recipe().settings_version
+    before = pipeline().settings_version
     newer = {"resiliparse": "99"}
     monkeypatch.setattr(
-        "streams.stages.recipe.version", lambda name: newer.get(name) or version(name)
+        "streams.stages.pipeline.version", lambda name: newer.get(name) or version(name)
     )
-    assert recipe().settings_version != before
+    assert pipeline().settings_version != before

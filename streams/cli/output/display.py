@@ -7,9 +7,10 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from clustering.interests.interest import Keyword
 from clustering.text.clean import one_line
 from streams.cli.output.terminal import counted
-from streams.records.results import Cluster, Keyword, Profile, Recommendation, RecommendedItem
+from streams.records.results import Cluster, Profile, Recommendation, RecommendedItem
 
 _BAR_CELLS = 10
 _LABEL_CELLS = 24

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Query, Response
 from storage.collection.library import LibraryStore
 from streams.collection.search import MAX_QUERY_CHARS, find, first_logged_day, hits
 from streams.settings import Settings
-from streams.stages.recipe import Recipe
+from streams.stages.pipeline import Pipeline
 from streams.web.dashboard.rendering import PageNumber, TheView, paged
 from streams.web.spreadsheet import csv_response
 from streams.web.state import TheState, allow
@@ -47,7 +47,7 @@ def search(
             clusters = paged(list(store.clusters().values()), page or 1)
             return view.render("library_home", paging=clusters, **values)
         # Turning a page is no new search.
-        found = find(_recipe(state.settings), store, q, is_new=page is None)
+        found = find(_pipeline(state.settings), store, q, is_new=page is None)
         shown = paged(found, page or 1, _HITS_A_PAGE)
         values |= {"total": len(found), "hits": hits(store, shown.rows, set(found))}
     return view.render("library_hits", paging=shown, **values)
@@ -92,5 +92,5 @@ def searched(view: TheView, state: TheState, path: ThePath, page: PageNumber = 1
 
 
 @lru_cache(maxsize=1)
-def _recipe(settings: Settings) -> Recipe:
-    return Recipe.load(settings.model_copy(update={"catalog": None}))
+def _pipeline(settings: Settings) -> Pipeline:
+    return Pipeline.load(settings.model_copy(update={"catalog": None}))

@@ -39,9 +39,9 @@ def test_the_label_is_what_a_reader_would_say(pages, label):
 
 def test_keywords_do_not_repeat_each_others_parts():
     (cluster,) = described(["機械学習と統計。機械学習の本。", "機械学習と統計。"])
-    assert [keyword.spelling for keyword in cluster.keywords][:2] == ["機械学習", "統計"]
+    assert [keyword.term for keyword in cluster.keywords][:2] == ["機械学習", "統計"]
     assert cluster.keywords[0].weight == 1
-    assert not {"機械", "学習"} & {keyword.spelling for keyword in cluster.keywords}
+    assert not {"機械", "学習"} & {keyword.term for keyword in cluster.keywords}
 
 
 def test_labels_differ_within_a_day():

@@ -2,12 +2,12 @@ import pytest
 
 from clustering.interests.labels import describe
 from clustering.interests.matching import ItemText, Matcher
-from tests.support import default_recipe, table
+from tests.support import default_pipeline, table
 
 
 def matches(page, *items):
     (interest,) = describe(table([page]), [[0]])
-    return list(Matcher(items, default_recipe().analyser).match(interest.keywords))
+    return list(Matcher(items, default_pipeline().reader.analyser).match(interest.keywords))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import event, recipe, visit
+from tests.support import event, pipeline, visit
 
 LOGIN_BOX = "<form><input name=user><input type=password><button>Log in</button></form>"
 BANKING = (
@@ -53,7 +53,7 @@ def test_an_ordinary_page_is_not_private(fields):
 
 
 def test_operators_add_and_exempt_hosts_and_the_longest_name_decides():
-    using = recipe(
+    using = pipeline(
         "privacy.private_hosts=*.Club.example, hr.docs.corp",
         "privacy.exempt_hosts=news.club.example,docs.corp",
     )

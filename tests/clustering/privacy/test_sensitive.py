@@ -1,7 +1,7 @@
 import pytest
 
 from tests.sensitive_days import caught
-from tests.support import ICE, SHOES, VOLCANO, day_of, event, recipe, results
+from tests.support import ICE, SHOES, VOLCANO, day_of, event, pipeline, results
 
 DIABETES = [
     "Living with diabetes means checking blood glucose before breakfast and adjusting insulin.",
@@ -44,7 +44,7 @@ def test_a_short_page_goes_with_the_sitting_in_which_it_was_read(hour, is_hidden
 
 def test_a_research_panel_sees_the_profile_but_ad_delivery_nothing(tmp_path):
     (catalog := tmp_path / "items.csv").write_text("id,title\nc1,diabetes insulin breakfast")
-    using = recipe("privacy.show_sensitive=true", f"catalog={catalog}")
+    using = pipeline("privacy.show_sensitive=true", f"catalog={catalog}")
     ((profile, recommendation),) = results(day(DIABETES), using)
     (cluster,) = profile.clusters
     assert (cluster.sensitive, cluster.pages[0].title) == (True, "Notes 0")
@@ -54,7 +54,7 @@ def test_a_research_panel_sees_the_profile_but_ad_delivery_nothing(tmp_path):
 
 def test_operators_extend_the_lists(tmp_path):
     (words := tmp_path / "more.txt").write_text("running shoe\n~midsole\n!diabetes\n")
-    ((profile, _),) = results(day(SHOES), recipe(f"privacy.sensitive_words={words}"))
+    ((profile, _),) = results(day(SHOES), pipeline(f"privacy.sensitive_words={words}"))
     assert [cluster.sensitive for cluster in profile.clusters] == [True]
 
 

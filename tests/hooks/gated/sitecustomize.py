@@ -10,11 +10,11 @@ if "streams.pool.fork_server" in sys.orig_argv:
 
     _profile_day = profile.profile_day
 
-    def profile_day(recipe, day):
+    def profile_day(clusterer, day):
         if len(day.pages) > 1000:
             (gate := Path(os.environ["GATE"])).touch()
             while gate.exists():
                 time.sleep(0.1)
-        return _profile_day(recipe, day)
+        return _profile_day(clusterer, day)
 
     profile.profile_day = profile_day

@@ -6,7 +6,7 @@ from streams.collection import memory
 from streams.collection.documents import Document
 from streams.collection.methods import Collection
 from streams.errors import AshiatoError
-from tests.support import SHOES, VOLCANO, ashiato, json_lines, recipe, write_events
+from tests.support import SHOES, VOLCANO, ashiato, json_lines, pipeline, write_events
 
 CANCER = ["Chemotherapy shrinks a cancer tumour.", "Cancer patients get chemotherapy for a tumour."]
 
@@ -68,4 +68,4 @@ def test_too_many_documents_are_refused_before_the_rest_is_read(monkeypatch):
     assert memory.most_documents() >= 20_000
     rest = (Document("", str(n), "", "lava") for n in range(10**9))
     with pytest.raises(AshiatoError, match=r"4\.0 GiB .* use --method leader"):
-        Collection(recipe(), rest, print, None).two_phase(None)
+        Collection(pipeline(), rest, print, None).two_phase(None)

@@ -11,7 +11,7 @@ from storage.errors import StorageError
 from streams.collection import adding
 from streams.collection.documents import Document
 from streams.collection.search import find, hits
-from tests.support import ICE, SHOES, VOLCANO, ashiato, json_lines, recipe, write_events
+from tests.support import ICE, SHOES, VOLCANO, ashiato, json_lines, pipeline, write_events
 from tests.web import serving
 
 TEXTS = {
@@ -31,7 +31,7 @@ TEXTS = {
 
 def add(store, texts, *settings):
     documents = [Document("", id, "", text) for id, text in texts.items()]
-    using = recipe("processes=1", "text.japanese=mecab", *settings)
+    using = pipeline("processes=1", "text.japanese=mecab", *settings)
     return adding.add(using, store, documents, print, lambda *_: nullcontext(int))
 
 
@@ -49,7 +49,7 @@ def store(made, tmp_path):
 
 
 def search(store, query):
-    found = find(recipe("text.japanese=mecab"), store, query)
+    found = find(pipeline("text.japanese=mecab"), store, query)
     return {card.id: [each.id for each in related] for card, related in hits(store, found, found)}
 
 
@@ -115,7 +115,7 @@ def test_no_default_shortens_the_log_of_searches(store):
     day = datetime.now(UTC).date() - timedelta(100)
     store.log_search(day, "old", [])
     for assignments, kept in [(["retention_days=365"], 1), ([], 1), (["retention_days=90"], 0)]:
-        find(recipe(*assignments), store, "Zebra")
+        find(pipeline(*assignments), store, "Zebra")
         assert [each[0] for each in store.unanswered(day, 9)].count("old") == kept
 
 

@@ -10,7 +10,7 @@ from streams.collection import near_copies as module
 from streams.collection.clusters import grouped
 from streams.collection.documents import Document
 from streams.collection.near_copies import Options, near_copies
-from tests.support import recipe
+from tests.support import pipeline
 
 OPTIONS = Options(0.7, 10, "字")
 
@@ -23,13 +23,13 @@ class OwnProcess:
     """In place of the pool: does each job at once, and is killed at the given one."""
 
     def __init__(self, killed_at=None):
-        self.recipe, self.jobs, self.killed_at = recipe(), 0, killed_at
+        self.pipeline, self.jobs, self.killed_at = pipeline(), 0, killed_at
 
     def submit(self, job, *arguments):
         if self.jobs == self.killed_at:
             raise KilledError
         self.jobs += 1
-        (future := Future()).set_result(job(self.recipe, *arguments))
+        (future := Future()).set_result(job(self.pipeline, *arguments))
         return future
 
     def ahead(self, jobs):
@@ -81,5 +81,8 @@ def test_a_changed_input_does_not_get_the_old_result(same, more):
 
 def test_two_runs_on_one_input_do_not_share_a_database():
     pool = OwnProcess()
-    with module._workplace(pool.recipe, "x") as one, module._workplace(pool.recipe, "x") as other:
+    with (
+        module._workplace(pool.pipeline, "x") as one,
+        module._workplace(pool.pipeline, "x") as other,
+    ):
         assert one != other

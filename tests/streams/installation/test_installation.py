@@ -6,6 +6,7 @@ import time
 
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
+from streams.catalog.catalog import Catalog
 from streams.catalog.items import read_catalog
 from streams.installation.catalog import CatalogTopic
 from streams.worker.supervisor import join
@@ -145,9 +146,9 @@ def test_a_catalog_of_many_records_comes_back_as_it_was_and_leaves_none_behind(
 
     async def round_trip(broker):
         for each in (items[:1], items):
-            await CatalogTopic(broker).publish(each)
+            await CatalogTopic(broker).publish(Catalog(each))
         head = await (topic := CatalogTopic(broker)).refresh()
-        return head.parts, await topic.items()
+        return head.parts, (await topic.catalog()).items
 
     parts, found = stream.use(round_trip)
     assert [item.model_dump_json() for item in found] == [i.model_dump_json() for i in items]

@@ -81,9 +81,9 @@ def end_of_profile(path):
 
 
 def store(path, at):
-    with closing(ResultsDatabase.open(path)) as archive:
+    with closing(ResultsDatabase.open(path)) as database:
         for record in day():
-            archive.put(record, at)
+            database.put(record, at)
 
 
 @pytest.mark.parametrize("holding", ["followed", "run", "library"])

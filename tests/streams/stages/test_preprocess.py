@@ -14,13 +14,13 @@ from streams.pool.pool import Pool
 from streams.records.event import Arrived, parse_event
 from streams.records.log import Page
 from streams.stages.preprocess import extract, preprocess
-from tests.support import body, encode, event, recipe, visit
+from tests.support import body, encode, event, pipeline, visit
 
 HTML = "<title>髙原の宿</title><nav>ランキング</nav><p>①箱根温泉の露天風呂に入った。</p>"
 
 
 def spellings(fields, *settings):
-    return {term.spelling for term in visit(fields, recipe(*settings)).page.reading.terms()}
+    return {term.spelling for term in visit(fields, pipeline(*settings)).page.reading.terms()}
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_ng_words_are_read_as_people_save_them(tmp_path):
 def test_the_day_is_that_of_the_time_zone():
     late = event(at="2026-04-01T15:00:00Z")
     assert str(visit(late).day) == "2026-04-02"
-    assert str(visit(late, recipe("day.timezone=UTC")).day) == "2026-04-01"
+    assert str(visit(late, pipeline("day.timezone=UTC")).day) == "2026-04-01"
 
 
 def test_urls_and_titles_are_kept_without_secrets_and_control_characters():
@@ -169,7 +169,7 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
         *"iPhone C++ ภาษา 🌋 𠮷 さん、こんにちは".split(),
         *[" "] * 6,
     ]
-    using = recipe("text.japanese=mecab") if seed % 2 else None
+    using = pipeline("text.japanese=mecab") if seed % 2 else None
     accepted = 0
     for _ in range(120):
         text = "".join(rng.choices(pieces, k=rng.randrange(80)))
@@ -187,12 +187,12 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
 
 
 def test_a_page_that_many_read_is_analysed_once():
-    using, now = recipe(), time.time()
+    using, now = pipeline(), time.time()
 
     def read(*users):
         raw = [encode(event("Basalt columns", user=user)) for user in users]
         events = [Arrived(parse_event(each, using.settings.day.timezone, now), now) for each in raw]
-        return preprocess(using, events)
+        return preprocess(using.reader, events)
 
     visits = read("u1", "u2") + read("u3")
     assert [each.user_id for each in visits] == ["u1", "u2", "u3"]
@@ -202,7 +202,7 @@ def test_a_page_that_many_read_is_analysed_once():
 
 def test_a_bad_page_costs_its_batch_no_other():
     events = [event("Basalt"), event(body_base64="!"), b"{", event("Kayak")]
-    with Pool(recipe()) as pool:
+    with Pool(pipeline()) as pool:
         raw = [RawEvent(encode(each), time.time()) for each in events]
         first, bad_body, not_json, last = submit_pages(pool, visits_of, raw).result()
     assert (first.page.reading.keys, last.page.reading.keys) == ("basalt", "kayak")
@@ -211,6 +211,8 @@ def test_a_bad_page_costs_its_batch_no_other():
 
 def test_the_text_as_written_has_no_part_of_a_detail_that_spans_lines():
     page = event("Ｋａｙａｋ\n9 Quillon Street\nFernvale, OR 97001\nＰａｄｄｌｅ")
-    using = recipe()
-    (found,) = extract(using, [parse_event(encode(page), using.settings.day.timezone, time.time())])
+    using = pipeline()
+    (found,) = extract(
+        using.reader, [parse_event(encode(page), using.settings.day.timezone, time.time())]
+    )
     assert found.text_as_written() == "Ｋａｙａｋ\n…\nＰａｄｄｌｅ"

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from streams.demo.sample import CATALOG, sample_lines
-from tests.support import ICE, ROOT, SHOES, VOLCANO, day_of, event, profile, recipe, results
+from tests.support import ICE, ROOT, SHOES, VOLCANO, day_of, event, pipeline, profile, results
 
 
 def outline(profile):
@@ -53,7 +53,7 @@ def test_reloading_makes_no_interest():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_shuffling_and_repeating_events_changes_no_output(seed):
-    rng, using = random.Random(seed), recipe(f"catalog={CATALOG}")
+    rng, using = random.Random(seed), pipeline(f"catalog={CATALOG}")
     texts = [*ICE, *SHOES, VOLCANO, ""]
     events = [
         event | {"event_id": f"e{rng.randrange(12)}", "timestamp": 1775012400 + rng.randrange(3)}
@@ -71,16 +71,16 @@ def test_shuffling_and_repeating_events_changes_no_output(seed):
 
 
 def test_the_patents_settings_attach_every_page_and_keep_compounds_whole():
-    patent = recipe(config=ROOT / "patent.toml")
+    patent = pipeline(config=ROOT / "patent.toml")
     day = day_of(*ICE, VOLCANO)
     assert outline(profile(day, patent)) == [
         ("アイスクリーム", 1, ["e0 core", "e1 core", "e2 core", "e3 attached"])
     ]
     assert len(profile(day).clusters) == 2
-    assert [term.spelling for term in patent.analyser.read("新感覚のおいしさ。").terms()] == [
-        "新感覚"
-    ]
-    assert patent.settings_version != recipe().settings_version
+    assert [
+        term.spelling for term in patent.reader.analyser.read("新感覚のおいしさ。").terms()
+    ] == ["新感覚"]
+    assert patent.settings_version != pipeline().settings_version
 
 
 def test_the_samples_interests_are_its_topics():
@@ -132,7 +132,7 @@ def test_near_copies_count_once_and_keep_their_words(changes):
 def test_browse_order_counts_only_if_asked_for():
     day = day_of(VOLCANO, "The kayak has a rudder.")
     assert groups(day) == [["e0"], ["e1"]]
-    assert groups(day, recipe("clustering.order_weight=0.1")) == [["e0", "e1"]]
+    assert groups(day, pipeline("clustering.order_weight=0.1")) == [["e0", "e1"]]
 
 
 def test_five_languages_and_one_more_in_one_day():

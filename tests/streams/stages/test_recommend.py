@@ -1,13 +1,13 @@
 import pytest
 
-from tests.support import ICE, SHOES, VOLCANO, day_of, recipe, results
+from tests.support import ICE, SHOES, VOLCANO, day_of, pipeline, results
 
 
 @pytest.fixture
 def recommend(tmp_path):
     def recommend(catalog, *texts):
         (path := tmp_path / "items.csv").write_text(catalog)
-        return results(day_of(*texts), recipe(f"catalog={path}"))[0].recommendation
+        return results(day_of(*texts), pipeline(f"catalog={path}"))[0].recommendation
 
     return recommend
 

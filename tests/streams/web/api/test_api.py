@@ -9,7 +9,7 @@ import pytest
 
 from storage.database import delete_database
 from streams.web import access
-from tests.support import ICE, SHOES, ashiato, day_of, encode, event, recipe, results, yesterday
+from tests.support import ICE, SHOES, ashiato, day_of, encode, event, pipeline, results, yesterday
 from tests.web import serving
 
 ODD_USER = '=a/b"<i>'
@@ -28,7 +28,7 @@ def client(tmp_path_factory):
         *day_of(*SHOES, "Kayak rudder", "Kayak, kayak, estuary", day=yesterday(1)),
         *day_of(*ICE, user=ODD_USER, day=yesterday(1)),
     ]
-    with serving(folder, results(events, recipe(f"catalog={catalog}"))) as client:
+    with serving(folder, results(events, pipeline(f"catalog={catalog}"))) as client:
         yield client
 
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.programs import CHROMIUM_FLAGS, program
-from tests.support import ICE, SHOES, day_of, event, recipe, results, yesterday
+from tests.support import ICE, SHOES, day_of, event, pipeline, results, yesterday
 from tests.web import serving
 
 pytestmark = pytest.mark.programs
@@ -44,7 +44,7 @@ def test_an_analyst_opens_a_day_follows_a_keyword_and_downloads_its_users(tmp_pa
     health = "Insulin doses for diabetes"
     events = [e for user in "abc" for e in day_of(*ICE, *SHOES, health, "", user=user)]
     with (
-        serving(tmp_path, results(events, recipe(f"catalog={catalog}"))) as client,
+        serving(tmp_path, results(events, pipeline(f"catalog={catalog}"))) as client,
         logged_in(client) as page,
     ):
         page.get_by_role("link", name="Users", exact=True).click()
@@ -74,7 +74,7 @@ def test_markup_in_titles_and_ids_stays_text_on_a_japanese_phone(tmp_path):
     ]
     phone = {"locale": "ja-JP", "viewport": {"width": 360, "height": 700}}
     with (
-        serving(tmp_path, results(events, recipe(f"catalog={catalog}"))) as client,
+        serving(tmp_path, results(events, pipeline(f"catalog={catalog}"))) as client,
         logged_in(client, **phone) as page,
     ):
 

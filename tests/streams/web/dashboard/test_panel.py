@@ -5,7 +5,8 @@ from urllib.parse import quote
 
 import pytest
 
-from streams.records.results import Interest, Keyword, Recommendation, RecommendedItem
+from clustering.interests.interest import Interest, Keyword
+from streams.records.results import Recommendation, RecommendedItem
 from streams.results import database
 from tests.web import serving
 
@@ -122,7 +123,7 @@ def test_an_erased_user_does_not_stay_in_memory(tmp_path):
         assert rows(client, "/interests/top") == [("kayak", "4")]
         client.call("DELETE", "/v1/users/leaver")
         assert rows(client, "/interests/top") == [("kayak", "3")]
-        assert "leaver" not in repr(vars(client.site.counts))
+        assert "leaver" not in repr(vars(client.state.counts))
         assert database._vector.cache_info().currsize == 0
 
 

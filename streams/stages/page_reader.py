@@ -1,0 +1,54 @@
+"""What reading a page takes. A process builds its slow parts when it first needs them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from clustering.privacy.host_rules import HostRules
+from clustering.text.word_lists import word_list
+from streams.settings import Settings
+
+if TYPE_CHECKING:
+    from clustering.text.analyser import Analyser
+    from streams.records.log import Page
+
+
+@dataclass(frozen=True)
+class PageReader:
+    settings: Settings
+    ng_words: list[str]
+    sensitive_words: list[str]
+    recent_pages: dict[str, "Page"] = field(default_factory=dict)
+    """By the digest of their content, the least recently used first."""
+
+    @property
+    def analyser_options(self) -> dict[str, Any]:
+        return self.settings.text.model_dump(exclude={"ng_words", "main_text"})
+
+    @cached_property
+    def analyser(self) -> "Analyser":
+        from clustering.privacy.sensitive_words import sensitive_entries, shipped_entries
+        from clustering.text.analyser import Analyser
+
+        added = sensitive_entries(self.sensitive_words)
+        return Analyser(
+            self.ng_words, added, sensitive_words_in=shipped_entries, **self.analyser_options
+        )
+
+    @cached_property
+    def document_analyser(self) -> "Analyser":
+        """Without the sensitive lists: a medical library has every right to its keywords."""
+        from clustering.text.analyser import Analyser
+
+        return Analyser(self.ng_words, **self.analyser_options)
+
+    @cached_property
+    def private_hosts(self) -> HostRules:
+        return private_hosts(self.settings)
+
+
+def private_hosts(settings: Settings) -> HostRules:
+    """The shipped lists, with what the operator added and exempted."""
+    private = [*word_list("private-hosts", "clustering.privacy"), *settings.privacy.private_hosts]
+    verdicts = dict.fromkeys(private, True) | dict.fromkeys(settings.privacy.exempt_hosts, False)
+    return HostRules(verdicts, tuple(word_list("private-subdomains", "clustering.privacy")))
