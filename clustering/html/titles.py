@@ -1,7 +1,6 @@
 """Parts a page's title into its headline and the name of its site."""
 
 import re
-from typing import NamedTuple
 
 from clustering.text.clean import clean
 
@@ -13,17 +12,15 @@ _MAX_NAME_CHARS = 40
 _SUBJECT_MENTIONS = 3
 
 
-class Page(NamedTuple):
-    headline: str
-    text: str
-
-
 def title_parts(title: str) -> list[str]:
     return [part.strip() for part in _BAR.split(title) if part.strip()]
 
 
-def without_site_name(title: str, text: str, declared: str, host: str) -> Page:
-    """The site's name is the one declared, a part that spells the host, or a short last part."""
+def without_site_name(title: str, text: str, declared: str, host: str) -> tuple[str, str]:
+    """The headline and the text.
+
+    The site's name is the one declared, a part that spells the host, or a short last part.
+    """
     parts = title_parts(title)
     names = [clean(declared)] if 1 < len(declared) <= _MAX_NAME_CHARS else []
     if len(parts) > 1 and not any(name in (parts[0], parts[-1]) for name in names):
@@ -31,12 +28,15 @@ def without_site_name(title: str, text: str, declared: str, host: str) -> Page:
             names.append(parts.pop(0))
         elif _is_site_name(parts[-1], len(title), text):
             names.append(parts.pop())
-    page = Page("\n".join(parts), text)
+    return _without(names, "\n".join(parts)), _without(names, text)
+
+
+def _without(names: list[str], text: str) -> str:
     for name in names:
-        # Before another capital it begins a product's name: Nintendo Switch.
-        alone = rf"(?<![A-Za-zЀ-ӿ]){re.escape(name)}(?![A-Za-z]| [A-Z])"
-        page = Page(*(re.sub(alone, "…", each) if name in each else each for each in page))
-    return Page(*(_DOMAIN.sub("…", each) if _ENDING.search(each) else each for each in page))
+        if name in text:
+            # Before another capital it begins a product's name: Nintendo Switch.
+            text = re.sub(rf"(?<![A-Za-zЀ-ӿ]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text)
+    return _DOMAIN.sub("…", text) if _ENDING.search(text) else text
 
 
 def _spells(part: str, host: str) -> bool:

@@ -6,8 +6,8 @@ from functools import cache, reduce
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from clustering.arrays import Integers
 from clustering.interests.interest import Keyword
 from clustering.text.analyser import Analyser
 
@@ -23,7 +23,6 @@ _COMMON_RARITY, _COMMON = 260, 0.6
 _MIN_STRENGTH = 0.35
 
 Words = frozenset[str]
-Positions = NDArray[np.intp]
 
 
 class ItemText(NamedTuple):
@@ -60,7 +59,7 @@ class _Index:
         pairs = ((low, high) for start, low in enumerate(ordered) for high in ordered[start:])
         return [own for pair in pairs for own in self._filed.get(pair, ()) if own <= words]
 
-    def having_each(self, words: Words) -> Positions | None:
+    def having_each(self, words: Words) -> Integers | None:
         """For an index of single words."""
         lists = [self.items.get(frozenset([word])) for word in words]
         if any(positions is None for positions in lists):
@@ -120,7 +119,7 @@ class Matcher:
             matched = [k for k, found in evidence.items() if any(_has(i, item) for _, i in found)]
             yield Match(item, round(1 - doubt.item(item), 6), matched)
 
-    def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Positions]]:
+    def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Integers]]:
         own = frozenset(keyword.stems.split())
         for tag in wanted:
             if shared := tag & own:
@@ -145,6 +144,6 @@ class Matcher:
         return _COMMON if rarity <= _COMMON_RARITY and not may_be_common else 1
 
 
-def _has(positions: Positions, item: int) -> bool:
+def _has(positions: Integers, item: int) -> bool:
     place = positions.searchsorted(item)
     return bool(place < len(positions) and positions[place] == item)

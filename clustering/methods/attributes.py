@@ -7,18 +7,14 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
+from clustering.arrays import Floats, Integers, Matrix, blocks
 from clustering.methods.estimator import SparseClustering
-from clustering.methods.phases import Matrix, two_phases
+from clustering.methods.phases import two_phases
 
-Floats = NDArray[np.float64]
-Labels = NDArray[np.int64]
-
-_BLOCK_ROWS = 500
 # The weight of an attribute that every sample has. One that half of them have weighs 1.
 _LEAST_WEIGHT = 0.3
 _FLOOR_SHARE = 0.6
@@ -81,8 +77,7 @@ def _jaccard(sets: csr_array, weights: Floats) -> Matrix:
     weighted, columns = csr_array(sets @ diags_array(weights)), sets.T.tocsr()
     totals = weighted.sum(axis=1)
     matrix = np.empty((len(totals),) * 2, dtype=np.float32)
-    for start in range(0, len(totals), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
+    for block in blocks(len(totals)):
         shared = (weighted[block] @ columns).toarray()
         matrix[block] = shared / np.maximum(totals[block, None] + totals - shared, _SLACK)
     return matrix
@@ -126,7 +121,7 @@ class _Functional:
         return np.asarray(self._balance * inside / sizes - outside)
 
 
-def _merge(links: Matrix, functional: _Functional, floor: float) -> Labels:
+def _merge(links: Matrix, functional: _Functional, floor: float) -> Integers:
     """The paper's loop. `links` has the sum of the similarities between each two clusters."""
     sizes = functional.sizes
     np.fill_diagonal(links, -np.inf)

@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Rows = NDArray[np.int64]
+from clustering.arrays import Integers
 
 THRESHOLD = 0.7
 BATCH_SIZE = 10_000
@@ -28,13 +27,13 @@ _SLACK = 1e-9
 class _Tile(NamedTuple):
     """Sets of much the same size, each with its rarest features first."""
 
-    rows: Rows
-    sizes: Rows
+    rows: Integers
+    sizes: Integers
     """Rising."""
     sets: csr_array
 
 
-def lead(sets: csr_array, threshold: float) -> Rows:
+def lead(sets: csr_array, threshold: float) -> Integers:
     """Each row's centre. The first free row becomes one, and takes all free rows like it."""
     size = sets.shape[0]
     centres = np.arange(size)
@@ -67,14 +66,14 @@ def merges(size: int, batch_size: int) -> Iterator[tuple[range, range]]:
         width *= 2
 
 
-def final_centres(centres: Rows) -> Rows:
+def final_centres(centres: Integers) -> Integers:
     """Follow each row to its centre, that to the centre that it joined, and so on."""
     while not np.array_equal(further := centres[centres], centres):
         centres = further
     return centres
 
 
-def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Rows:
+def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Integers:
     """For each set the first of `centres` that is like it, or NO_CENTRE."""
     none = centres.shape[0]
     found = np.full(sets.shape[0], none)
@@ -90,12 +89,12 @@ def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Rows:
     return np.where(found == none, NO_CENTRE, found)
 
 
-def _needed(size_products: Rows, threshold: float) -> Rows:
+def _needed(size_products: Integers, threshold: float) -> Integers:
     """The least number of shared features."""
     return np.maximum(np.ceil(threshold * np.sqrt(size_products) - _SLACK), 1).astype(np.int64)
 
 
-def _tiles(sets: csr_array, ranks: NDArray[np.int32], width: int) -> Iterator[_Tile]:
+def _tiles(sets: csr_array, ranks: Integers, width: int) -> Iterator[_Tile]:
     ranked = csr_array((sets.data, ranks[sets.indices], sets.indptr), (sets.shape[0], width))
     sizes = np.diff(sets.indptr).astype(np.int64)
     order = np.argsort(sizes, kind="stable")[np.count_nonzero(sizes == 0) :]
@@ -106,7 +105,7 @@ def _tiles(sets: csr_array, ranks: NDArray[np.int32], width: int) -> Iterator[_T
         yield _Tile(rows, sizes[rows], tile)
 
 
-def _alike(one: _Tile, other: _Tile, threshold: float) -> tuple[Rows, Rows]:
+def _alike(one: _Tile, other: _Tile, threshold: float) -> tuple[Integers, Integers]:
     """Prefix filtering: if two sets share n features, then the k rarest of those stand among
     the |A| - n + k rarest of each set. So only pairs that share k of these are compared whole.
     """
@@ -138,7 +137,7 @@ def _alike(one: _Tile, other: _Tile, threshold: float) -> tuple[Rows, Rows]:
     return own, theirs
 
 
-def _spread(sets: csr_array) -> Rows:
+def _spread(sets: csr_array) -> Integers:
     return np.bincount(sets.indices, minlength=sets.shape[1])
 
 

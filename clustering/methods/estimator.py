@@ -3,9 +3,9 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin
 
+from clustering.arrays import Integers
 from clustering.methods.phases import numbered
 
 
@@ -15,7 +15,7 @@ class SparseClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
-    def _labelled(self, clusters: NDArray[np.int64]) -> Self:
+    def _labelled(self, clusters: Integers) -> Self:
         self.labels_ = np.array(numbered(clusters.tolist()))
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-Matrix = NDArray[np.floating]
-Role = Literal["core", "attached", "single"]
+from clustering.arrays import Matrix
+
+Membership = Literal["core", "attached", "single"]
 
 # How a linkage folds the similarities of pairs. `average` keeps their sum and divides on use.
 _FOLD: dict[str, np.ufunc] = {"single": np.maximum, "complete": np.minimum, "average": np.add}
@@ -24,7 +24,7 @@ _MAX_DOUBLED_SAMPLES = 8000
 class Placement(NamedTuple):
     labels: list[int]
     """Each sample's cluster, numbered from 0 in order of first appearance."""
-    roles: list[Role]
+    roles: list[Membership]
 
 
 def two_phases(
@@ -37,7 +37,7 @@ def two_phases(
     joins = _attach(similarity, clusters, lone, attach_linkage, attach_floor)
 
     leaders = list(range(len(similarity)))
-    roles: list[Role] = ["single"] * len(similarity)
+    roles: list[Membership] = ["single"] * len(similarity)
     for cluster in clusters:
         for sample in cluster:
             leaders[sample], roles[sample] = cluster[0], "core"

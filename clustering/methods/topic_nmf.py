@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
@@ -17,6 +17,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
+from clustering.arrays import Flags, Floats, Integers
 from clustering.methods.estimator import SparseClustering
 
 NO_TOPIC = -1
@@ -64,13 +65,13 @@ class TopicNMFClustering(SparseClustering):
         return self._labelled(np.where(self.topics_ == NO_TOPIC, alone, self.topics_))
 
 
-def topic_terms(W: NDArray[np.float64], cut_offs: ArrayLike | None = None) -> NDArray[np.bool_]:
+def topic_terms(W: Floats, cut_offs: ArrayLike | None = None) -> Flags:
     """Which terms (rows) belong to each topic (column): the paper's formulas 5 and 6."""
     least = W.mean(axis=0) * (1 - 1e-9) if cut_offs is None else np.asarray(cut_offs)
     return np.asarray((least <= W) & (W > 0))
 
 
-def _factors(rows: csr_array, topics: int) -> NDArray[np.float64]:
+def _factors(rows: csr_array, topics: int) -> Floats:
     if not rows.nnz:
         return np.zeros((topics, rows.shape[1]))
     method = NMF(topics, init="nndsvda", max_iter=_ROUNDS, random_state=0)
@@ -79,6 +80,6 @@ def _factors(rows: csr_array, topics: int) -> NDArray[np.float64]:
         return np.asarray(method.fit(rows).components_)
 
 
-def _closest(rows: csr_array, terms: NDArray[np.float64]) -> NDArray[np.int64]:
+def _closest(rows: csr_array, terms: Floats) -> Integers:
     cosines = (rows @ terms.T).round(9)
     return np.where(cosines.any(axis=1), cosines.argmax(axis=1), NO_TOPIC)

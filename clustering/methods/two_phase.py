@@ -4,17 +4,16 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 from sklearn.utils.validation import check_symmetric, validate_data
 
-from clustering.methods.phases import LINKAGES, Matrix, two_phases
+from clustering.arrays import Matrix, blocks
+from clustering.methods.estimator import SparseClustering
+from clustering.methods.phases import LINKAGES, two_phases
 
-_BLOCK_ROWS = 500
 
-
-class TwoPhaseClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
+class TwoPhaseClustering(SparseClustering):
     """Form tight clusters, then attach the samples that were left alone.
 
     Phase 1 merges the two most similar clusters while they reach `threshold`. In phase 2 each
@@ -63,13 +62,11 @@ class TwoPhaseClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             self.attach_linkage,
             self.attach_floor,
         )
-        self.labels_, self.roles_ = np.array(labels), np.array(roles)
-        self.n_clusters_ = max(labels) + 1
-        return self
+        self.roles_ = np.array(roles)
+        return self._labelled(np.array(labels))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
         tags.input_tags.pairwise = self.affinity == "precomputed"
         return tags
 
@@ -98,5 +95,5 @@ class TwoPhaseClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 def _cosines(features: Any) -> Matrix:
     """In double precision, which the pipeline's own `cosines` gives up to save memory."""
     rows = normalize(features)
-    blocks = (rows[start : start + _BLOCK_ROWS] for start in range(0, rows.shape[0], _BLOCK_ROWS))
-    return np.vstack([safe_sparse_dot(block, rows.T, dense_output=True) for block in blocks])
+    parts = (rows[block] for block in blocks(rows.shape[0]))
+    return np.vstack([safe_sparse_dot(part, rows.T, dense_output=True) for part in parts])

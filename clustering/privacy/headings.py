@@ -12,7 +12,7 @@ from clustering.html.titles import title_parts
 from clustering.privacy.urls import split_url
 from clustering.text.analyser import Analyser, Text, sentence_hash
 from clustering.text.clean import clean, sentences
-from clustering.text.reading import Reading, Sign
+from clustering.text.reading import Mention, Reading
 
 _BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
 
@@ -28,7 +28,7 @@ class Headed(Protocol):
     def reading(self) -> Reading: ...
 
 
-def heading_signs(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Sign]]:
+def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Mention]]:
     """For each page, each listed word once."""
     titles = [_title_sentences(page.title) for page in pages]
     unread = [_unread(page, title) for page, title in zip(pages, titles, strict=True)]
@@ -36,9 +36,11 @@ def heading_signs(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Sign
     readings = dict(zip(texts, analyser.read_all(texts), strict=True))
     found = []
     for page, title, own in zip(pages, titles, unread, strict=True):
-        signs = [sign for sign in page.reading.signs if sign.sentence in title]
-        signs += [sign for text in own for sign in readings[text].signs]
-        found.append([*{sign.entry: sign._replace(in_headline=True) for sign in signs}.values()])
+        mentions = [mention for mention in page.reading.mentions if mention.sentence in title]
+        mentions += [mention for text in own for mention in readings[text].mentions]
+        found.append(
+            [*{mention.entry: mention._replace(in_headline=True) for mention in mentions}.values()]
+        )
     return found
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.text.reading import Sign
-from clustering.vectors.similarity import Matrix
+from clustering.arrays import Matrix
+from clustering.text.reading import Mention
 from clustering.vectors.term_table import TermTable
 
 _HINT = 0.35
 _IN_HEADLINE = 2.0
-# For a page's only sign, in its text: the recipe that mentions diabetes.
+# For a page's only mention, in its text: the recipe that mentions diabetes.
 _STRAY = 0.2
 # One mention is enough for a page of this many words. The need grows with the square root.
 _WORDS_PER_MENTION = 7
@@ -70,9 +70,9 @@ def judge(
 
 
 def visit_levels(
-    whole: TermTable, bare: TermTable, visits: Iterable[tuple[int, Sequence[Sign]]]
+    whole: TermTable, bare: TermTable, visits: Iterable[tuple[int, Sequence[Mention]]]
 ) -> Iterator[Levels]:
-    """Each visit comes as its page in the tables, and the signs in its own title and URL.
+    """Each visit comes as its page in the tables, and the mentions in its own title and URL.
 
     `bare` is `whole` without furniture. A text that is nearly all furniture is judged with it too:
     nothing else tells what the page is about.
@@ -80,13 +80,13 @@ def visit_levels(
     sizes, bare_sizes = (t.sum_by_page(t.times * t.is_word).tolist() for t in (whole, bare))
     bodies, bare_bodies = (t.sum_by_page(t.is_word & ~t.in_headline) for t in (whole, bare))
     for page, headings in visits:
-        signs = whole.readings[page].signs
-        in_headline = {sign.entry for sign in signs if sign.in_headline}
-        signs = signs + [sign for sign in headings if sign.entry not in in_headline]
-        own = [s for s in signs if s.in_headline or s.sentence not in bare.left_out[page]]
+        mentions = whole.readings[page].mentions
+        in_headline = {mention.entry for mention in mentions if mention.in_headline}
+        mentions = mentions + [mention for mention in headings if mention.entry not in in_headline]
+        own = [m for m in mentions if m.in_headline or m.sentence not in bare.left_out[page]]
         levels = _levels(own, bare_sizes[page])
         if bare_bodies[page] < bodies[page] * _LITTLE_LEFT:
-            levels = highest([levels, _levels(signs, sizes[page])])
+            levels = highest([levels, _levels(mentions, sizes[page])])
         yield levels
 
 
@@ -98,15 +98,15 @@ def highest(versions: Iterable[Levels]) -> Levels:
     return found
 
 
-def _levels(signs: Sequence[Sign], words: float) -> Levels:
+def _levels(mentions: Sequence[Mention], words: float) -> Levels:
     """By subject. Repeats count less and less, and a long page needs more."""
-    headline = {sign.entry for sign in signs if sign.in_headline}
+    headline = {mention.entry for mention in mentions if mention.in_headline}
     levels: Levels = defaultdict(float)
-    for (entry, subject, is_hint), times in Counter(sign[:3] for sign in signs).items():
+    for (entry, subject, is_hint), times in Counter(mention[:3] for mention in mentions).items():
         weight = _HINT if is_hint else _IN_HEADLINE if entry in headline else 1
         levels[subject] += weight * (1 + log(times)) / sqrt(max(1, words / _WORDS_PER_MENTION))
-    if len(signs) == 1 and not headline and _may_be_stray(signs[0], words):
-        levels[signs[0].subject] *= _STRAY
+    if len(mentions) == 1 and not headline and _may_be_stray(mentions[0], words):
+        levels[mentions[0].subject] *= _STRAY
     return dict(levels)
 
 
@@ -125,9 +125,9 @@ def _neighbours(times: Sequence[float]) -> dict[int, set[int]]:
     }
 
 
-def _may_be_stray(sign: Sign, words: float) -> bool:
+def _may_be_stray(mention: Mention, words: float) -> bool:
     """Illnesses turn up in passing everywhere. Other subjects' words do only on longer pages."""
-    is_common = sign.is_hint or sign.subject == "health"
+    is_common = mention.is_hint or mention.subject == "health"
     return words > (_WORDS_PER_MENTION if is_common else _SHORT_WORDS)
 
 

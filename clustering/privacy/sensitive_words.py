@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from clustering.text.languages.choice import CJK, HANGUL, KANA
-from clustering.text.lexicon import Entry, Sense
+from clustering.text.lexicon import ListedWord, Sense
 from clustering.text.word_lists import word_list
 
 _MARKS = {"~": Sense.HINT, "!": Sense.HARMLESS}
 
 
 @cache
-def shipped_entries(language: str) -> tuple[Entry, ...]:
+def shipped_entries(language: str) -> tuple[ListedWord, ...]:
     return tuple(sensitive_entries(word_list(f"sensitive-{language}", "clustering.privacy")))
 
 
-def sensitive_entries(lines: Iterable[str]) -> Iterator[Entry]:
+def sensitive_entries(lines: Iterable[str]) -> Iterator[ListedWord]:
     subject = "other"
     for line in lines:
         if line.startswith("[") and line.endswith("]"):
@@ -27,4 +27,4 @@ def sensitive_entries(lines: Iterable[str]) -> Iterator[Entry]:
         if sense is Sense.HARMLESS:
             is_distinctive = bool(CJK.search(text))
         within_words = "*" in line[:2] or (is_distinctive and sense is not Sense.HINT)
-        yield Entry(text, sense, within_words, subject)
+        yield ListedWord(text, sense, within_words, subject)

@@ -11,11 +11,11 @@ import numpy as np
 from clustering.text.clean import clean, sentences
 from clustering.text.languages import choice
 from clustering.text.languages.japanese import Tagger
-from clustering.text.languages.words import Kind
-from clustering.text.lexicon import Entry, Found, Lexicon, Sense
-from clustering.text.reading import NUMBERS, SEPARATOR, Reading, Sign
+from clustering.text.languages.words import WordKind
+from clustering.text.lexicon import Found, Lexicon, ListedWord, Sense
+from clustering.text.reading import NUMBERS, SEPARATOR, Mention, Reading
 from clustering.text.terms.compounds import uses_in
-from clustering.text.terms.counts import Tally, most_salient, tallies
+from clustering.text.terms.counts import TermCounts, most_salient, term_counts
 from clustering.text.terms.listed_words import mark
 from clustering.text.terms.phrases import Candidate, best_phrases, candidates_in
 from clustering.text.terms.word_table import WordTable
@@ -33,7 +33,7 @@ class Text(NamedTuple):
     language: str | None = None
 
 
-class _Page(NamedTuple):
+class _Sentences(NamedTuple):
     sentences: list[str]
     headline_sentences: int
     language: str
@@ -60,9 +60,9 @@ class Analyser:
     def __init__(
         self,
         ng_words: Iterable[str] = (),
-        sensitive_words: Iterable[Entry] = (),
+        sensitive_words: Iterable[ListedWord] = (),
         *,
-        sensitive_words_in: Callable[[str], Iterable[Entry]] = lambda language: (),
+        sensitive_words_in: Callable[[str], Iterable[ListedWord]] = lambda language: (),
         japanese: Tagger = "janome",
         drop_ng_words: bool = True,
         compounds: bool = True,
@@ -70,8 +70,8 @@ class Analyser:
     ) -> None:
         own = list(sensitive_words)
         if drop_ng_words:
-            own += [Entry(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
-        shipped = [Entry(text, Sense.NG) for text in word_list("ng-words") if drop_ng_words]
+            own += [ListedWord(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
+        shipped = [ListedWord(text, Sense.NG) for text in word_list("ng-words") if drop_ng_words]
 
         # A language's entries are read when its script is first seen: Russian needs a dictionary.
         @cache
@@ -102,23 +102,23 @@ class Analyser:
             spans = (each for each in lexicon.find(words) if each.entry.sense is Sense.NG)
             barred = {place for each in spans for place in range(each.start, each.end)}
             keys = {
-                word.key: word.rarity if word.kind < Kind.VAGUE else 0
+                word.key: word.rarity if word.kind < WordKind.VAGUE else 0
                 for place, word in enumerate(words)
-                if word.kind < Kind.LINK and place not in barred
+                if word.kind < WordKind.LINK and place not in barred
             }
             if keys and keys not in readings:
                 readings.append(keys)
         return readings
 
-    def _read(self, pages: Sequence[_Page]) -> Iterator[Reading]:
+    def _read(self, pages: Sequence[_Sentences]) -> Iterator[Reading]:
         """Words and sentences are numbered through all the pages."""
         # 1. Words, and the listed ones among them.
         split = choice.words([(page.sentences, page.language) for page in pages], self._tagger)
-        table, signs, start = WordTable(list(chain.from_iterable(split))), [], 0
+        table, mentions, start = WordTable(list(chain.from_iterable(split))), [], 0
         for page, words in zip(pages, split, strict=True):
             sizes = table.facts["base_chars"][start : start + len(words)]
             found = self.lexicon(page.possible_languages).find(words, sizes)
-            signs.append(
+            mentions.append(
                 mark(table, [Found(e, start + low, start + high) for e, low, high in found])
             )
             start += len(words)
@@ -126,9 +126,9 @@ class Analyser:
         # 2. Terms and phrases.
         digests = [sentence_hash(sentence) for page in pages for sentence in page.sentences]
         firsts = [0, *accumulate(len(page.sentences) for page in pages[:-1])]
-        terms = tallies(self._uses_in(table), firsts)
+        terms = term_counts(self._uses_in(table), firsts)
         candidates = candidates_in(table, firsts)
-        for each in zip(pages, firsts, terms, candidates, signs, strict=True):
+        for each in zip(pages, firsts, terms, candidates, mentions, strict=True):
             yield _reading(digests, *each)
 
 
@@ -139,11 +139,11 @@ def sentence_hash(sentence: str) -> int:
 
 def _reading(
     digests: list[int],
-    page: _Page,
+    page: _Sentences,
     first: int,
-    every: Tally,
+    every: TermCounts,
     candidates: list[Candidate],
-    signs: list[tuple[int, Entry]],
+    mentions: list[tuple[int, ListedWord]],
 ) -> Reading:
     """`first` is the number of the page's first sentence."""
     terms, size, body = most_salient(every), len(page.sentences), first + page.headline_sentences
@@ -158,18 +158,18 @@ def _reading(
         sentences=digests[first : first + size],
         sentence_sizes=np.bincount(terms.sentences - first, minlength=size).tolist(),
         phrases=best_phrases(candidates, times, digests),
-        signs=[
-            Sign(entry.text, entry.subject, entry.sense is Sense.HINT, at < body, digests[at])
-            for at, entry in signs
+        mentions=[
+            Mention(entry.text, entry.subject, entry.sense is Sense.HINT, at < body, digests[at])
+            for at, entry in mentions
         ],
     )
 
 
-def _groups(texts: Iterable[Text]) -> Iterator[list[_Page]]:
-    group: list[_Page] = []
+def _groups(texts: Iterable[Text]) -> Iterator[list[_Sentences]]:
+    group: list[_Sentences] = []
     chars = 0
     for text in texts:
-        group.append(_Page.of(text))
+        group.append(_Sentences.of(text))
         if (chars := chars + len(text.headline) + len(text.body)) >= _GROUP_CHARS:
             yield group
             group, chars = [], 0

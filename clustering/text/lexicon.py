@@ -12,12 +12,12 @@ import numpy as np
 from ahocorasick_rs import AhoCorasick
 from numpy.typing import NDArray
 
+from clustering.arrays import totals
 from clustering.text.clean import clean
 from clustering.text.languages import chinese, spaced
 from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.languages.japanese import LONG_VOWEL
 from clustering.text.languages.words import Word
-from clustering.text.terms.word_table import totals
 
 _BY_SCRIPT = re.compile(rf"((?:{CJK.pattern}|ー)+)")
 
@@ -31,7 +31,7 @@ class Sense(IntEnum):
     NG = 4
 
 
-class Entry(NamedTuple):
+class ListedWord(NamedTuple):
     text: str
     sense: Sense
     within_words: bool = False
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
 
 
 class Found(NamedTuple):
-    entry: Entry
+    entry: ListedWord
     start: int
     end: int
     """Positions of words, as in a slice."""
@@ -52,8 +52,8 @@ class Lexicon:
     One in capitals is found only in capitals, so that AIDS is not "aid".
     """
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        by_letters: dict[str, list[Entry]] = {}
+    def __init__(self, entries: Iterable[ListedWord]) -> None:
+        by_letters: dict[str, list[ListedWord]] = {}
         for entry in entries:
             for letters in _letters(entry.text):
                 by_letters.setdefault(letters, []).append(entry)
@@ -84,7 +84,7 @@ class Lexicon:
         return found
 
 
-def _has_its_capitals(entry: Entry, words: Sequence[Word]) -> bool:
+def _has_its_capitals(entry: ListedWord, words: Sequence[Word]) -> bool:
     if entry.sense is Sense.NG or not entry.text.isupper():
         return True
     return not any(word.spelling.islower() or word.spelling.istitle() for word in words)

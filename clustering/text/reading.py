@@ -34,7 +34,7 @@ class Phrase(NamedTuple):
     sentence: int
 
 
-class Sign(NamedTuple):
+class Mention(NamedTuple):
     """A word from the lists of sensitive subjects."""
 
     entry: str
@@ -74,11 +74,11 @@ class Reading(NamedTuple):
     uses: bytes
     """Positions of terms as NUMBERS, in the order of the text."""
     sentences: list[int]
-    """A hash of each sentence. Phrases and signs name their sentence by it."""
+    """A hash of each sentence. Phrases and mentions name their sentence by it."""
     sentence_sizes: list[int]
     """The number of uses in each."""
     phrases: list[Phrase]
-    signs: list[Sign]
+    mentions: list[Mention]
 
     def terms(self) -> list[Term]:
         times = Counter(numbers(self.uses))

@@ -19,7 +19,7 @@ _RUN = regex.compile(
 _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|\p{Cf}|\p{Variation_Selector}")
 
 
-class Wanted(NamedTuple):
+class QueryWord(NamedTuple):
     """One word of a query. A document has it if it has all of any `terms`, or the `letters`."""
 
     terms: list[list[str]]
@@ -54,9 +54,9 @@ def letter_tokens(text: str) -> list[str]:
     return tokens
 
 
-def wanted(query: str, analyser: Analyser) -> list[Wanted]:
+def query_words(query: str, analyser: Analyser) -> list[QueryWord]:
     """Words such as "of" and "the" count only in a query that has no others."""
-    found, grammar = list[Wanted](), list[Wanted]()
+    found, grammar = list[QueryWord](), list[QueryWord]()
     for word in query.split():
         if letters := letter_tokens(word):
             is_open = bool(_RUN.findall(letters[-1])[0][0])
@@ -66,5 +66,5 @@ def wanted(query: str, analyser: Analyser) -> list[Wanted]:
             if any(map(str.isdigit, word)):  # Analysis would find any year for 2020年.
                 terms = []
             is_grammar = not terms and word.isalpha() and word.isascii() and len(word) > 1
-            (grammar if is_grammar else found).append(Wanted(terms, letters, is_open))
+            (grammar if is_grammar else found).append(QueryWord(terms, letters, is_open))
     return found or grammar

@@ -35,7 +35,7 @@ def common_characters() -> str:
     return "".join(character for character, _ in shares.most_common(COMMON_CHARACTERS))
 
 
-class FeatureSets:
+class CharacterSets:
     """Traditional characters count as simplified ones. Other scripts count by the word, or, in
     kana, hangul and Thai, by pairs of letters. A text with none of all that uses what it has.
     """

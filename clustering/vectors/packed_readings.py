@@ -15,7 +15,7 @@ _LEAST_TERMS = 200
 
 
 def pack(reading: Reading) -> bytes:
-    """Without sentences, phrases and signs, which only a day of browsing has use for."""
+    """Without sentences, phrases and mentions, which only a day of browsing has use for."""
     keys, spellings, rarities, traits, headline_terms, uses, *_ = reading
     terms = [keys, spellings, numbers(rarities), list(traits), headline_terms, numbers(uses)]
     return zlib.compress(json.dumps(terms, ensure_ascii=False).encode(), 1)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.arrays import blocks
 from clustering.vectors.term_table import TermTable
 
 # Shares of the words that two pages have between them.
@@ -17,10 +18,9 @@ _MIN_COPY_WORDS = 10
 _FURNITURE_SHARE = 0.6
 _FURNITURE_PAGES = 20
 _MIN_WORDS_LEFT = 2
-_BLOCK_ROWS = 500
 
 
-class Source(NamedTuple):
+class Provenance(NamedTuple):
     site: str
     url: str
     title: str
@@ -28,7 +28,7 @@ class Source(NamedTuple):
     """A digest of the page's text, without its title."""
 
 
-def without_furniture(table: TermTable, sources: Sequence[Source]) -> TermTable:
+def without_furniture(table: TermTable, sources: Sequence[Provenance]) -> TermTable:
     """A page that would be left with next to nothing stays whole."""
 
     def is_version(one: int, other: int, shared: float, _: float) -> bool:
@@ -46,7 +46,7 @@ def without_furniture(table: TermTable, sources: Sequence[Source]) -> TermTable:
     return bare if left.all() else table.without(kept)
 
 
-def without_copies(table: TermTable, sources: Sequence[Source]) -> tuple[TermTable, list[int]]:
+def without_copies(table: TermTable, sources: Sequence[Provenance]) -> tuple[TermTable, list[int]]:
     """The distinct pages, and which of them stands for each page given."""
 
     def is_copy(one: int, other: int, shared: float, words: float) -> bool:
@@ -58,12 +58,12 @@ def without_copies(table: TermTable, sources: Sequence[Source]) -> tuple[TermTab
     return table.only(list(numbers)), [numbers[page] for page in originals]
 
 
-def _is_reload(one: Source, other: Source) -> bool:
+def _is_reload(one: Provenance, other: Provenance) -> bool:
     return bool(one.title) and (one.url, one.title) == (other.url, other.title)
 
 
 def _furniture(
-    table: TermTable, sources: Sequence[Source], originals: Sequence[int]
+    table: TermTable, sources: Sequence[Provenance], originals: Sequence[int]
 ) -> list[set[int]]:
     """What most of a site's pages have, and a whole text that it shows under several titles."""
     of_sites = _common(table, [source.site for source in sources], originals)
@@ -92,9 +92,8 @@ def _originals(table: TermTable, is_same: Callable[[int, int, float, float], boo
     words = table.matrix(table.is_word.astype(np.float32))
     counts, columns = table.sum_by_page(table.is_word), words.T.tocsr()
     originals, is_original = list(range(len(table))), np.ones(len(table), dtype=bool)
-    for start in range(0, len(table), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        common = (words[block] @ columns).toarray()
+    for block in blocks(len(table)):
+        start, common = block.start, (words[block] @ columns).toarray()
         shares = np.tril(common / np.maximum(counts[block, None] + counts - common, 1), start - 1)
         for row in np.flatnonzero(shares.max(axis=1) >= _RELOAD).tolist():
             page = start + row

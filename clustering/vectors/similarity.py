@@ -3,16 +3,14 @@
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from clustering.arrays import Matrix, blocks
 from clustering.vectors.term_table import TermTable
 from clustering.vectors.weights import rarity_weights, tfidf_weights, with_pieces
 
 Weighting = Literal["rarity", "tfidf"]
-Matrix = NDArray[np.float32]
 
-_BLOCK_ROWS = 500
 _NEIGHBOURS = 5
 # Pages on different subjects reach this cosine by chance.
 _CHANCE = 0.1
@@ -36,16 +34,13 @@ def similarities(table: TermTable, weighting: Weighting, order_weight: float = 0
 
 
 def cosines(weights: csr_array) -> Matrix:
-    """Multiply in blocks: the whole sparse product would be larger than the dense result."""
     lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
     rows = csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ weights)
     rows.sort_indices()  # So that a pair is summed in one order, whichever page comes first.
     columns, size = rows.T.tocsr(), len(lengths)
     matrix = np.empty((size, size), dtype=np.float32)
-    for start in range(0, size, _BLOCK_ROWS):
-        matrix[start : start + _BLOCK_ROWS] = (
-            rows[start : start + _BLOCK_ROWS] @ columns
-        ).toarray()
+    for block in blocks(size):
+        matrix[block] = (rows[block] @ columns).toarray()
     np.fill_diagonal(matrix, 1)
     return matrix
 
@@ -58,8 +53,8 @@ def _with_neighbours(matrix: Matrix) -> Matrix:
     size = len(matrix)
     count = min(_NEIGHBOURS, size - 1)
     np.fill_diagonal(matrix, 0)
-    blocks = (matrix[start : start + _BLOCK_ROWS] for start in range(0, size, _BLOCK_ROWS))
-    nearest = np.vstack([np.argsort(-b, axis=1, kind="stable")[:, :count].copy() for b in blocks])
+    ranked = (np.argsort(-matrix[block], axis=1, kind="stable") for block in blocks(size))
+    nearest = np.vstack([each[:, :count].copy() for each in ranked])
     closeness = np.maximum(np.take_along_axis(matrix, nearest, axis=1) - _CHANCE, 0)
     np.fill_diagonal(matrix, 1)
     shares = 2 * closeness / (closeness.sum(axis=1, keepdims=True) + _HALF_TRUST)

@@ -11,10 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from clustering.arrays import Flags, Floats, Integers
 from clustering.text.reading import NUMBERS, SEPARATOR, Reading
-
-Integers = NDArray[np.int32]
-Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -96,11 +94,11 @@ class TermTable:
         return np.bincount(self.page, values, len(self)).astype(np.float64)
 
     @cached_property
-    def is_word(self) -> NDArray[np.bool_]:
+    def is_word(self) -> Flags:
         return np.asarray(self.sizes[self.column] == 1)
 
     @cached_property
-    def in_headline(self) -> NDArray[np.bool_]:
+    def in_headline(self) -> Flags:
         return self.position < _integers(each.headline_terms for each in self.readings)[self.page]
 
     @cached_property
@@ -112,7 +110,7 @@ class TermTable:
     def salience(self) -> Floats:
         return np.asarray((1 + np.log(self.times)) * self.rarity / 100)
 
-    def _rows(self, kept: NDArray[np.bool_]) -> Self:
+    def _rows(self, kept: Flags) -> Self:
         names = ("page", "column", "position", "times", "rarity", "traits")
         return replace(self, **{name: getattr(self, name)[kept] for name in names})
 

@@ -13,13 +13,13 @@ def advice(items: Sequence[Item], analyser: Analyser) -> Iterator[str]:
     now = datetime.now(UTC)
     texts = list({text for item in items for text in item.keywords or [item.title]})
     readings = analyser.read_all(Text(clean(text)) for text in texts)
-    signs = {text: reading.signs for text, reading in zip(texts, readings, strict=True)}
+    mentions = {text: reading.mentions for text, reading in zip(texts, readings, strict=True)}
 
     @cache
     def flaw(keyword: str) -> str | None:
         if not analyser.word_keys(keyword):
             return "holds no word that can match"
-        if any(not sign.is_hint for sign in signs[keyword]):
+        if any(not mention.is_hint for mention in mentions[keyword]):
             return "is sensitive, and no interest ever has it"
         return None
 

@@ -65,7 +65,7 @@ def _shown(event_id: str, found: "Extract") -> dict[str, Any]:
         "language": found.language,
         "terms": [term.spelling for term in terms],
         "sensitive_words": list(
-            dict.fromkeys(s.entry for s in found.reading.signs if not s.is_hint)
+            dict.fromkeys(m.entry for m in found.reading.mentions if not m.is_hint)
         ),
         "skipped": found.skipped,
     }

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.arrays import Matrix
 from clustering.vectors.packed_readings import pack, table_of
-from clustering.vectors.similarity import Matrix
 from storage.collection.library import Entry, LibraryStore, StoredCluster
 from streams.collection.by_subject import two_phase
 from streams.collection.clusters import described

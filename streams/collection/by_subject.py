@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clustering.arrays import Matrix
 from clustering.methods.phases import two_phases
-from clustering.vectors.similarity import Matrix, similarities
+from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
 from clustering.vectors.weights import idf
 from streams.collection.clusters import grouped

@@ -17,8 +17,9 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from clustering.methods.centres import NO_CENTRE, Rows, final_centres, first_alike, lead, merges
-from clustering.vectors.character_sets import MAX_CHARS, FeatureSets, as_bytes, as_sets
+from clustering.arrays import Integers
+from clustering.methods.centres import NO_CENTRE, final_centres, first_alike, lead, merges
+from clustering.vectors.character_sets import MAX_CHARS, CharacterSets, as_bytes, as_sets
 from clustering.vectors.term_table import TermTable
 from storage.collection.centres import Centre, CentreStore
 from storage.database import delete_database
@@ -178,7 +179,7 @@ def _merge_batches(
                 advance(centres)
 
 
-def _clusters(pool: Pool, store: CentreStore, centres: Rows) -> Iterator[DocumentCluster]:
+def _clusters(pool: Pool, store: CentreStore, centres: Integers) -> Iterator[DocumentCluster]:
     members = np.argsort(centres, kind="stable")
     leaders, starts, sizes = np.unique(centres[members], return_index=True, return_counts=True)
     jobs = (
@@ -193,15 +194,15 @@ def _clusters(pool: Pool, store: CentreStore, centres: Rows) -> Iterator[Documen
 
 # The jobs, which run in the pool.
 
-_feature_sets = cache(FeatureSets)
+_character_sets = cache(CharacterSets)
 
 
 def _lead(
     _: Pipeline, titles: Sequence[str], texts: Sequence[str], options: Options
-) -> tuple[Rows, dict[int, bytes]]:
+) -> tuple[Integers, dict[int, bytes]]:
     """Each row's centre, and each centre's features."""
     whole = [f"{title}\n{text}" for title, text in zip(titles, texts, strict=True)]
-    leaders = lead(sets := _feature_sets(options.characters).of(whole), options.threshold)
+    leaders = lead(sets := _character_sets(options.characters).of(whole), options.threshold)
     return leaders, {row: as_bytes(sets, row) for row in np.unique(leaders).tolist()}
 
 

@@ -26,13 +26,13 @@ class Hit(NamedTuple):
 
 def find(pipeline: Pipeline, store: LibraryStore, query: str, *, is_new: bool = True) -> list[int]:
     """The documents that have every word, the best first. A new search is logged."""
-    from clustering.text.search_tokens import wanted
+    from clustering.text.search_tokens import query_words
 
     if len(query) > MAX_QUERY_CHARS:
         raise AshiatoError(f"the query is over {MAX_QUERY_CHARS} characters: shorten it")
     query = one_line(clean(query))
     with _analysing:
-        words = wanted(query, pipeline.reader.document_analyser)
+        words = query_words(query, pipeline.reader.document_analyser)
     found = store.find(words)
     if words and is_new:
         store.log_search(_today(pipeline.settings), query.lower(), found[:_LOGGED_HITS])

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from clustering.interests.interest import Interest
 from clustering.interests.labels import Description, describe
 from clustering.methods.phases import two_phases
-from clustering.privacy.headings import heading_signs
+from clustering.privacy.headings import heading_mentions
 from clustering.privacy.sensitive import Levels, highest, judge, visit_levels
 from clustering.privacy.urls import split_url
-from clustering.text.reading import Sign
-from clustering.vectors.repeats import Source, without_copies, without_furniture
+from clustering.text.reading import Mention
+from clustering.vectors.repeats import Provenance, without_copies, without_furniture
 from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
 from streams.records.log import Page
@@ -70,7 +70,7 @@ def _evidence(weight: float, pages: list[ClusterPage]) -> float:
 
 def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
     """The clusters, heaviest first."""
-    headings = heading_signs(clusterer.reader.analyser, pages)
+    headings = heading_mentions(clusterer.reader.analyser, pages)
     table, rows, levels = _distinct(pages, headings)
     settings, reveals = clusterer.settings, clusterer.show_sensitive
     similarity = similarities(table, settings.weighting, settings.order_weight)
@@ -95,8 +95,8 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
         for label, verdict, description in zip(clusters, judged, descriptions, strict=True)
     }
     visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
-    for page, row, signs in zip(pages, rows, headings, strict=True):
-        has_sensitive_heading = any(not sign.is_hint for sign in signs)
+    for page, row, mentions in zip(pages, rows, headings, strict=True):
+        has_sensitive_heading = any(not mention.is_hint for mention in mentions)
         is_sensitive = sensitive[labels[row]] or sensitive_pages[row] or has_sensitive_heading
         url, title = ("", "") if is_sensitive and not reveals else (page.url, page.title)
         visits[labels[row]].append(
@@ -120,24 +120,24 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
 
 
 def _distinct(
-    pages: Sequence[Page], headings: Sequence[Sequence[Sign]]
+    pages: Sequence[Page], headings: Sequence[Sequence[Mention]]
 ) -> tuple[TermTable, list[int], list[Levels]]:
     """The table of distinct pages, each visit's row in it, and how sensitive each row is.
 
     So reloading makes no interest, and no visit hides behind a harmless copy.
     """
-    # The digest leaves out the title, whose words are among the terms and signs.
+    # The digest leaves out the title, whose words are among the terms and mentions.
     numbers: dict[Hashable, int] = {}
     versions: list[Page] = []
     version_of = []
     for page in pages:
-        key = page.text_digest, page.reading.keys, *page.reading.signs
+        key = page.text_digest, page.reading.keys, *page.reading.mentions
         if key not in numbers:
             numbers[key] = len(versions)
             versions.append(page)
         version_of.append(numbers[key])
     sources = [
-        Source(
+        Provenance(
             split_url(page.url).host.removeprefix("www."), page.url, page.title, page.text_digest
         )
         for page in versions

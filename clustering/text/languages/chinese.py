@@ -7,7 +7,7 @@ import regex
 from opencc import OpenCC
 
 from clustering.text.languages.mixed import foreign_words
-from clustering.text.languages.words import Kind, Word
+from clustering.text.languages.words import Word, WordKind
 from clustering.text.memo import CACHED_WORDS
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
@@ -56,16 +56,16 @@ def _converter(direction: str) -> OpenCC:
 def _word(key: str, spelling: str, tag: str) -> Word:
     rare = rarity(key, "zh")
     if key == "的":
-        kind = Kind.LINK
+        kind = WordKind.LINK
     elif key in _GRAMMAR or _DATE_OR_NUMBER.fullmatch(key):
-        kind = Kind.OTHER
+        kind = WordKind.OTHER
     elif tag.startswith(_NOUNS):
         is_vague = key in _VAGUE or rare <= (_COMMON_RARITY if len(key) == 1 else _VAGUE_RARITY)
-        kind = Kind.VAGUE if is_vague else Kind.NOUN
+        kind = WordKind.VAGUE if is_vague else WordKind.NOUN
     elif tag in ("a", "b"):
-        kind = Kind.PREFIX
+        kind = WordKind.PREFIX
     elif tag in ("v", "t", "s") and len(key) > 1 and rare > _VAGUE_RARITY and key not in _VAGUE:
-        kind = Kind.ACTION
+        kind = WordKind.ACTION
     else:
-        kind = Kind.OTHER
+        kind = WordKind.OTHER
     return Word(key, spelling, kind, rare)

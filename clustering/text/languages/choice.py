@@ -56,8 +56,8 @@ def possible_languages(text: str) -> tuple[str, ...]:
         return ("en",)
     has_kana, has_han = KANA.search(text), _has_han(text)
     is_chinese = has_han and (not has_kana or _count_kana(text[:300]) * 30 < len(text[:300]))
-    signs = (True, has_kana or has_han, _has_hangul(text), has_russian(text), is_chinese)
-    return tuple(language for language, sign in zip(LANGUAGES, signs, strict=True) if sign)
+    has_script = (True, has_kana or has_han, _has_hangul(text), has_russian(text), is_chinese)
+    return tuple(language for language, has in zip(LANGUAGES, has_script, strict=True) if has)
 
 
 def words(pages: Sequence[tuple[list[str], str]], tagger: japanese.Tagger) -> list[list[Word]]:

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import regex
 
 from clustering.text.languages.mixed import foreign_words, is_foreign
-from clustering.text.languages.words import BREAK, SPACE, Kind, Word, as_kind
+from clustering.text.languages.words import BREAK, SPACE, Word, WordKind, as_kind
 from clustering.text.memo import Memo
 from clustering.text.rarity import MAX_RARITY, rarity
 from clustering.text.word_lists import word_list
@@ -27,17 +27,17 @@ _VAGUE = frozenset(word_list("vague-ja"))
 _GRAMMAR = frozenset(word_list("grammar-ja"))
 # The first prefix of the part of speech that fits decides.
 _KINDS = {
-    "名詞,一般": Kind.NOUN,
-    "名詞,固有名詞,人名": Kind.PERSON,
-    "名詞,固有名詞": Kind.NOUN,
-    "名詞,サ変接続": Kind.NOUN,
-    "名詞,形容動詞語幹": Kind.VAGUE,
-    "名詞,ナイ形容詞語幹": Kind.VAGUE,
-    "名詞,接尾,一般": Kind.SUFFIX,
-    "名詞,接尾,地域": Kind.SUFFIX,
-    "名詞,接尾,サ変接続": Kind.SUFFIX,
-    "接頭詞,名詞接続": Kind.PREFIX,
-    "形容詞,自立": Kind.MODIFIER,
+    "名詞,一般": WordKind.NOUN,
+    "名詞,固有名詞,人名": WordKind.PERSON,
+    "名詞,固有名詞": WordKind.NOUN,
+    "名詞,サ変接続": WordKind.NOUN,
+    "名詞,形容動詞語幹": WordKind.VAGUE,
+    "名詞,ナイ形容詞語幹": WordKind.VAGUE,
+    "名詞,接尾,一般": WordKind.SUFFIX,
+    "名詞,接尾,地域": WordKind.SUFFIX,
+    "名詞,接尾,サ変接続": WordKind.SUFFIX,
+    "接頭詞,名詞接続": WordKind.PREFIX,
+    "形容詞,自立": WordKind.MODIFIER,
 }
 _MECAB_NAMES = {
     "10": "形容詞,自立",
@@ -59,12 +59,12 @@ _MECAB_NAMES = {
 _END_OF_SENTENCE = "."
 
 # How a token acts on the words before it.
-_Rule = Literal["foreign", "counter", "makes_verb", "foreign_name", "end"]
+_Effect = Literal["foreign", "counter", "makes_verb", "foreign_name", "end"]
 
 
 @dataclass(slots=True, eq=False)
-class _Token(Word):
-    rule: _Rule | None = None
+class _Morpheme(Word):
+    rule: _Effect | None = None
 
 
 def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
@@ -88,14 +88,14 @@ def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
                 _append(found, token)
 
 
-def _append(found: list[Word], token: _Token) -> None:
+def _append(found: list[Word], token: _Morpheme) -> None:
     word: Word = token
     last = found[-1] if found else BREAK
-    if token.rule == "makes_verb" and last.kind is Kind.NOUN:
-        found[-1] = as_kind(last, Kind.VERB)
+    if token.rule == "makes_verb" and last.kind is WordKind.NOUN:
+        found[-1] = as_kind(last, WordKind.VERB)
     elif word.spelling in _MODEL_COUNTERS and last.spelling.isdecimal():
         model = found.pop().spelling + word.spelling  # 3000形, 5世
-        word = Word(model, model, Kind.VAGUE, MAX_RARITY, last.gap, tagged=True)
+        word = Word(model, model, WordKind.VAGUE, MAX_RARITY, last.gap, tagged=True)
     elif token.rule == "foreign_name" and last.spelling == "・" and _follows_name(found):
         word = replace(word, gap=found.pop().spelling)  # コナン・ドイル
     found.append(word)
@@ -106,34 +106,36 @@ def _follows_name(found: list[Word]) -> bool:
 
 
 def _is_foreign_name(word: Word) -> bool:
-    return word.kind is Kind.PERSON and bool(_KATAKANA.match(word.spelling))
+    return word.kind is WordKind.PERSON and bool(_KATAKANA.match(word.spelling))
 
 
-def _token(line: str) -> _Token:
+def _token(line: str) -> _Morpheme:
     """`line` is the surface, a tab, and the part of speech or MeCab's number for it."""
     if line == _END_OF_SENTENCE:
-        return _Token("", "", Kind.END, rule="end")
+        return _Morpheme("", "", WordKind.END, rule="end")
     surface, part_of_speech = line.replace("\u3000", " ").split("\t")
     part_of_speech = _MECAB_NAMES.get(part_of_speech, part_of_speech)
     is_letters = _LETTERS.fullmatch(surface)
     if not is_letters and not _SCRIPT.search(surface):
         key, spelling = (surface, surface) if surface.strip() else (SPACE.key, SPACE.spelling)
-        return _Token(key, spelling, Kind.OTHER, rule="foreign" if is_foreign(surface) else None)
+        return _Morpheme(
+            key, spelling, WordKind.OTHER, rule="foreign" if is_foreign(surface) else None
+        )
     key = surface.lower()
     if key.endswith("ー") and LONG_VOWEL.match(key, len(key) - 1):
         key = key[:-1]  # サーバー is サーバ
-    kind = _kind(part_of_speech) if is_letters and surface not in _GRAMMAR else Kind.OTHER
+    kind = _kind(part_of_speech) if is_letters and surface not in _GRAMMAR else WordKind.OTHER
     if surface == "の":
-        kind = Kind.LINK
-    elif kind <= Kind.PERSON and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
-        kind = Kind.VAGUE
+        kind = WordKind.LINK
+    elif kind <= WordKind.PERSON and (surface in _VAGUE or _FRAGMENT.fullmatch(surface)):
+        kind = WordKind.VAGUE
     rare = rarity(key, "ja") if key == surface else min(rarity(surface, "ja"), rarity(key, "ja"))
-    token = _Token(key, surface, kind, rare, tagged=True)
+    token = _Morpheme(key, surface, kind, rare, tagged=True)
     token.rule = _rule(token, part_of_speech)
     return token
 
 
-def _rule(word: Word, part_of_speech: str) -> _Rule | None:
+def _rule(word: Word, part_of_speech: str) -> _Effect | None:
     if word.spelling in _SURU and part_of_speech.startswith("動詞,自立"):
         return "makes_verb"
     if part_of_speech.startswith("名詞,接尾,助数詞") or word.spelling == "月":
@@ -142,8 +144,10 @@ def _rule(word: Word, part_of_speech: str) -> _Rule | None:
 
 
 @cache
-def _kind(part_of_speech: str) -> Kind:
-    return next((k for name, k in _KINDS.items() if part_of_speech.startswith(name)), Kind.OTHER)
+def _kind(part_of_speech: str) -> WordKind:
+    return next(
+        (k for name, k in _KINDS.items() if part_of_speech.startswith(name)), WordKind.OTHER
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ from typing import Any
 import regex
 
 from clustering.text.languages.mixed import foreign_words
-from clustering.text.languages.words import Kind, Word, as_kind
+from clustering.text.languages.words import Word, WordKind, as_kind
 from clustering.text.memo import CACHED_WORDS
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
@@ -16,14 +16,14 @@ _GRAMMAR = frozenset(word_list("grammar-ko"))
 _VAGUE = frozenset(word_list("vague-ko"))
 _COMMON_RARITY = 200
 _KINDS = {
-    "NNG": Kind.NOUN,
-    "NNP": Kind.NOUN,
-    "SH": Kind.NOUN,
-    "UNKNOWN": Kind.NOUN,
-    "XPN": Kind.PREFIX,
-    "XSN": Kind.SUFFIX,
-    "JKG": Kind.LINK,
-    "JC": Kind.LINK,
+    "NNG": WordKind.NOUN,
+    "NNP": WordKind.NOUN,
+    "SH": WordKind.NOUN,
+    "UNKNOWN": WordKind.NOUN,
+    "XPN": WordKind.PREFIX,
+    "XSN": WordKind.SUFFIX,
+    "JKG": WordKind.LINK,
+    "JC": WordKind.LINK,
 }
 
 
@@ -38,8 +38,8 @@ def words(sentence: str) -> list[Word]:
         if foreign:
             found += foreign_words(foreign, counted=tag == "NNBC" and surface[0] != " ")
             foreign = ""
-        if tag.startswith(("XSV", "XSA")) and found and found[-1].kind is Kind.NOUN:
-            found[-1] = as_kind(found[-1], Kind.VERB)  # 출시 in 출시하다
+        if tag.startswith(("XSV", "XSA")) and found and found[-1].kind is WordKind.NOUN:
+            found[-1] = as_kind(found[-1], WordKind.VERB)  # 출시 in 출시하다
         found.append(_word(surface, tag))
     return found + list(foreign_words(foreign, counted=False))
 
@@ -47,13 +47,13 @@ def words(sentence: str) -> list[Word]:
 @lru_cache(maxsize=CACHED_WORDS)
 def _word(surface: str, tag: str) -> Word:
     spelling = surface.lstrip()
-    kind, rare = _KINDS.get(tag, Kind.OTHER), rarity(spelling, "ko")
+    kind, rare = _KINDS.get(tag, WordKind.OTHER), rarity(spelling, "ko")
     if spelling in _GRAMMAR:
-        kind = Kind.OTHER
-    elif kind is Kind.NOUN and (
+        kind = WordKind.OTHER
+    elif kind is WordKind.NOUN and (
         spelling in _VAGUE or (len(spelling) == 1 and (rare <= _COMMON_RARITY or spelling < "가"))
     ):
-        kind = Kind.VAGUE
+        kind = WordKind.VAGUE
     return Word(spelling, spelling, kind, rare, " " * (spelling != surface), tagged=True)
 
 

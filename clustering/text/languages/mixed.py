@@ -6,7 +6,7 @@ from functools import lru_cache
 import regex
 
 from clustering.text.languages import spaced
-from clustering.text.languages.words import SPACE, Kind, Word, as_kind
+from clustering.text.languages.words import SPACE, Word, WordKind, as_kind
 from clustering.text.memo import CACHED_WORDS
 
 _FOREIGN = regex.compile(r"[\p{L}\p{N} +#&'.:/%-]")
@@ -24,8 +24,8 @@ def foreign_words(stretch: str, *, counted: bool) -> tuple[Word, ...]:
     With `counted`, a counter follows: the 3 of "Amazon 3月" is no model number.
     """
     words = spaced.words(stretch)
-    if words and counted and words[-1].kind is Kind.SUFFIX:
-        words[-1] = as_kind(words[-1], Kind.OTHER)
+    if words and counted and words[-1].kind is WordKind.SUFFIX:
+        words[-1] = as_kind(words[-1], WordKind.OTHER)
     if words and words[0].gap:
         words[0] = replace(words[0], gap="")
     # Beside a word of the sentence's own script, a space ends a compound as a comma does.

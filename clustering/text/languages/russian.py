@@ -5,7 +5,7 @@ from typing import Any
 
 import Stemmer
 
-from clustering.text.languages.words import Kind, Word
+from clustering.text.languages.words import Word, WordKind
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
 
@@ -24,17 +24,17 @@ def word(spelling: str, gap: str) -> Word:
     tag, base = parses[0].tag, _lemma(parses)
     rare = min(rarity(lower, "ru"), rarity(base, "ru"))
     if lower in _LINKS:
-        kind = Kind.LINK
+        kind = WordKind.LINK
     elif len(lower) < 2 or base in _GRAMMAR or "Apro" in tag or "Anum" in tag:
-        kind = Kind.OTHER
+        kind = WordKind.OTHER
     elif tag.POS in ("NOUN", None):
-        kind = Kind.VAGUE if base in _VAGUE else Kind.NOUN
+        kind = WordKind.VAGUE if base in _VAGUE else WordKind.NOUN
     elif tag.POS == "ADJF":
-        kind = Kind.PREFIX if base in _VAGUE or rare <= _VAGUE_RARITY else Kind.VERB
+        kind = WordKind.PREFIX if base in _VAGUE or rare <= _VAGUE_RARITY else WordKind.VERB
     elif tag.POS in _VERBS and rare > _COMMON_VERB_RARITY:
-        kind = Kind.ACTION
+        kind = WordKind.ACTION
     else:
-        kind = Kind.OTHER
+        kind = WordKind.OTHER
     # Геологии could be a nominative plural, but is nearly always a genitive.
     likely = (p.tag for p in parses if p.score > parses[0].score / 4 or spelling.istitle())
     inflected = not any(

@@ -9,7 +9,7 @@ import regex
 import Stemmer
 
 from clustering.text.languages import russian
-from clustering.text.languages.words import BREAK, Kind, Word, as_kind
+from clustering.text.languages.words import BREAK, Word, WordKind, as_kind
 from clustering.text.memo import CACHED_WORDS, Memo
 from clustering.text.rarity import rarity
 from clustering.text.word_lists import word_list
@@ -39,7 +39,7 @@ _BEFORE_VERBS = frozenset(
     "i we you he she they it who will would can could should may might must not don't didn't "
     "doesn't won't can't".split()
 )
-_POSSESSIVE = Word("'s", "'s", Kind.LINK)
+_POSSESSIVE = Word("'s", "'s", WordKind.LINK)
 
 
 class _Token(NamedTuple):
@@ -56,19 +56,19 @@ def words(sentence: str, language: str = "en") -> list[Word]:
     # Each chunk starts with its space. The only token with a space in it is "5 %".
     chunks = sentence.replace(" ", "\n ").replace("\n %", " %").split("\n")
     for word, token, is_plain in chain.from_iterable(map(_chunks(language).__getitem__, chunks)):
-        if last.key in _BEFORE_VERBS and word.kind is Kind.NOUN and token.islower():
-            word = as_kind(word, Kind.VERB)
+        if last.key in _BEFORE_VERBS and word.kind is WordKind.NOUN and token.islower():
+            word = as_kind(word, WordKind.VERB)
         elif is_plain:
             found.append(last := word)
             continue
         elif token[0].isdigit() and word.gap and _takes_a_number(last, len(found)):
-            word = as_kind(word, Kind.SUFFIX) if _MODEL_NUMBER.fullmatch(token) else word
-        elif word.gap == "-" and last.kind < Kind.LINK and token in _PARTICLES:
-            word = as_kind(word, Kind.SUFFIX)  # pin-up, add-on
+            word = as_kind(word, WordKind.SUFFIX) if _MODEL_NUMBER.fullmatch(token) else word
+        elif word.gap == "-" and last.kind < WordKind.LINK and token in _PARTICLES:
+            word = as_kind(word, WordKind.SUFFIX)  # pin-up, add-on
         elif token == "March" and any(map(str.isdigit, sentence)):
-            word = as_kind(word, Kind.OTHER)
+            word = as_kind(word, WordKind.OTHER)
         # A Russian verb is a term, but never part of a compound.
-        found += (BREAK, word, BREAK) if word.kind is Kind.ACTION else (word,)
+        found += (BREAK, word, BREAK) if word.kind is WordKind.ACTION else (word,)
         last = word
         if token.endswith("'s"):
             found.append(last := _POSSESSIVE)
@@ -82,7 +82,9 @@ def _chunks(language: str) -> Memo[str, list[_Token]]:
 
 def _token(gap: str, text: str, language: str) -> _Token:
     word = _word(text.removesuffix("'s"), gap, language)
-    is_plain = text.isalpha() and text != "March" and gap != "-" and word.kind is not Kind.ACTION
+    is_plain = (
+        text.isalpha() and text != "March" and gap != "-" and word.kind is not WordKind.ACTION
+    )
     return _Token(word, text, is_plain or (len(text) == 1 and not text.isalnum()))
 
 
@@ -104,7 +106,7 @@ def singular(word: str) -> str:
 
 def _takes_a_number(word: Word, position: int) -> bool:
     """iPhone 15 and Windows 11, but not "scored 15". A sentence's first capital says nothing."""
-    if word.kind is not Kind.NOUN or word.spelling.islower() or not word.spelling.isascii():
+    if word.kind is not WordKind.NOUN or word.spelling.islower() or not word.spelling.isascii():
         return False
     return position > 1 or not word.spelling.istitle() or word.rarity > 200
 
@@ -113,7 +115,7 @@ def _takes_a_number(word: Word, position: int) -> bool:
 def _word(spelling: str, gap: str, language: str) -> Word:
     lower = spelling.lower()
     if len(spelling) == 1 and lower not in _ONE_LETTER_WORDS:  # It needs no dictionary.
-        return Word(lower, spelling, Kind.OTHER, gap=gap)
+        return Word(lower, spelling, WordKind.OTHER, gap=gap)
     if language == "en" and _CYRILLIC.match(spelling):
         return russian.word(spelling, gap)
     # Stemmed in every language, so that a name has one key wherever it stands.
@@ -121,16 +123,18 @@ def _word(spelling: str, gap: str, language: str) -> Word:
     base = singular(lower)
     if language != "en":
         is_term = rare > _GRAMMAR_RARITY and _NAME.fullmatch(spelling)
-        return Word(key, spelling, Kind.NOUN if is_term else Kind.OTHER, rare, gap, base=base)
-    kind = Kind.NOUN
+        return Word(
+            key, spelling, WordKind.NOUN if is_term else WordKind.OTHER, rare, gap, base=base
+        )
+    kind = WordKind.NOUN
     if lower in _LINKS:
-        kind = Kind.LINK
+        kind = WordKind.LINK
     elif lower in _ARTICLES:
-        kind = Kind.MODIFIER
+        kind = WordKind.MODIFIER
     elif lower in _GRAMMAR or not _NAME.fullmatch(spelling):
-        kind = Kind.OTHER
+        kind = WordKind.OTHER
     elif rare <= _VAGUE_RARITY or lower in _VAGUE:
-        kind = Kind.VAGUE
+        kind = WordKind.VAGUE
     elif spelling.endswith(("ed", "ly")) and not key.endswith(("ed", "li", "ly")):
-        kind = Kind.VERB  # The stemmer took the ending off: "quickly", but not "family".
+        kind = WordKind.VERB  # The stemmer took the ending off: "quickly", but not "family".
     return Word(key, spelling, kind, rare, gap, base=base)

@@ -10,7 +10,7 @@ import numpy as np
 from clustering.text.memo import CACHED_WORDS
 
 
-class Kind(IntEnum):
+class WordKind(IntEnum):
     NOUN = auto()
     """Names a thing, and is a term by itself."""
     PERSON = auto()
@@ -56,7 +56,7 @@ class Word:
     key: str
     """The same for all spellings and inflections of the word."""
     spelling: str
-    kind: Kind
+    kind: WordKind
     rarity: int = 0
     gap: str = ""
     """What stands between this word and the one before it: nothing, a space or a joiner."""
@@ -83,13 +83,13 @@ class Word:
         )
 
 
-BREAK = Word("", "", Kind.OTHER)
-SPACE = Word("", " ", Kind.OTHER)
-END = Word("", "", Kind.END, base="\n")
+BREAK = Word("", "", WordKind.OTHER)
+SPACE = Word("", " ", WordKind.OTHER)
+END = Word("", "", WordKind.END, base="\n")
 
 
 @lru_cache(maxsize=CACHED_WORDS)
-def as_kind(word: Word, kind: Kind) -> Word:
+def as_kind(word: Word, kind: WordKind) -> Word:
     return replace(word, kind=kind)
 
 

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.text.languages.words import Kind
+from clustering.arrays import Flags, Integers, totals
+from clustering.text.languages.words import WordKind
 from clustering.text.reading import INFLECTED, SENSITIVE, Form
-from clustering.text.terms.word_table import Flags, Integers, WordTable, totals
+from clustering.text.terms.word_table import WordTable
 
 MAX_TERM_CHARS = 40
 _MAX_COMPOUND_WORDS = 5
@@ -32,7 +33,7 @@ class _Nouns:
     """The words of all runs, one after the other."""
 
     def __init__(self, table: WordTable) -> None:
-        self.places = np.flatnonzero(table.kind < Kind.LINK)
+        self.places = np.flatnonzero(table.kind < WordKind.LINK)
         self.words = [table.words[place] for place in self.places.tolist()]
         self.facts = table.facts.take(self.places)
         self.kind, self.sensitive = table.kind[self.places], table.sensitive[self.places]
@@ -96,9 +97,9 @@ def _spans(nouns: _Nouns, *, compounds: bool, parts: bool) -> _Spans:
         end = start + more + 1
     chars = nouns.gap_at[end] - nouns.gap_at[start] - nouns.has_gap[start]
     is_term = (
-        (nouns.kind[start] != Kind.SUFFIX)
-        & (nouns.kind[end - 1] != Kind.PREFIX)
-        & (_Spans(start, end).sum(nouns.kind < Kind.VAGUE) > 0)
+        (nouns.kind[start] != WordKind.SUFFIX)
+        & (nouns.kind[end - 1] != WordKind.PREFIX)
+        & (_Spans(start, end).sum(nouns.kind < WordKind.VAGUE) > 0)
         & (chars <= MAX_TERM_CHARS)
     )
     if parts:
@@ -114,12 +115,12 @@ def _forms(nouns: _Nouns, spans: _Spans) -> Integers:
     follows_hyphen = nouns.facts["gap"][start] == ord("-")  # The inch of 17-inch
     # The first that fits decides.
     forms = [
-        ((last == Kind.VERB) | (first == Kind.ACTION), Form.VERB),
+        ((last == WordKind.VERB) | (first == WordKind.ACTION), Form.VERB),
         (nouns.glued[start] | nouns.glued[end] | follows_hyphen, Form.PIECE),
         (_is_capitalised_name(nouns, spans), Form.PERSON),
-        (is_one_word & spans.all(nouns.kind == Kind.PERSON), Form.PERSON),
+        (is_one_word & spans.all(nouns.kind == WordKind.PERSON), Form.PERSON),
         (is_one_word, Form.NAME),
-        (is_lone_pair & (first == Kind.NOUN) & (last != Kind.ACTION), Form.NAME),
+        (is_lone_pair & (first == WordKind.NOUN) & (last != WordKind.ACTION), Form.NAME),
     ]
     return np.select([fits for fits, _ in forms], [form for _, form in forms], Form.NEIGHBOURS)
 

@@ -7,16 +7,16 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from clustering.arrays import Integers, totals
 from clustering.text.reading import FORM, INFLECTED, SENSITIVE, Form
 from clustering.text.terms.compounds import Texts, Uses
-from clustering.text.terms.word_table import Integers, totals
 
 MAX_TERMS = 600
 
 Traits = TypeVar("Traits", int, Integers)
 
 
-class Tally(NamedTuple):
+class TermCounts(NamedTuple):
     """A page's terms, in order of first use."""
 
     keys: Texts
@@ -31,7 +31,7 @@ class Tally(NamedTuple):
     """For each use, where it stands."""
 
 
-def tallies(uses: Uses, first_sentences: list[int]) -> Iterator[Tally]:
+def term_counts(uses: Uses, first_sentences: list[int]) -> Iterator[TermCounts]:
     """Of each page, given the sentence with which it starts."""
     edges = [*uses.sentences.searchsorted(first_sentences).tolist(), len(uses.keys)]
     firsts: list[int] = []
@@ -62,10 +62,10 @@ def tallies(uses: Uses, first_sentences: list[int]) -> Iterator[Tally]:
     for start, end in pairwise(edges):
         low, high = terms_before[start], terms_before[end]
         own = [column[low:high] for column in columns]
-        yield Tally._make([*own, terms[start:end] - low, uses.sentences[start:end]])
+        yield TermCounts._make([*own, terms[start:end] - low, uses.sentences[start:end]])
 
 
-def most_salient(terms: Tally) -> Tally:
+def most_salient(terms: TermCounts) -> TermCounts:
     """At most MAX_TERMS. Long pages give up their chance neighbours before their words."""
     if len(terms.keys) <= MAX_TERMS:
         return terms
@@ -75,7 +75,7 @@ def most_salient(terms: Tally) -> Tally:
     kept = np.sort(np.lexsort((weakness, by_chance))[:MAX_TERMS])
     counts = np.isin(uses, kept)
     own = [column[kept] for column in columns]
-    return Tally._make([*own, kept.searchsorted(uses[counts]), sentences[counts]])
+    return TermCounts._make([*own, kept.searchsorted(uses[counts]), sentences[counts]])
 
 
 def spelling_rank(traits: Traits) -> Traits:

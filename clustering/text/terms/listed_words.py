@@ -2,22 +2,22 @@
 
 from collections.abc import Iterable
 
-from clustering.text.languages.words import Kind
-from clustering.text.lexicon import Entry, Found, Sense
+from clustering.text.languages.words import WordKind
+from clustering.text.lexicon import Found, ListedWord, Sense
 from clustering.text.terms.word_table import WordTable
 
 
-def mark(table: WordTable, found: Iterable[Found]) -> list[tuple[int, Entry]]:
+def mark(table: WordTable, found: Iterable[Found]) -> list[tuple[int, ListedWord]]:
     """Bar NG words from every term, and flag sensitive ones.
 
-    Returns the entries that are signs of a sensitive subject, each after its sentence's number.
+    Returns the entries that mention a sensitive subject, each after its sentence's number.
     """
     entries, starts = [], []
     # "Credit union" speaks before "union" does, and any other entry before a hint.
     taken: set[int] = set()
     for entry, start, end in sorted(found, key=_precedence):
         if entry.sense is Sense.NG:
-            table.kind[start:end] = Kind.OTHER
+            table.kind[start:end] = WordKind.OTHER
         elif entry.sense is Sense.HARMLESS:
             taken.update(range(start, end))
         elif not taken.issuperset(range(start, end)):
@@ -26,8 +26,8 @@ def mark(table: WordTable, found: Iterable[Found]) -> list[tuple[int, Entry]]:
                 table.sensitive[start:end] = True
             entries.append(entry)
             starts.append(start)
-    signs = zip(table.sentence_of(starts).tolist(), entries, strict=True)
-    return sorted(signs, key=lambda sign: sign[0])
+    mentions = zip(table.sentence_of(starts).tolist(), entries, strict=True)
+    return sorted(mentions, key=lambda mention: mention[0])
 
 
 def _precedence(found: Found) -> tuple[bool, int, int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.text.languages.words import Kind, Word, spell
+from clustering.text.languages.words import Word, WordKind, spell
 from clustering.text.reading import Phrase
 from clustering.text.terms.word_table import WordTable
 
@@ -15,8 +15,8 @@ MAX_PHRASES = 6
 _MAX_WORDS = 7
 _MAX_CHARS = 48
 _MAX_LINK_WORDS = 2
-_POOR_ENDS = (Kind.VERB, Kind.ACTION, Kind.PREFIX)
-_ENDS_WELL = np.array([kind not in _POOR_ENDS for kind in range(max(Kind) + 1)])
+_POOR_ENDS = (WordKind.VERB, WordKind.ACTION, WordKind.PREFIX)
+_ENDS_WELL = np.array([kind not in _POOR_ENDS for kind in range(max(WordKind) + 1)])
 
 
 class Candidate(NamedTuple):
@@ -31,13 +31,13 @@ def candidates_in(table: WordTable, first_sentences: list[int]) -> list[list[Can
     (starts, ends), kind = table.runs, table.kind
     start, link, name, end = starts[:-1], ends[:-1], starts[1:], ends[1:]
     is_phrase = (
-        (kind[link] == Kind.LINK)
+        (kind[link] == WordKind.LINK)
         & (name - link <= _MAX_LINK_WORDS)
-        & (kind[name - 1] < Kind.OTHER)
+        & (kind[name - 1] < WordKind.OTHER)
         & (end - start <= _MAX_WORDS)
         & ~table.facts["inflected"][start]
-        & (kind[start] != Kind.SUFFIX)
-        & (kind[name] != Kind.SUFFIX)
+        & (kind[start] != WordKind.SUFFIX)
+        & (kind[name] != WordKind.SUFFIX)
         & _ENDS_WELL[kind[link - 1]]
         & _ENDS_WELL[kind[end - 1]]
     )

@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clustering.text.languages.words import FACTS, Kind, Word
-
-Integers = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from clustering.arrays import Integers
+from clustering.text.languages.words import FACTS, Word, WordKind
 
 
 class WordTable:
@@ -24,7 +21,7 @@ class WordTable:
     @cached_property
     def runs(self) -> tuple[Integers, Integers]:
         """Where the runs of nouns and their affixes start and end, as in a slice."""
-        edges = np.flatnonzero(np.diff(self.kind < Kind.LINK, prepend=False))
+        edges = np.flatnonzero(np.diff(self.kind < WordKind.LINK, prepend=False))
         return edges[::2], edges[1::2]
 
     def sentence_of(self, places: Integers | Sequence[int]) -> Integers:
@@ -32,11 +29,4 @@ class WordTable:
 
     @cached_property
     def _sentence_ends(self) -> Integers:
-        return np.flatnonzero(self.kind == Kind.END)
-
-
-def totals(values: NDArray[np.integer] | Flags) -> Integers:
-    """The sum of the values before each place, and then of all."""
-    sums = np.zeros(len(values) + 1, dtype=np.intp)
-    sums[1:] = values
-    return sums.cumsum(out=sums)
+        return np.flatnonzero(self.kind == WordKind.END)

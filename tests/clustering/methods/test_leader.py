@@ -7,7 +7,7 @@ import pytest
 from clustering import LeaderClustering
 from clustering.methods import centres
 from clustering.methods.phases import numbered
-from clustering.vectors.character_sets import FeatureSets, common_characters
+from clustering.vectors.character_sets import CharacterSets, common_characters
 
 
 def naive(sets, threshold, batch_size):
@@ -68,7 +68,7 @@ def test_a_text_joins_the_first_centre_and_not_the_closest():
 def features():
     characters = common_characters()
     assert len(set(characters)) == 3500
-    return FeatureSets(characters)
+    return CharacterSets(characters)
 
 
 @pytest.mark.parametrize(

@@ -168,7 +168,7 @@ def test_texts_read_together_give_what_each_gives_alone(options):
     analyser = Analyser(["Jeffs"], sensitive_words_in=shipped_entries, japanese="mecab", **options)
     together = analyser.read_all(texts)
     assert together == [analyser.read(*each) for each in texts]
-    assert all(any(getattr(each, name) for each in together) for name in ("phrases", "signs"))
+    assert all(any(getattr(each, name) for each in together) for name in ("phrases", "mentions"))
 
 
 @pytest.mark.parametrize("language", ["en", "ja", "ko", "de"])

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import pytest
 
 from clustering import LeaderClustering
-from clustering.vectors.character_sets import FeatureSets
+from clustering.vectors.character_sets import CharacterSets
 from streams.collection import near_copies as module
 from streams.collection.clusters import grouped
 from streams.collection.documents import Document
@@ -48,7 +48,7 @@ def run(texts, pool):
     return [list(map(int, cluster.documents)) for cluster in found]
 
 
-def expected(texts, features=FeatureSets("字")):  # noqa: B008
+def expected(texts, features=CharacterSets("字")):  # noqa: B008
     return grouped(LeaderClustering(0.7, 10).fit_predict(features.of(texts)))
 
 
