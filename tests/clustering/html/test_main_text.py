@@ -27,7 +27,7 @@ def test_extraction_can_be_switched_off():
     ],
 )
 def test_the_headline_has_no_site_name(title, expected):
-    assert without_site_name(title, "", "", "a.example").headline == expected
+    assert without_site_name(title, "", "", "a.example")[0] == expected
 
 
 @pytest.mark.parametrize(
