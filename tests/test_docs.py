@@ -49,3 +49,10 @@ def test_links_lead_somewhere(path):
     targets = re.findall(r"\]\((?!http)([^)#]+)", path.read_text(encoding="utf-8"))
     assert [target for target in targets if not (path.parent / target).exists()] == []
     assert path.name == "README.md" or f"(docs/{path.name})" in PAGES[0].read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_named_files_exist(path):
+    rooms = "clustering|storage|streams|tests|benchmarks|scripts|examples"
+    named = re.findall(rf"`((?:{rooms})/[\w./-]*)", path.read_text(encoding="utf-8"))
+    assert [name for name in named if not (ROOT / name).exists()] == []

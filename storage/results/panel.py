@@ -21,7 +21,7 @@ class PanelInterest(NamedTuple):
     """The folded keywords, each between newlines."""
 
 
-class Reader(NamedTuple):
+class ThemeReader(NamedTuple):
     user_id: str
     days: int
     last_day: str
@@ -72,7 +72,7 @@ class PanelStore:
         with decoding():
             return [(user_id, json.loads(items)) for user_id, items in rows]
 
-    def readers(self, themes: list[int], term: str, first: str, last: str) -> list[Reader]:
+    def readers(self, themes: list[int], term: str, first: str, last: str) -> list[ThemeReader]:
         """The users with one of these themes, and with `term` among its keywords, if given."""
         rows = self._execute(
             """select user_id, count(distinct day) as days, max(day)
@@ -81,7 +81,7 @@ class PanelStore:
             and instr(terms, ?) group by user_id order by days desc, user_id""",
             [json.dumps(themes), first, last, f"\n{term}\n" if term else ""],
         )
-        return [Reader(*row) for row in rows]
+        return [ThemeReader(*row) for row in rows]
 
     def put_items(self, items: Iterable[tuple[str, str]], *, only: bool = False) -> None:
         """Ids and titles. With `only`, they are the whole catalog."""

@@ -9,8 +9,8 @@ from sqlite_utils import Database
 
 from storage.window.pages import DayKey
 
-Kind = Literal["profiles", "recommendations"]
-KINDS: tuple[Kind, ...] = ("profiles", "recommendations")
+ResultKind = Literal["profiles", "recommendations"]
+KINDS: tuple[ResultKind, ...] = ("profiles", "recommendations")
 FIRST_DAY, LAST_DAY = "0001-01-01", "9999-12-31"
 _DAY_SECONDS = 86400
 
@@ -23,7 +23,9 @@ class ResultStore:
     def transaction(self) -> AbstractContextManager[object]:
         return self._database.atomic()
 
-    def put(self, kind: Kind, key: DayKey, revision: int, record: str, at: float | None) -> None:
+    def put(
+        self, kind: ResultKind, key: DayKey, revision: int, record: str, at: float | None
+    ) -> None:
         """`at` is when the record reached its topic, if it comes from one."""
         self._execute(
             f"""insert into {kind} values (?, ?, ?, ?, ?, ?) on conflict (user_id, day) do update
@@ -33,16 +35,16 @@ class ResultStore:
             [*key, revision, at or time.time(), at is not None, record],
         )
 
-    def delete(self, kind: Kind, key: DayKey) -> bool:
+    def delete(self, kind: ResultKind, key: DayKey) -> bool:
         return self._execute(f"delete from {kind} where user_id = ? and day = ?", key).rowcount > 0
 
-    def keys(self, condition: str = "true", *values: object) -> list[DayKey]:
+    def day_keys(self, condition: str = "true", *values: object) -> list[DayKey]:
         union = " union ".join(f"select user_id, day from {k} where {condition}" for k in KINDS)
         return [DayKey(*row) for row in self._execute(union, values * len(KINDS))]
 
     def records(
         self,
-        kind: Kind,
+        kind: ResultKind,
         user_id: str,
         first: str = FIRST_DAY,
         last: str = LAST_DAY,
@@ -96,7 +98,7 @@ class ResultStore:
         if days is None:
             return []
         whose = "is_followed" if is_followed else "not is_followed"
-        return self.keys(f"{whose} and stored_at <= ?", time.time() - days * _DAY_SECONDS)
+        return self.day_keys(f"{whose} and stored_at <= ?", time.time() - days * _DAY_SECONDS)
 
     # Following the topics
 

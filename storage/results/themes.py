@@ -15,7 +15,7 @@ _ALWAYS_FRESH = 8
 _CANDIDATES_PER_TERM = 8
 
 
-class Tally(NamedTuple):
+class ThemeTerm(NamedTuple):
     term: str
     """Folded."""
     spelling: str
@@ -44,7 +44,7 @@ class ThemeStore:
             )
         return found
 
-    def join(self, theme: int | None, tallies: Sequence[Tally]) -> int:
+    def join(self, theme: int | None, terms: Sequence[ThemeTerm]) -> int:
         """Add an interest to a theme, or to a new one."""
         if theme is None:
             theme = self._execute("insert into themes (size) values (0)").lastrowid
@@ -53,16 +53,16 @@ class ThemeStore:
             """insert into theme_terms values (?, ?, ?, 1, ?, ?, null) on conflict do update set
             interests = interests + 1, weight = weight + excluded.weight,
             labels = labels + excluded.labels""",
-            [(theme, *tally) for tally in tallies],
+            [(theme, *tally) for tally in terms],
         )
         size = self._resize(theme, 1)
         if size <= _ALWAYS_FRESH or size.bit_count() == 1:  # A large theme drifts slowly.
             self._describe(theme)
         return theme
 
-    def leave(self, theme: int, tallies: Sequence[Tally]) -> None:
+    def leave(self, theme: int, terms: Sequence[ThemeTerm]) -> None:
         is_stale = False
-        for term, _, weight, is_label in tallies:
+        for term, _, weight, is_label in terms:
             row = "theme = ? and term = ?"
             left, is_shown = self._execute(
                 f"""update theme_terms set interests = interests - 1, weight = weight - ?,

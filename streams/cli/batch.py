@@ -141,7 +141,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
             ):
                 job.read(lines, Selection())
                 results = list(job.results())
-        store.delete(store.results.keys())
+        store.delete(store.results.day_keys())
         store.set_retention(settings.retention_days)
         store.put_catalog(pipeline.catalog.items)
         summary = report(results, store, as_json=as_json, emit=emit)

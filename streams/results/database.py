@@ -15,8 +15,8 @@ from storage.database import open_database, reopen_database, scrub
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, decoding
 from storage.migrations import RESULTS
 from storage.results.panel import PanelInterest, PanelStore
-from storage.results.records import KINDS, LAST_DAY, Kind, ResultStore
-from storage.results.themes import Tally, ThemeStore
+from storage.results.records import KINDS, LAST_DAY, ResultKind, ResultStore
+from storage.results.themes import ThemeStore, ThemeTerm
 from storage.window.pages import DayKey
 from streams.catalog.items import Item
 from streams.records.results import Profile, Recommendation
@@ -49,7 +49,7 @@ class ResultsDatabase:
     def put(self, record: Profile | Recommendation, at: float | None = None) -> None:
         """In place of any earlier record of the day. `at` is when it reached its topic."""
         key = DayKey(record.user_id, str(record.day))
-        kind: Kind = "profiles" if isinstance(record, Profile) else "recommendations"
+        kind: ResultKind = "profiles" if isinstance(record, Profile) else "recommendations"
         with self.results.transaction():
             self.results.put(kind, key, record.revision, record.encode().decode(), at)
             if isinstance(record, Recommendation):
@@ -71,7 +71,7 @@ class ResultsDatabase:
         with self.results.transaction():
             self.panel.put_items(((item.id, item.title) for item in items), only=True)
 
-    def delete(self, keys: Iterable[DayKey], kinds: Iterable[Kind] = KINDS) -> None:
+    def delete(self, keys: Iterable[DayKey], kinds: Iterable[ResultKind] = KINDS) -> None:
         with self.results.transaction():
             for key in keys:
                 _vector.cache_clear()  # It may hold the day's keywords.
@@ -103,7 +103,7 @@ class ResultsDatabase:
 
     def forget(self, user_id: str) -> list[str]:
         """Leave no trace of the user in the file, and return the days that it had."""
-        keys = self.results.keys("user_id = ?", user_id)
+        keys = self.results.day_keys("user_id = ?", user_id)
         self.delete(keys)
         try:
             self.scrub()
@@ -131,39 +131,39 @@ class ResultsDatabase:
         for interest in recommendation.interests if recommendation else ():
             keywords = [(keyword.term, keyword.weight) for keyword in interest.keywords]
             label, encoded = interest.label, json.dumps(keywords, ensure_ascii=False)
-            tallies = _tallies(label, keywords)
+            terms = _theme_terms(label, keywords)
             if same := next(
                 (e for e in earlier if (e.label, e.keywords) == (label, encoded)), None
             ):
                 earlier.remove(same)
                 theme = same.theme
-            elif tallies:
-                theme = self.themes.join(self._closest_theme(keywords, tallies), tallies)
+            elif terms:
+                theme = self.themes.join(self._closest_theme(keywords, terms), terms)
             else:
                 continue
             is_matched = any(item.interest == label for item in items)
-            terms = "".join(f"\n{tally.term}" for tally in tallies) + "\n"
+            folded = "".join(f"\n{each.term}" for each in terms) + "\n"
             interests.append(
-                PanelInterest(theme, label, interest.weight, is_matched, encoded, terms)
+                PanelInterest(theme, label, interest.weight, is_matched, encoded, folded)
             )
         for gone in earlier:
             with decoding():
                 keywords = json.loads(gone.keywords)
-            self.themes.leave(gone.theme, _tallies(gone.label, keywords))
+            self.themes.leave(gone.theme, _theme_terms(gone.label, keywords))
         self.panel.replace_day(key, interests, [item.id for item in items])
         self.panel.put_items((item.id, item.title) for item in items)
 
-    def _closest_theme(self, keywords: Keywords, tallies: list[Tally]) -> int | None:
+    def _closest_theme(self, keywords: Keywords, terms: list[ThemeTerm]) -> int | None:
         own = vector(keywords)
-        candidates = self.themes.candidates(tally.term for tally in tallies[:_SEARCHED_TERMS])
-        scores = {theme: closeness(own, _vector(terms)) for theme, terms in candidates.items()}
+        candidates = self.themes.candidates(each.term for each in terms[:_SEARCHED_TERMS])
+        scores = {theme: closeness(own, _vector(each)) for theme, each in candidates.items()}
         best = max(scores, key=scores.__getitem__, default=None)
         return best if best is not None and scores[best] >= SAME_THEME else None
 
 
-def _tallies(label: str, keywords: Keywords) -> list[Tally]:
-    tallies = (Tally(fold(term), term, weight, term == label) for term, weight in keywords)
-    return list({tally.term: tally for tally in tallies}.values())
+def _theme_terms(label: str, keywords: Keywords) -> list[ThemeTerm]:
+    terms = (ThemeTerm(fold(term), term, weight, term == label) for term, weight in keywords)
+    return list({each.term: each for each in terms}.values())
 
 
 @lru_cache(maxsize=20_000)

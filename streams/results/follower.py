@@ -10,7 +10,7 @@ from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
 
-from storage.results.records import KINDS, Kind
+from storage.results.records import KINDS, ResultKind
 from storage.window.pages import DayKey
 from streams.kafka.broker import Broker, Span
 from streams.logs import fields
@@ -20,7 +20,7 @@ from streams.results.database import ResultsDatabase
 
 log = logging.getLogger(__name__)
 
-MODELS: dict[Kind, type[Profile | Recommendation]] = {
+MODELS: dict[ResultKind, type[Profile | Recommendation]] = {
     "profiles": Profile,
     "recommendations": Recommendation,
 }
@@ -83,7 +83,7 @@ class Follower:
     def _start_over(self) -> None:
         """What `run --db` stored stays."""
         with self._results.transaction():
-            self._database.delete(self._results.keys("is_followed"))
+            self._database.delete(self._results.day_keys("is_followed"))
             self._results.clear_positions()
 
     async def _ends(self) -> dict[TopicPartition, int]:
@@ -114,7 +114,7 @@ class Follower:
         batch.clear()
 
     def _apply(self, record: ConsumerRecord) -> None:
-        kind: Kind = "profiles" if record.topic.endswith("profiles") else "recommendations"
+        kind: ResultKind = "profiles" if record.topic.endswith("profiles") else "recommendations"
         if record.value is None:
             user_id, _, day = (record.key or b"").decode(errors="replace").rpartition("/")
             return self._database.delete([DayKey(user_id, day)], [kind])
@@ -129,7 +129,7 @@ class Follower:
         return self._database.put(result, record.timestamp / 1000)
 
 
-def _is_newer(value: bytes, kind: Kind) -> bool:
+def _is_newer(value: bytes, kind: ResultKind) -> bool:
     known = MODELS[kind].model_fields["schema_version"].default
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         return bool(json.loads(value)["schema"] > known)

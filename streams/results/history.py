@@ -5,14 +5,14 @@ from typing import Literal, NamedTuple
 
 from storage.results.panel import PanelInterest
 
-Status = Literal["new", "lasting", "gone"]
-_ORDER: tuple[Status, ...] = ("new", "lasting", "gone")
+Standing = Literal["new", "lasting", "gone"]
+_ORDER: tuple[Standing, ...] = ("new", "lasting", "gone")
 
 
 class Strand(NamedTuple):
     label: str
     """The latest."""
-    status: Status
+    status: Standing
     weights: dict[str, float]
     """By day."""
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.interests.themes import fold
-from storage.results.panel import Reader
+from storage.results.panel import ThemeReader
 from storage.results.shared_terms import SharedTerms, Theme
 from streams.results.counts import Counts, Numbers
 from streams.results.database import ResultsDatabase
@@ -92,7 +92,7 @@ class Panel:
         titles = self._database.panel.item_titles(item for item, _ in items)
         return [ItemRow(item, titles.get(item, item), users) for item, users in items]
 
-    def readers(self, theme: int | None, keyword: str) -> list[Reader]:
+    def readers(self, theme: int | None, keyword: str) -> list[ThemeReader]:
         """The users of a theme or of a keyword."""
         term = fold(keyword)
         themes = [theme] if theme else self._database.themes.with_term(term)

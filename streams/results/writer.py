@@ -1,4 +1,4 @@
-"""The one writer of the web process's database: it follows, expires, erases and rebuilds."""
+"""The one writer of the web service's database, which also mends it when it is damaged."""
 
 import asyncio
 import logging
@@ -15,12 +15,7 @@ from storage.database import delete_database
 from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from storage.results.caches import is_cache, mark_cache
 from streams.catalog.catalog import Catalog
-from streams.catalog.items import Item, read_catalog
-from streams.errors import AshiatoError
-from streams.files.text import stamp
-from streams.installation.catalog_watch import CatalogWatch
-from streams.installation.reconnect import keep_connected
-from streams.installation.settings import Installation
+from streams.catalog.file_watch import CatalogFile
 from streams.kafka.broker import Broker
 from streams.logs import fields
 from streams.results.database import ResultsDatabase
@@ -31,7 +26,7 @@ from streams.settings import Settings
 log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-Status = Literal["ok", "damaged", "full", "stalled", "rebuilding", "outdated"]
+Health = Literal["ok", "damaged", "full", "stalled", "rebuilding", "outdated"]
 
 _ROUND_SECONDS = 1
 _RETRY_SECONDS = 2
@@ -42,27 +37,27 @@ _FAILURES = (sqlite3.DatabaseError, StorageError, OSError)
 
 class Writer:
     def __init__(self, settings: Settings, path: Path) -> None:
-        self.broker: Broker | None = None
-        """While there is a connection."""
+        self.catalog: Catalog | None = None
         self.retention_days: float | None = None
         """The installation's, for followed rows. While None, they go by what the file records."""
         self.newer_results = 0
         """The number of those on the topics that this release cannot read."""
-        self.settings = self._given = settings
-        """With the installation's shared ones, once those are known."""
+        self._settings = settings
+        self._has_broker = bool(settings.kafka.bootstrap)
         self._path = path
         self._thread = ThreadPoolExecutor(1)
         self._damaged: ResultsDatabase | None = None
         self._is_beyond_repair = self._is_rebuilding = False
-        self._failing: dict[str, Status] = {}
-        self._catalog_stamp: object = None
-        self._catalog: list[Item] | None = None
-        self._stored_catalog: list[Item] | None = None
+        self._failing: dict[str, Health] = {}
+        # Without a broker, the file itself is the catalog.
+        own_catalog = None if self._has_broker else settings.catalog
+        self._catalog_file = CatalogFile(own_catalog, settings.day.timezone)
+        self._stored_catalog: Catalog | None = None
         self._next_scrub = 0.0
         self._thread.submit(self._start).result()
 
     @property
-    def status(self) -> Status:
+    def status(self) -> Health:
         if self._damaged is self._database or "mend" in self._failing:
             return "damaged"
         if failing := list(self._failing.values()):
@@ -73,14 +68,19 @@ class Writer:
 
     async def run(self) -> None:
         try:
-            async with asyncio.TaskGroup() as tasks:
-                if self.settings.kafka.bootstrap:
-                    tasks.create_task(keep_connected(self.settings, self._follow))
-                while True:
-                    await asyncio.wrap_future(self._thread.submit(self._look_after))
-                    await asyncio.sleep(_ROUND_SECONDS)
+            while True:
+                await asyncio.wrap_future(self._thread.submit(self._look_after))
+                await asyncio.sleep(_ROUND_SECONDS)
         finally:
             self._thread.submit(lambda: self._database.close()).result()
+
+    async def follow(self, broker: Broker) -> None:
+        while True:
+            database = self._database
+            follower = Follower(broker, database, partial(self._write, database))
+            with self._duty("follow"):
+                await follower.run(partial(self._caught_up, database))
+            await asyncio.sleep(_RETRY_SECONDS)
 
     @contextmanager
     def reading(self) -> Iterator[ResultsDatabase]:
@@ -90,7 +90,9 @@ class Writer:
 
     async def days_of(self, user_id: str) -> list[str]:
         database = self._database
-        keys = await self._write(database, lambda: database.results.keys("user_id = ?", user_id))
+        keys = await self._write(
+            database, lambda: database.results.day_keys("user_id = ?", user_id)
+        )
         return [key.day for key in keys]
 
     async def forget(self, user_id: str) -> None:
@@ -106,40 +108,6 @@ class Writer:
                 return work()
 
         return await asyncio.wrap_future(self._thread.submit(checked))
-
-    async def _follow(self, broker: Broker) -> None:
-        self.broker = broker
-        duties = [self._follow_results(broker), self._follow_installation(broker)]
-        tasks = list(map(asyncio.create_task, duties))
-        try:
-            await asyncio.gather(*tasks)
-        finally:
-            self.broker = None
-            for task in tasks:
-                task.cancel()
-
-    async def _follow_results(self, broker: Broker) -> None:
-        while True:
-            database = self._database
-            follower = Follower(broker, database, partial(self._write, database))
-            with self._duty("follow"):
-                await follower.run(partial(self._caught_up, database))
-            await asyncio.sleep(_RETRY_SECONDS)
-
-    async def _follow_installation(self, broker: Broker) -> None:
-        """A catalog's dates need the time zone, so its file waits for the settings."""
-        installation, catalog, revision = Installation(broker), None, None
-        while True:
-            if (recorded := await installation.read()) and recorded.revision != revision:
-                self.settings, revision = recorded.settings(self._given), recorded.revision
-                self.retention_days = self.settings.retention_days
-                catalog = CatalogWatch(broker, self.settings, self._take_catalog)
-            if catalog:
-                await catalog.look()
-            await asyncio.sleep(_ROUND_SECONDS)
-
-    def _take_catalog(self, catalog: Catalog) -> None:
-        self._catalog = catalog.items
 
     def _caught_up(self, database: ResultsDatabase) -> None:
         self._recover("follow")
@@ -196,9 +164,9 @@ class Writer:
     def _open(self) -> None:
         database = ResultsDatabase.open(self._path)
         try:
-            if note := settle_retention(database, self._path, self._given):
+            if note := settle_retention(database, self._path, self._settings):
                 log.warning("%s", note)
-            if self.settings.kafka.bootstrap:
+            if self._has_broker:
                 mark_cache(self._path, is_one=is_cache(self._path))
         except BaseException:
             database.close()
@@ -206,7 +174,7 @@ class Writer:
         self._database, self._stored_catalog = database, None
 
     def _can_rebuild(self) -> bool:
-        return bool(self.settings.kafka.bootstrap) and is_cache(self._path)
+        return self._has_broker and is_cache(self._path)
 
     def _no_repair(self) -> str:
         return (
@@ -216,7 +184,7 @@ class Writer:
 
     def _make_anew(self, why: str) -> None:
         log.warning(why)
-        self._is_rebuilding, self._is_beyond_repair = bool(self.settings.kafka.bootstrap), False
+        self._is_rebuilding, self._is_beyond_repair = self._has_broker, False
         delete_database(self._path)
         self._open()
 
@@ -261,14 +229,7 @@ class Writer:
         self.newer_results = newer
 
     def _store_catalog(self) -> None:
-        """Without a broker, the file itself is the catalog."""
-        path = None if self.settings.kafka.bootstrap else self.settings.catalog
-        if path and (seen := stamp(path)) != self._catalog_stamp:
-            self._catalog_stamp = seen
-            try:
-                self._catalog = read_catalog(path, self.settings.day.timezone)
-            except AshiatoError as error:
-                log.error("The catalog is broken", extra=fields(cause=error))
-        if (items := self._catalog) is not None and items is not self._stored_catalog:
-            self._database.put_catalog(items)
-            self._stored_catalog = items
+        self.catalog = self._catalog_file.if_changed() or self.catalog
+        if (catalog := self.catalog) and catalog is not self._stored_catalog:
+            self._database.put_catalog(catalog.items)
+            self._stored_catalog = catalog

@@ -56,7 +56,7 @@ async def _health(state: TheState, response: Response) -> dict[str, str]:
     if (status := state.writer.status) == "damaged":
         response.status_code = 503
     wanted = "away" if state.settings.kafka.bootstrap else "none"
-    return {"status": status, "broker": "connected" if state.writer.broker else wanted}
+    return {"status": status, "broker": "connected" if state.connection.broker else wanted}
 
 
 async def _metrics(state: TheState) -> Response:

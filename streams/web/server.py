@@ -14,6 +14,7 @@ import uvicorn
 
 from storage.errors import StorageError
 from streams.errors import AshiatoError
+from streams.results.connection import Connection
 from streams.results.writer import Writer
 from streams.settings import Settings, WebSettings
 from streams.web.access import Access
@@ -30,7 +31,8 @@ class WebServer:
         """Whatever is wrong with the settings, the port or the database shows here."""
         web = settings.web
         self._socket = _listen(web)
-        self.state = State(settings, path, Access(settings), Writer(settings, path))
+        access, writer = Access(settings), Writer(settings, path)
+        self.state = State(settings, path, access, writer, Connection(settings, writer))
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
@@ -64,7 +66,8 @@ class WebServer:
     async def _serve(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                duties = [tasks.create_task(d) for d in (self.state.writer.run(), self._count())]
+                work = self.state.writer.run(), self.state.connection.run(), self._count()
+                duties = list(map(tasks.create_task, work))
                 await self._server.serve([self._socket])
                 for duty in duties:
                     duty.cancel()

@@ -9,6 +9,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
+from streams.results.connection import Connection
 from streams.results.counts import Counts
 from streams.results.database import ResultsDatabase
 from streams.results.writer import Writer
@@ -39,13 +40,14 @@ class State:
     path: Path
     access: Access
     writer: Writer
+    connection: Connection
     counts: Counts = field(default_factory=Counts)
     metrics: WebMetrics = field(default_factory=WebMetrics)
 
     @property
     def shared(self) -> Settings:
         """With the installation's values in place of the given ones."""
-        return self.writer.settings
+        return self.connection.settings
 
 
 async def _state(request: Request) -> State:

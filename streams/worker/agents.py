@@ -1,4 +1,4 @@
-"""The Faust agents, `preprocess` and `window`. No other module imports Faust.
+"""The Faust agents, `preprocess` and `window`.
 
 Faust commits past a record that raises, and past one without an acknowledgement if a later one
 has it. So the agents take raw bytes, acknowledge by hand and in order, and any surprise ends the
@@ -17,7 +17,6 @@ from aiokafka import TopicPartition
 from faust.types import EventT
 
 from streams.catalog.catalog import Catalog
-from streams.errors import AshiatoError
 from streams.installation.catalog_watch import CatalogWatch
 from streams.installation.settings import SettingsWatch
 from streams.kafka.broker import Broker, Span, Topic
@@ -27,6 +26,7 @@ from streams.logs import fields
 from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, batches
 from streams.pool.pool import Pool
 from streams.worker import faust_repairs
+from streams.worker.claims import Claims
 from streams.worker.closer import Closer
 from streams.worker.compaction import keep_compacting
 from streams.worker.folders import delete_idle_caches
@@ -37,7 +37,7 @@ from streams.worker.partitions import Partitions
 
 log = logging.getLogger(__name__)
 
-Event: TypeAlias = "EventT[Any]"
+FaustEvent: TypeAlias = "EventT[Any]"
 
 _MONITOR_SECONDS = 2
 _GAP_SECONDS = 1
@@ -49,11 +49,7 @@ class Agents:
     def __init__(
         self, broker: Broker, pool: Pool, watch: SettingsWatch, folder: Path, metrics: Metrics
     ) -> None:
-        if vars(faust.streams)["_CStreamIterator"] is None:
-            raise AshiatoError(
-                "Faust lacks its C extension, and would lose events in a rebalance: "
-                "unset NO_CYTHON, or install faust-streaming from a wheel"
-            )
+        faust_repairs.require_c_extension()
         self._broker = broker
         self._pool = pool
         self._watch = watch
@@ -62,13 +58,14 @@ class Agents:
         pipeline = pool.pipeline
         self._intake = Intake(broker, pool, watch, metrics)
         self._catalog = CatalogWatch(broker, pipeline.settings, self._take_catalog)
-        metrics.catalog_broken.set_function(lambda: self._catalog.is_broken)
+        metrics.catalog_broken.set_function(lambda: self._catalog.file.is_broken)
         self._partitions = Partitions(broker, folder, pipeline.settings)
         self._open_days = OpenDays(broker, pipeline.settings, self._partitions)
-        self._closer = Closer(broker, pool, watch, self._partitions, self._open_days, metrics)
+        self._claims = Claims(broker, watch, self._partitions)
+        self._closer = Closer(broker, pool, self._claims, self._open_days, metrics)
         self._owning: asyncio.Task[None] | None = None
-        self._waiting: asyncio.Queue[Event] = asyncio.Queue(BATCH_EVENTS)
-        self._in_flight: asyncio.Queue[tuple[list[Event], asyncio.Task[None]]]
+        self._waiting: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
+        self._in_flight: asyncio.Queue[tuple[list[FaustEvent], asyncio.Task[None]]]
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
@@ -101,7 +98,7 @@ class Agents:
         for task in watched:
             task.cancel()
 
-    async def _preprocess(self, event: Event) -> None:
+    async def _preprocess(self, event: FaustEvent) -> None:
         message = event.message
         tp, offset = TopicPartition(*message.tp), message.offset
         await self._intake.report(await self._intake.expiry.reading(tp, offset))
@@ -123,7 +120,7 @@ class Agents:
             for event in events:
                 event.ack()
 
-    async def _window(self, event: Event) -> None:
+    async def _window(self, event: FaustEvent) -> None:
         message = event.message
         tp = TopicPartition(message.topic, message.partition)
         self._partitions.offer(tp, message.value, message.offset, round(message.timestamp * 1000))
@@ -158,6 +155,7 @@ class Agents:
             self._owning.cancel()
             await asyncio.wait([self._owning])
         await self._closer.finish()
+        await self._claims.release()
 
     async def _monitor(self) -> None:
         while True:
@@ -224,7 +222,9 @@ class Agents:
                 self._failure.set_exception(error)
             await asyncio.Event().wait()
 
-    def _add_agent(self, topic: Topic, name: str, take: Callable[[Event], Awaitable[None]]) -> None:
+    def _add_agent(
+        self, topic: Topic, name: str, take: Callable[[FaustEvent], Awaitable[None]]
+    ) -> None:
         async def agent(stream: Any) -> None:
             async for event in stream.noack().events():
                 await self._guard(take(event))
@@ -235,7 +235,7 @@ class Agents:
         self._app.agent(source, name=name, concurrency=1)(agent)
 
 
-def _arrival(event: Event) -> Arrival:
+def _arrival(event: FaustEvent) -> Arrival:
     message = event.message
     raw = RawEvent(message.value or b"", message.timestamp)
     return Arrival(TopicPartition(*message.tp), message.offset, raw)

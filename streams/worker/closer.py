@@ -11,7 +11,6 @@ from aiokafka import TopicPartition
 from storage.errors import is_damage, is_full
 from storage.window.days import DayState
 from storage.window.pages import DayKey
-from streams.installation.settings import SettingsWatch
 from streams.kafka.broker import Broker
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.publisher import Publisher
@@ -19,10 +18,10 @@ from streams.logs import fields
 from streams.pool.pool import Pool
 from streams.records.log import Closed, RequestsServed
 from streams.stages.window import Window, due_at
+from streams.worker.claims import Claims
 from streams.worker.day_output import NOTHING, TOMBSTONES, Output, day_output, is_long_job
 from streams.worker.metrics import Metrics
 from streams.worker.open_days import OpenDays
-from streams.worker.partitions import Partitions
 
 log = logging.getLogger(__name__)
 
@@ -49,22 +48,15 @@ class _Job(NamedTuple):
 
 class Closer:
     def __init__(
-        self,
-        broker: Broker,
-        pool: Pool,
-        watch: SettingsWatch,
-        partitions: Partitions,
-        open_days: OpenDays,
-        metrics: Metrics,
+        self, broker: Broker, pool: Pool, claims: Claims, open_days: OpenDays, metrics: Metrics
     ) -> None:
         self._settings = pool.pipeline.settings
         self._broker = broker
         self._pool = pool
-        self._watch = watch
-        self._partitions = partitions
+        self._claims = claims
+        self._partitions = claims.partitions
         self._open_days = open_days
         self._metrics = metrics
-        self._publishers: dict[TopicPartition, Publisher] = {}
         self._publishing: set[asyncio.Task[None]] = set()
         self._retry_at: dict[tuple[DayKey, int], float] = {}
         self._rests_until: dict[DayKey, float] = {}
@@ -88,8 +80,6 @@ class Closer:
     async def finish(self) -> None:
         """After `run` was cancelled: wait until all that was published has its mark."""
         await asyncio.gather(*self._publishing)
-        publishers, self._publishers = self._publishers, {}
-        await asyncio.gather(*(publisher.close() for publisher in publishers.values()))
 
     def _has_work(self, window: Window, now: float) -> bool:
         return self._served(window) is not None or bool(self._due(window, now))
@@ -123,13 +113,11 @@ class Closer:
     async def _round(self, windows: Windows, now: float, long_jobs: asyncio.TaskGroup) -> None:
         # 1. A day must not close in pieces while its events wait in a backlog.
         await wait_until_preprocessed(self._broker)
-        # 2. Claim, and only then read the log: whoever changes it later can take the claim away.
-        await asyncio.gather(*map(self._claim, windows))
-        await self._watch.confirm()
-        await self._partitions.catch_up()
+        # 2. Take the right to publish, with the log read to its end.
+        publishers = await self._claims.take(windows)
         # 3. Close the due days. The round waits for all but the large ones.
         due = [
-            _Job(tp, window, key, self._publishers[tp], now)
+            _Job(tp, window, key, publishers[tp], now)
             for tp, window in windows.items()
             for key in self._due(window, now)
         ]
@@ -155,15 +143,9 @@ class Closer:
         self._metrics.open_days.set(await self._open_days.take())
         for tp, through in served.items():
             if through is not None:
-                await self._publishers[tp].until_visible()
+                await publishers[tp].until_visible()
                 mark = RequestsServed(through=through).encode()
                 await self._broker.publish("pages", mark, partition=tp.partition)
-
-    async def _claim(self, tp: TopicPartition) -> None:
-        if tp in self._publishers and self._publishers[tp].is_lost:
-            await self._publishers.pop(tp).close()
-        if tp not in self._publishers:
-            self._publishers[tp] = await Publisher.claim(self._broker, tp.partition)
 
     async def _close(self, job: _Job, slots: asyncio.Semaphore) -> None:
         tp, window, key, publisher, now = job

@@ -1,9 +1,21 @@
-"""What Faust's consumer gets wrong. This reaches into it, which is why its version is pinned."""
+"""What Faust gets wrong. This reaches into it, which is why its version is pinned."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import faust
 from aiokafka import TopicPartition
+
+from streams.errors import AshiatoError
+
+
+def require_c_extension() -> None:
+    """Without it, Faust acknowledges the records that it skips in a rebalance."""
+    if vars(faust.streams)["_CStreamIterator"] is None:
+        raise AshiatoError(
+            "Faust lacks its C extension, and would lose events in a rebalance: "
+            "unset NO_CYTHON, or install faust-streaming from a wheel"
+        )
 
 
 def rewind_without_commits_too(consumer: Any) -> None:

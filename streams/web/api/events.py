@@ -96,7 +96,7 @@ async def forget_user(user_id: str, state: TheState, block: bool = False) -> Era
 
 @asynccontextmanager
 async def _broker(state: State, seconds: float | None, outcome: str) -> AsyncIterator[Broker]:
-    if (broker := state.writer.broker) is not None:
+    if (broker := state.connection.broker) is not None:
         with suppress(BrokerError, KafkaError, TimeoutError):
             async with asyncio.timeout(seconds):
                 yield broker

@@ -1,0 +1,50 @@
+"""The web service's connection to the broker, through which it follows the installation."""
+
+import asyncio
+
+from streams.catalog.catalog import Catalog
+from streams.installation.catalog_watch import CatalogWatch
+from streams.installation.reconnect import keep_connected
+from streams.installation.settings import Installation
+from streams.kafka.broker import Broker
+from streams.results.writer import Writer
+from streams.settings import Settings
+
+
+class Connection:
+    def __init__(self, settings: Settings, writer: Writer) -> None:
+        self.broker: Broker | None = None
+        """While there is one."""
+        self.settings = self._given = settings
+        """With the installation's shared ones, once those are known."""
+        self._writer = writer
+
+    async def run(self) -> None:
+        if self._given.kafka.bootstrap:
+            await keep_connected(self._given, self._follow)
+
+    async def _follow(self, broker: Broker) -> None:
+        self.broker = broker
+        duties = [self._writer.follow(broker), self._follow_installation(broker)]
+        tasks = list(map(asyncio.create_task, duties))
+        try:
+            await asyncio.gather(*tasks)
+        finally:
+            self.broker = None
+            for task in tasks:
+                task.cancel()
+
+    async def _follow_installation(self, broker: Broker) -> None:
+        """A catalog's dates need the time zone, so its file waits for the settings."""
+        installation, catalog, revision = Installation(broker), None, None
+        while True:
+            if (recorded := await installation.read()) and recorded.revision != revision:
+                self.settings, revision = recorded.settings(self._given), recorded.revision
+                self._writer.retention_days = self.settings.retention_days
+                catalog = CatalogWatch(broker, self.settings, self._take_catalog)
+            if catalog:
+                await catalog.look()
+            await asyncio.sleep(1)
+
+    def _take_catalog(self, catalog: Catalog) -> None:
+        self._writer.catalog = catalog

@@ -1,0 +1,75 @@
+"""Where the follower goes on, and when it starts over."""
+
+import time
+from contextlib import closing, suppress
+
+import pytest
+
+from streams.results.database import ResultsDatabase
+from streams.results.follower import Follower
+from tests.in_memory import MemoryBroker
+from tests.support import ICE, day_of, results, yesterday
+
+
+class CaughtUpError(Exception):
+    pass
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(ResultsDatabase.open(tmp_path / "web.db")) as database:
+        yield database
+
+
+async def follow(broker, database):
+    """The users that the database has once the topics are read to their ends."""
+
+    async def write(work):
+        return work()
+
+    def stop():
+        raise CaughtUpError
+
+    with suppress(CaughtUpError):
+        await Follower(broker, database, write).run(stop)
+    return sorted({key.user_id for key in database.results.day_keys()})
+
+
+def day(user):
+    return results(day_of(*ICE, user=user, day=yesterday()))[0]
+
+
+async def publish(broker, *users, erase=False):
+    for user in users:
+        for topic, record in zip(["profiles", "recommendations"], day(user), strict=True):
+            await broker.publish(topic, None if erase else record.encode(), record.key)
+    return broker
+
+
+async def test_it_goes_on_where_it_stopped_and_obeys_tombstones(database):
+    broker = await publish(MemoryBroker(), "u1", "u2")
+    assert await follow(broker, database) == ["u1", "u2"]
+    broker.logs["profiles"][0].value = day("never-read").profile.encode()
+    await publish(broker, "u2", erase=True)
+    await broker.publish("profiles", b"stray")
+    assert await follow(await publish(broker, "u3"), database) == ["u1", "u3"]
+
+
+@pytest.mark.parametrize("users", [["u3"], ["u3", "u4", "u5"]])
+async def test_other_topics_replace_what_was_followed_but_not_what_was_stored(database, users):
+    database.put(day("stored").profile)
+    await follow(await publish(MemoryBroker(), "u1", "u2"), database)
+    assert await follow(await publish(MemoryBroker(), *users), database) == ["stored", *users]
+
+
+@pytest.mark.parametrize(("hours", "left"), [(19, ["u1", "u2"]), (21, ["u2"])])
+async def test_after_an_absence_that_outlasts_tombstones_it_starts_over(
+    database, monkeypatch, hours, left
+):
+    broker = await publish(MemoryBroker(), "u1", "u2")
+    await follow(broker, database)
+    for log in broker.logs.values():  # Compaction has taken the record, and its tombstone too.
+        log[0].value = None
+    later = time.time() + hours * 3600
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert await follow(broker, database) == left

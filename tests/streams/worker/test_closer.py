@@ -1,0 +1,69 @@
+"""What the closer publishes when things happen while a day is being clustered."""
+
+from streams.records.log import Closed, Forget, user_hash
+from streams.records.results import Profile
+from tests.in_memory import MemoryPublisher, until
+from tests.support import ICE, day_of, results, yesterday
+
+EVENTS = day_of(*ICE, day=yesterday())
+
+
+def revisions(bench):
+    profiles = bench.broker.values("profiles")
+    return [value and Profile.model_validate_json(value).revision for value in profiles]
+
+
+async def start_closing(bench, events):
+    bench.pool.is_held = True
+    await bench.browse(events)
+    request = await bench.ask_to_close()
+    await until(lambda: bench.pool.held)
+    return request
+
+
+async def test_a_day_is_published_as_run_gives_it_and_then_marked(bench):
+    await bench.browse(EVENTS)
+    await bench.served(request := await bench.ask_to_close())
+    ((profile, recommendation),) = results(EVENTS)
+    assert bench.broker.values("profiles") == [profile.encode()]
+    assert bench.broker.values("recommendations") == [recommendation.encode()]
+    assert [mark.through for mark in bench.marks(Closed)] == [request]
+
+
+async def test_a_page_that_lands_during_the_job_is_not_swallowed(bench):
+    request = await start_closing(bench, EVENTS[:2])
+    await bench.browse(EVENTS[2:])
+    bench.pool.release()
+    await bench.served(request)
+    await bench.served(await bench.ask_to_close())
+    assert revisions(bench) == [2, 3]
+
+
+async def test_a_user_forgotten_during_the_job_gets_only_tombstones(bench):
+    await start_closing(bench, EVENTS)
+    erasure = await bench.append(Forget(user_hash=user_hash("u1"), block=False))
+    bench.pool.release()
+    await bench.served(erasure)
+    assert bench.broker.values("profiles") == bench.broker.values("recommendations") == [None]
+
+
+async def test_a_refused_day_gets_no_mark_and_is_published_under_a_new_claim(bench):
+    request = await start_closing(bench, EVENTS)
+    await MemoryPublisher.claim(bench.broker, 0)
+    bench.pool.release()
+    await bench.served(request)
+    assert revisions(bench) == [3]
+    assert len(bench.marks(Closed)) == 1
+    assert len(bench.pool.jobs) == 2
+
+
+async def test_a_day_that_fails_stays_open_and_keeps_no_other_from_closing(bench):
+    bench.pool.error = ValueError()
+    await bench.browse(EVENTS)
+    await bench.served(await bench.ask_to_close())
+    bench.pool.error = None
+    await bench.browse(day_of(ICE[0], user="u2", day=yesterday()))
+    await bench.served(await bench.ask_to_close())
+    assert [mark.user_id for mark in bench.marks(Closed)] == ["u2"]
+    assert bench.metrics.registry.get_sample_value("ashiato_day_failures_total") == 1
+    assert bench.metrics.registry.get_sample_value("ashiato_open_days") == 1
