@@ -82,9 +82,9 @@ def memory(stream):
 
 
 def cost(stream):
-    """CPU and bytes for each page, on Japanese pages of 1,200 characters, with MeCab."""
+    """CPU and bytes for each page, on Japanese pages of 1,200 characters."""
     events = list(japanese_events(2200))
-    stream.set(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}", "text.japanese=mecab")
+    stream.set(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}")
     worker = stream.start_worker()
 
     def cpu_after(batch):

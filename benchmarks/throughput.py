@@ -25,7 +25,6 @@ from tests.support import ASHIATO, eventually
 
 PAGES = 6000
 LONG = 20_000
-MECAB = "text.japanese=mecab"
 
 
 class Cost(NamedTuple):
@@ -80,10 +79,10 @@ def report(name, pages, cost):
 
 def run():
     path, count = sample(600)
-    report("run, janome", count, cost_of_run(path))
+    report("run, janome", count, cost_of_run(path, "text.japanese=janome"))
     path, count = sample(LONG)
     one, two = (
-        report(f"run, MeCab, processes={n}", count, cost_of_run(path, MECAB, f"processes={n}"))
+        report(f"run, MeCab, processes={n}", count, cost_of_run(path, f"processes={n}"))
         for n in (1, 2)
     )
     print(f"two processes: {two / one:.2f} times the pages a second of one")
@@ -96,7 +95,7 @@ def stream():
         for count in (1, 2):
             (folder := Path(FOLDER.name, f"workers-{count}")).mkdir()
             with Stream(broker.bootstrap, f"w{count}.", folder) as topics:
-                topics.set(MECAB, "processes=1", "kafka.partitions=12", f"data_dir={folder}")
+                topics.set("processes=1", "kafka.partitions=12", f"data_dir={folder}")
                 rates.append(report(f"stream, workers={count}", pages, _drain(topics, count, path)))
     print(f"two workers: {rates[1] / rates[0]:.2f} times the pages a second of one")
 
@@ -121,9 +120,9 @@ def _drain(topics, count, path):
 
 def steps():
     path, count = sample(PAGES)
-    for name, seconds in seconds_by_step(path, MECAB).items():
+    for name, seconds in seconds_by_step(path).items():
         print(f"{name:24} {1000 * seconds / count:5.2f} ms a page")
-    start = cost_of_run(sample(1)[0], MECAB).cpu
+    start = cost_of_run(sample(1)[0]).cpu
     print(f"{'start-up':24} {1000 * start / count:5.2f} ms a page, {start:.2f} s in all")
     print(f"{'30 times the baseline':24} {1000 / baseline() / 30:5.2f} ms a page")
 
@@ -137,7 +136,7 @@ def english():
 
 
 def growth():
-    few, many = (cost_of_run(events(count), MECAB) for count in (LONG // 10, LONG))
+    few, many = (cost_of_run(events(count)) for count in (LONG // 10, LONG))
     print(
         f"ten times the events: {many.cpu / few.cpu:.1f} times the CPU time, "
         f"{many.mib / few.mib:.2f} times the memory ({few.mib:.0f} and {many.mib:.0f} MiB)"
@@ -145,7 +144,7 @@ def growth():
 
 
 def long_day():
-    cost = cost_of_run(events(5000, 5000), MECAB)
+    cost = cost_of_run(events(5000, 5000))
     print(f"a day of 5,000 pages: {cost.cpu:.0f} s of CPU time, {cost.mib:.0f} MiB")
 
 

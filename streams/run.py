@@ -26,13 +26,11 @@ class Run:
         self._pool = pool
         self._reject = reject
         self._store = PageStore.temporary()
-        self.japanese_pages = 0
 
     def read(self, lines: Iterable[Line], selection: Selection) -> int:
         """Buffer the selected events, and return the number of days that they make up."""
         for page in each_page(self._pool, _stored_pages, lines, self._reject, selection):
             self._store.put_page(page)
-            self.japanese_pages += b'"language":"ja"' in page.page
         return len(self._store.day_keys())
 
     def results(self) -> Iterator[DayResult]:

@@ -88,7 +88,7 @@ class DaySettings(_Section):
 
 
 class TextSettings(_Section):
-    japanese: Literal["janome", "mecab"] = "janome"
+    japanese: Literal["janome", "mecab"] = "mecab"
     ng_words: UserPath | None = None
     main_text: bool = True
     drop_ng_words: bool = True

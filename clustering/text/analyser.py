@@ -63,7 +63,7 @@ class Analyser:
         sensitive_words: Iterable[ListedWord] = (),
         *,
         sensitive_words_in: Callable[[str], Iterable[ListedWord]] = lambda language: (),
-        japanese: Tagger = "janome",
+        japanese: Tagger = "mecab",
         drop_ng_words: bool = True,
         compounds: bool = True,
         compound_parts: bool = True,

@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
@@ -28,7 +27,6 @@ from streams.stages.selection import Selection
 if TYPE_CHECKING:
     from streams.results.database import ResultsDatabase
 
-_LONG_RUN_SECONDS = 10
 _emit_option = click.option(
     "--emit",
     type=click.Choice(["profiles", "recommendations"]),
@@ -85,12 +83,8 @@ def run(
                 store.scrub()
             if settings.catalog:
                 store.put_catalog(pipeline.catalog.items)
-        started = time.monotonic()
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
-        is_slow = time.monotonic() - started > _LONG_RUN_SECONDS and job.japanese_pages > 200
-        if is_slow and settings.text.japanese == "janome":
-            note("Tip: --set text.japanese=mecab reads Japanese many times faster.")
         # On a terminal, the results show the progress themselves.
         with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
 

@@ -1,4 +1,4 @@
-"""Japanese, by the parts of speech of IPADIC, from janome or MeCab."""
+"""Japanese, by the parts of speech of IPADIC, from MeCab or janome."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -168,10 +168,7 @@ def _tagger(name: Tagger) -> Callable[[str], str]:
 
     from janome.tokenizer import Tokenizer
 
-    from clustering.text.languages.janome_lookup import Lookup
-
     janome: Any = Tokenizer()
-    janome.matcher = Lookup(janome.matcher)
 
     def tag(text: str) -> str:
         tokens = janome.tokenize(text.replace(" ", "\u3000"))

@@ -3,7 +3,9 @@ import pytest
 
 from clustering import TopicNMFClustering
 from clustering.methods.topic_nmf import topic_terms
+from clustering.vectors import synonyms
 from streams.collection.by_subject import topic_nmf
+from streams.errors import AshiatoError
 from tests.support import table
 
 # Tables 3 and 4 of Park, Kim, Lee and Lee (2011), in the paper's own spelling.
@@ -69,6 +71,18 @@ def test_a_document_that_shares_only_a_synonym_finds_its_topic():
         "",
     ]
     assert topic_nmf(table(texts), 2) == [[0, 1, 2, 6], [3, 4, 5, 7], [8], [9]]
+
+
+@pytest.mark.parametrize(
+    ("name", "missing"), [("distributions", lambda name: []), ("_NOUNS", "wn/not-in-this-release")]
+)
+def test_without_wordnet_only_a_collection_that_needs_it_is_refused(monkeypatch, name, missing):
+    monkeypatch.setattr(synonyms, name, missing)
+    texts = ["car, engine", "car, engine", "doctor, patient", "doctor, patient"]
+    assert topic_nmf(table(texts), 2) == [[0, 1], [2, 3]]
+    assert topic_nmf(table(["温泉", "温泉", "火山", "火山", "将棋"]), 2) == [[0, 1], [2, 3], [4]]
+    with pytest.raises(AshiatoError, match="extra `synonyms`"):
+        topic_nmf(table([*texts, "automobile"]), 2)
 
 
 def test_the_result_is_the_same_each_time():

@@ -23,8 +23,10 @@ def keys(text):
     return {term.key for term in PLAIN.read(clean(text)).terms()}
 
 
-def test_japanese_gives_nouns_and_their_compounds():
-    assert spellings("新感覚のアイスクリームを食べた。") == {"感覚", "新感覚", "アイスクリーム"}
+@pytest.mark.parametrize("tagger", ["mecab", "janome"])
+def test_japanese_gives_nouns_and_their_compounds(tagger):
+    found = spellings("新感覚のアイスクリームを食べた。", japanese=tagger)
+    assert found == {"感覚", "新感覚", "アイスクリーム"}
 
 
 def test_english_gives_words_and_compounds_as_spelled():
@@ -65,7 +67,7 @@ def test_spellings_of_one_word_are_one_term(one, other):
 
 
 def test_numbers_dates_and_symbols_are_no_terms():
-    assert spellings("2026年4月1日 >>| 50% 3個 March 3。2026년 3월") == set()
+    assert spellings("2026年4月1日 >>| 50% 3個 March 3。2026년 3월。volcano") == {"volcano"}
 
 
 def test_built_in_ng_words_go_unless_switched_off():
@@ -98,7 +100,8 @@ def test_a_long_sentence_is_not_cut_inside_a_word():
 
 
 def test_only_the_start_of_a_long_text_is_read():
-    assert spellings("volcano. " * (MAX_TEXT_CHARS // 9 + 1) + "glacier") <= {"volcano", "vo"}
+    filler = "volcano. " * (MAX_TEXT_CHARS // len("volcano. "))
+    assert spellings(f"geyser. {filler}glacier") == {"geyser", "volcano"}
 
 
 @pytest.mark.parametrize(
@@ -145,10 +148,10 @@ def test_mecab_and_janome_agree_on_the_samples_terms():
     pages = tomllib.loads((ROOT / "streams/demo/pages-ja.toml").read_text(encoding="utf-8"))
     text = "\n".join(page["text"] for page in pages.values())
     pieces = [text[start : start + 1000] for start in range(0, 8000, 1000)]
-    mecab = Analyser(japanese="mecab")
+    janome = Analyser(japanese="janome")
     one, other = (
         {term.key for piece in pieces for term in analyser.read(clean(piece)).terms()}
-        for analyser in (PLAIN, mecab)
+        for analyser in (PLAIN, janome)
     )
     assert len(one & other) >= 0.99 * len(one | other) > 500
 
@@ -165,7 +168,7 @@ def test_texts_read_together_give_what_each_gives_alone(options):
         return clean("".join(rng.choices(pieces, k=rng.choice(sizes))))
 
     texts = [Text(text([0, 1, 3, 30, 300]), text([0, 1, 3])) for _ in range(200)]
-    analyser = Analyser(["Jeffs"], sensitive_words_in=shipped_entries, japanese="mecab", **options)
+    analyser = Analyser(["Jeffs"], sensitive_words_in=shipped_entries, **options)
     together = analyser.read_all(texts)
     assert together == [analyser.read(*each) for each in texts]
     assert all(any(getattr(each, name) for each in together) for name in ("phrases", "mentions"))
@@ -174,6 +177,7 @@ def test_texts_read_together_give_what_each_gives_alone(options):
 @pytest.mark.parametrize("language", ["en", "ja", "ko", "de"])
 def test_rarities_are_those_of_wordfreq(language):
     bands = get_frequency_list(language, "large" if language in ("en", "ja") else "small")
+    assert sum(map(bool, bands)) > 200
     for band, words in enumerate(bands):
         expected = min(max(band - 200, 1), MAX_RARITY)
         assert all(rarity(word, language) == expected for word in words[:3])

@@ -31,7 +31,7 @@ TEXTS = {
 
 def add(store, texts, *settings):
     documents = [Document("", id, "", text) for id, text in texts.items()]
-    using = pipeline("processes=1", "text.japanese=mecab", *settings)
+    using = pipeline("processes=1", *settings)
     return adding.add(using, store, documents, print, lambda *_: nullcontext(int))
 
 
@@ -49,7 +49,7 @@ def store(made, tmp_path):
 
 
 def search(store, query):
-    found = find(pipeline("text.japanese=mecab"), store, query)
+    found = find(pipeline(), store, query)
     return {card.id: [each.id for each in related] for card, related in hits(store, found, found)}
 
 
@@ -132,7 +132,7 @@ def test_the_commands_add_and_search(tmp_path):
 def test_the_web_searches_and_shows_what_is_searched(made, tmp_path, name):
     (folder := tmp_path / "site").mkdir()
     shutil.copy(made, folder / name)
-    with serving(folder, [], "text.japanese=mecab") as client:
+    with serving(folder, []) as client:
         assert client.call("GET", "/library", role=None).status == 303
         assert client.call("GET", "/library/searched", role="ads").status == 403
         assert "11 documents" in client.text("/library", role="analyst")

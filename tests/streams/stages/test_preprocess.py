@@ -169,7 +169,7 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
         *"iPhone C++ ภาษา 🌋 𠮷 さん、こんにちは".split(),
         *[" "] * 6,
     ]
-    using = pipeline("text.japanese=mecab") if seed % 2 else None
+    using = pipeline("text.japanese=janome") if seed % 2 else None
     accepted = 0
     for _ in range(120):
         text = "".join(rng.choices(pieces, k=rng.randrange(80)))
