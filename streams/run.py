@@ -2,21 +2,18 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeVar
 
 from storage.window.pages import PageStore, StoredPage
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
 from streams.pool.day_jobs import results_of
-from streams.pool.page_jobs import RawEvent, Work, batches, submit_pages, visits_of
+from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
 from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.results import DayResult
 from streams.stages.day import read_day, stored
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
-
-Result = TypeVar("Result")
 
 
 class Run:
@@ -48,8 +45,8 @@ class Run:
 
 
 def each_page(
-    pool: Pool, work: Work[Result], lines: Iterable[Line], reject: Reject, selection: Selection
-) -> Iterator[Result]:
+    pool: Pool, work: PageWork[PerPage], lines: Iterable[Line], reject: Reject, selection: Selection
+) -> Iterator[PerPage]:
     """What `work` makes of each selected event, in order."""
     jobs = (
         (

@@ -18,12 +18,12 @@ from storage.results.caches import mark_cache
 _OPENING_CHARS = 240
 _QUERIES_SHOWN = 5
 
-Wanted = tuple[Sequence[Sequence[str]], Sequence[str], bool]
+QueryWord = tuple[Sequence[Sequence[str]], Sequence[str], bool]
 """Lists of terms, of which one must be there whole; or letters in a row; and whether the last of
 those may be only the start of a token."""
 
 
-class Entry(NamedTuple):
+class StoredDocument(NamedTuple):
     id: str
     title: str
     text: str
@@ -87,11 +87,11 @@ class LibraryStore:
 
     def begin(self) -> None:
         (self._revision,) = self._execute("select revision from library_state").fetchone()
-        columns = ", ".join(Entry._fields)
+        columns = ", ".join(StoredDocument._fields)
         self._execute(f"create temp table staged ({columns}, primary key (id))")
 
-    def stage(self, entries: Iterable[Entry]) -> None:
-        marks = ", ".join("?" * len(Entry._fields))
+    def stage(self, entries: Iterable[StoredDocument]) -> None:
+        marks = ", ".join("?" * len(StoredDocument._fields))
         with self._connection as connection:
             connection.executemany(f"replace into staged values ({marks})", entries)
 
@@ -151,7 +151,7 @@ class LibraryStore:
 
     # Searching
 
-    def find(self, words: Sequence[Wanted]) -> list[int]:
+    def find(self, words: Sequence[QueryWord]) -> list[int]:
         """The documents that have all the words, the best first."""
         if not words:
             return []
@@ -228,7 +228,7 @@ class LibraryStore:
         return self._execute(query, (str(since), limit)).fetchall()
 
 
-def _expression(word: Wanted) -> str:
+def _expression(word: QueryWord) -> str:
     """In FTS5's syntax. All that the user typed stands in quotes, where it is only text."""
     terms, letters, is_open = word
     ways = [f"letters: {_quoted(' '.join(letters))}{' *' * is_open}"]

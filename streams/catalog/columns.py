@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from streams.files.tables import Row
+from streams.files.tables import NamedRow
 
 _STOCK = "availability stock_status in_stock is_in_stock is_available available"
 _OPPOSITE = """paused is_paused disabled is_disabled inactive is_inactive archived is_archived
@@ -54,7 +54,7 @@ FIELD_OF = {name: field for field, more in _NAMES.items() for name in _spellings
 _STOCK_COLUMNS, _OPPOSITE_COLUMNS = set(_spellings(_STOCK)), set(_spellings(_OPPOSITE))
 
 
-def used_columns(rows: Sequence[Row]) -> list[str]:
+def used_columns(rows: Sequence[NamedRow]) -> list[str]:
     """In the order of `FIELD_OF`. An ambiguous one counts only if it holds a status somewhere."""
     present = {column for _, cells in rows for column in cells}
     for column in present & _AMBIGUOUS:

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from streams.catalog.columns import FIELD_OF, expected_words, is_on, used_columns
 from streams.errors import AshiatoError
-from streams.files.tables import Row, read_whole_rows
+from streams.files.tables import NamedRow, read_whole_rows
 from streams.records.times import day_end, day_start, in_zone, parse_year_first
 
 _KEYWORD_SEPARATORS = re.compile(r"[,;|、\n]")
@@ -89,7 +89,7 @@ def unused_columns(path: Path) -> list[str]:
     return list({column: None for _, cells in rows for column in cells if column not in used})
 
 
-def _rows(path: Path) -> list[Row]:
+def _rows(path: Path) -> list[NamedRow]:
     return list(read_whole_rows(path, "catalog", ("id", "title"), FIELD_OF))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from clustering.arrays import Matrix
 from clustering.vectors.packed_readings import pack, table_of
-from storage.collection.library import Entry, LibraryStore, StoredCluster
+from storage.collection.library import LibraryStore, StoredCluster, StoredDocument
 from streams.collection.by_subject import two_phase
 from streams.collection.clusters import described
 from streams.collection.documents import Document
@@ -50,7 +50,7 @@ def add(
             raise too_many("the library", limit, advice)
     with Pool(pipeline) as pool, stage("Reading documents", len(given)) as advance:
         ids = []
-        for entry in each_document(pool, _entries, without_html(pool, given.values(), reject)):
+        for entry in each_document(pool, _stored, without_html(pool, given.values(), reject)):
             store.stage([entry])
             ids.append(entry.id)
             advance(1)
@@ -58,7 +58,7 @@ def add(
             raise AshiatoError("there is no document to add")
         given.clear()
         stale = (Document("", *row) for row in store.read_otherwise(_reader(pipeline)))
-        store.stage(each_document(pool, _entries, stale))
+        store.stage(each_document(pool, _stored, stale))
     with stage("Clustering the library", None):
         total, clusters = _cluster(pipeline, store)
     replaced = len(kept.intersection(ids))
@@ -94,7 +94,7 @@ def _reader(pipeline: Pipeline) -> str:
     return digest(version("ashiato"), pipeline.reader.analyser_options, pipeline.reader.ng_words)
 
 
-def _entries(pipeline: Pipeline, documents: Sequence[Document]) -> list[Entry]:
+def _stored(pipeline: Pipeline, documents: Sequence[Document]) -> list[StoredDocument]:
     from clustering.text.search_tokens import letter_tokens, term_tokens
 
     texts = [(d.title, d.text.strip()[:MAX_KEPT_CHARS].replace("\0", " ")) for d in documents]
@@ -102,5 +102,5 @@ def _entries(pipeline: Pipeline, documents: Sequence[Document]) -> list[Entry]:
     entries = []
     for document, (title, text), reading in zip(documents, texts, readings, strict=True):
         tokens = *term_tokens(reading), " ".join(letter_tokens(f"{title}\n{text}"))
-        entries.append(Entry(document.id, title, text, reader, pack(reading), *tokens))
+        entries.append(StoredDocument(document.id, title, text, reader, pack(reading), *tokens))
     return entries

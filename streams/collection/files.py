@@ -17,9 +17,9 @@ from w3lib.encoding import html_to_unicode
 from clustering.text.clean import one_line
 from storage.collection.seen_ids import SeenIds
 from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, Document, document_of
-from streams.collection.records import TOO_LARGE, Record, csv_records, find_header, json_records
+from streams.collection.records import TOO_LARGE, FileRecord, csv_records, find_header, json_records
 from streams.errors import AshiatoError, Reject, RejectedError
-from streams.files.lines import Source
+from streams.files.lines import InputFile
 from streams.files.tables import read_table
 from streams.files.text import as_text
 
@@ -77,7 +77,7 @@ class DocumentFiles:
         place = shown = "standard input" if name == "-" else name
         try:
             with ExitStack() as stack:
-                source = Source(shown, _open(name, stack), "", self._reject)
+                source = InputFile(shown, _open(name, stack), "", self._reject)
                 for place, record in self._records(source, id):
                     try:
                         yield document_of(place, record, self._columns)
@@ -93,7 +93,7 @@ class DocumentFiles:
             detail = error.strerror if isinstance(error, OSError) else None
             self._reject(shown, RejectedError("bad_body", detail or str(error)))
 
-    def _records(self, source: Source, id: str | None) -> Iterable[Record]:
+    def _records(self, source: InputFile, id: str | None) -> Iterable[FileRecord]:
         columns, suffix, content = self._columns, _suffix(source.name), source.content
         head = content.peek()[:_START_BYTES]
         if suffix == ".xlsx":
@@ -120,7 +120,7 @@ class DocumentFiles:
         content.read(len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8))
         return self._checked(source, json_records(source, start.lstrip()), id)
 
-    def _whole_file(self, source: Source, id: str, column: str) -> Iterator[Record]:
+    def _whole_file(self, source: InputFile, id: str, column: str) -> Iterator[FileRecord]:
         if len(content := source.content.read(MAX_DOCUMENT_BYTES + 1)) > MAX_DOCUMENT_BYTES:
             source.reject(source.name, TOO_LARGE)
         elif "\0" in (text := as_text(content))[:1024]:
@@ -128,7 +128,9 @@ class DocumentFiles:
         else:
             yield source.name, {self._columns.id: id, column: text}
 
-    def _checked(self, source: Source, records: Iterator[Record], id: str) -> Iterable[Record]:
+    def _checked(
+        self, source: InputFile, records: Iterator[FileRecord], id: str
+    ) -> Iterable[FileRecord]:
         """A field that no record has is one fault of the file, and not one of each record."""
         columns, first = self._columns, list(islice(records, _RECORDS_LOOKED_AT))
         if len(first) == 1 and _suffix(source.name) == ".json":
@@ -143,7 +145,7 @@ class DocumentFiles:
             raise AshiatoError(f"{source.name} has no field {columns.id}: {found}; {advice}")
         return chain(first, records)
 
-    def _no_columns(self, source: Source, start: str) -> AshiatoError:
+    def _no_columns(self, source: InputFile, start: str) -> AshiatoError:
         if "\0" in start or start.startswith("%PDF"):
             return AshiatoError(f"{source.name} is not JSON, CSV, XLSX, HTML or text: convert it")
         first_line = one_line(start.strip().splitlines()[0])[:100]

@@ -15,8 +15,8 @@ from streams.pool.pool import Pool
 from streams.stages.limits import cpu_limit, memory_limit
 from streams.stages.pipeline import Pipeline
 
-Result = TypeVar("Result")
-Work = Callable[[Pipeline, Sequence[Document]], list[Result]]
+PerDocument = TypeVar("PerDocument")
+DocumentWork = Callable[[Pipeline, Sequence[Document]], list[PerDocument]]
 
 _HTML_CPU_SECONDS = 10
 _HTML_MEMORY_BYTES = 2**30
@@ -42,8 +42,8 @@ def without_html(
 
 
 def each_document(
-    pool: Pool, work: Work[Result], documents: Iterable[Document]
-) -> Iterator[Result]:
+    pool: Pool, work: DocumentWork[PerDocument], documents: Iterable[Document]
+) -> Iterator[PerDocument]:
     jobs = (pool.submit(work, batch) for batch in batches(documents, lambda d: len(d.text)))
     for job in pool.ahead(jobs):
         yield from job.result()

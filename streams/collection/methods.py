@@ -3,20 +3,23 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
 
 from clustering.vectors.packed_readings import table_of
 from streams.collection import by_subject, by_type
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
-from streams.collection.jobs import Work, each_document, packed_readings, without_html
+from streams.collection.jobs import (
+    DocumentWork,
+    PerDocument,
+    each_document,
+    packed_readings,
+    without_html,
+)
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Options, Stage, near_copies
 from streams.errors import AshiatoError, Reject
 from streams.pool.pool import Pool
 from streams.stages.pipeline import Pipeline
-
-Result = TypeVar("Result")
 
 
 class Collection:
@@ -74,12 +77,8 @@ class Collection:
         return documents
 
     def _read(
-        self,
-        work: Work[Result],
-        documents: list[Document],
-        *,
-        as_fields: bool = False,
-    ) -> tuple[list[str], list[Result]]:
+        self, work: DocumentWork[PerDocument], documents: list[Document], *, as_fields: bool = False
+    ) -> tuple[list[str], list[PerDocument]]:
         """The pool and the texts are gone on return, which leaves the memory to the matrix."""
         ids: list[str] = []
         with Pool(self._pipeline) as pool, self._stage("Reading", len(documents)) as advance:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import cache
 from hashlib import sha256
-from itertools import chain, count, groupby, islice
+from itertools import chain, count, groupby
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,11 +26,11 @@ from storage.database import delete_database
 from streams.collection.clusters import DocumentCluster, described
 from streams.collection.documents import Document
 from streams.collection.jobs import readings_of
+from streams.pool.page_jobs import batches
 from streams.pool.pool import Pool
 from streams.records.digest import digest
 from streams.stages.pipeline import Pipeline
 
-Each = TypeVar("Each")
 Stage = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 """`stage(title, total)` shows a stage's progress, and yields the function that advances it."""
 
@@ -61,15 +61,15 @@ def near_copies(
     note: Callable[[str], None],
 ) -> Iterator[DocumentCluster]:
     """The largest cluster first."""
-    batches = _batches(documents, options.batch_size)
-    if (first := next(batches, None)) is None:
+    given = _batches(documents, options.batch_size)
+    if (first := next(given, None)) is None:
         return
     name = digest(pool.pipeline.settings_version, options, first.digest)
     with _workplace(pool.pipeline, name) as path, closing(CentreStore.open(path)) as store:
         if done := len(store.batch_digests()):
             note(f"Resuming an earlier run, which had clustered {done:,} of the batches.")
         with stage("Clustering batches", None) as advance:
-            size = _cluster_batches(pool, store, chain([first], batches), options, advance)
+            size = _cluster_batches(pool, store, chain([first], given), options, advance)
         _merge_batches(pool, store, path, size, options, stage)
         centres = final_centres(np.fromiter(store.next_centres(), dtype=np.int64, count=size))
         with stage("Labelling documents", None) as advance:  # A bar would tear the results.
@@ -101,14 +101,9 @@ def _workplace(pipeline: Pipeline, name: str) -> Iterator[Path]:
                 return
 
 
-def _chunks(values: Iterable[Each], size: int) -> Iterator[list[Each]]:
-    rest = iter(values)
-    return iter(lambda: list(islice(rest, size)), [])
-
-
 def _batches(documents: Iterable[Document], size: int) -> Iterator[_Batch]:
     starts = ((each.id, each.title, each.text.lstrip()[:MAX_CHARS]) for each in documents)
-    for number, rows in enumerate(_chunks(starts, size)):
+    for number, rows in enumerate(batches(starts, most=size)):
         content = sha256(repr(rows).encode()).hexdigest()
         yield _Batch(number, content, *zip(*rows, strict=True))
 
@@ -116,7 +111,7 @@ def _batches(documents: Iterable[Document], size: int) -> Iterator[_Batch]:
 def _cluster_batches(
     pool: Pool,
     store: CentreStore,
-    batches: Iterable[_Batch],
+    given: Iterable[_Batch],
     options: Options,
     advance: Callable[[int], None],
 ) -> int:
@@ -127,7 +122,7 @@ def _cluster_batches(
 
     def new_batches() -> Iterator[_Batch]:
         nonlocal size, read
-        for batch in batches:
+        for batch in given:
             size, read = size + len(batch.ids), read + 1
             if stored[batch.number : read] == [batch.digest]:
                 advance(len(batch.ids))
@@ -165,7 +160,7 @@ def _merge_batches(
         parts = [
             (early, range(centres[0], centres[-1] + 1), len(centres))
             for early, late in own
-            for centres in _chunks(store.standing(late), _CENTRES_A_JOB)
+            for centres in batches(store.standing(late), most=_CENTRES_A_JOB)
             if (width, centres[-1]) >= done
         ]
         jobs = (
@@ -184,7 +179,7 @@ def _clusters(pool: Pool, store: CentreStore, centres: Integers) -> Iterator[Doc
     leaders, starts, sizes = np.unique(centres[members], return_index=True, return_counts=True)
     jobs = (
         (chunk, pool.submit(_describe, store.texts(leaders[chunk].tolist())))
-        for chunk in _chunks(np.argsort(-sizes, kind="stable"), _CLUSTERS_A_JOB)
+        for chunk in batches(np.argsort(-sizes, kind="stable"), most=_CLUSTERS_A_JOB)
     )
     for chunk, job in pool.ahead(jobs):
         for number, cluster in zip(chunk, job.result(), strict=True):

@@ -11,9 +11,9 @@ from typing import Any
 from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, column_name
 from streams.errors import AshiatoError, RejectedError
 from streams.files.json_events import json_values, read_lines
-from streams.files.lines import Source
+from streams.files.lines import InputFile
 
-Record = tuple[str, dict[str, Any]]
+FileRecord = tuple[str, dict[str, Any]]
 """Its place, and its values under their `column_name`."""
 
 TOO_LARGE = RejectedError("too_large", "the document is over 16 MiB")
@@ -22,7 +22,7 @@ _HEADER_LINES = 50
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def json_records(source: Source, start: str) -> Iterator[Record]:
+def json_records(source: InputFile, start: str) -> Iterator[FileRecord]:
     """Of JSON Lines, an array or indented objects. `start` is the text that the file opens with."""
     if start.startswith("["):
         values = json_values(source, "item")
@@ -37,7 +37,7 @@ def json_records(source: Source, start: str) -> Iterator[Record]:
             source.reject(place, RejectedError("not_json", "a document should be a JSON object"))
 
 
-def _json_lines(source: Source) -> Iterator[tuple[str, Any]]:
+def _json_lines(source: InputFile) -> Iterator[tuple[str, Any]]:
     for place, raw in read_lines(source):
         if len(raw) > MAX_DOCUMENT_BYTES:
             source.reject(place, TOO_LARGE)
@@ -63,8 +63,8 @@ def find_header(start: str, columns: Columns) -> tuple[int, str] | None:
 
 
 def csv_records(
-    source: Source, encoding: str, above: int, separator: str, columns: Columns
-) -> Iterator[Record]:
+    source: InputFile, encoding: str, above: int, separator: str, columns: Columns
+) -> Iterator[FileRecord]:
     text = TextIOWrapper(source.content, encoding, "surrogateescape", newline="")
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = islice(text, above, None)

@@ -10,7 +10,7 @@ from typing import Any
 
 from streams.errors import RejectedError
 from streams.files.json_events import json_values
-from streams.files.lines import Line, Source, encode_event
+from streams.files.lines import InputFile, Line, encode_event
 from streams.records.event import MAX_PAGE_BYTES
 from streams.records.page_views import is_html, is_navigation
 
@@ -18,7 +18,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/\s]+={0,2}\s*")
 _NO_PAGES = RejectedError("bad_body", "the capture holds no HTML pages")
 
 
-def read_har(source: Source) -> Iterator[Line]:
+def read_har(source: InputFile) -> Iterator[Line]:
     pages = without_body = 0
     for place, entry in json_values(source, "log.entries.item"):
         try:
@@ -57,7 +57,7 @@ def _har_event(entry: Any) -> dict[str, Any] | None:
     return {"timestamp": entry["startedDateTime"], "url": request["url"], **body}
 
 
-def read_warc(source: Source) -> Iterator[Line]:
+def read_warc(source: InputFile) -> Iterator[Line]:
     """A revisit record has no body, and repeats a page that is counted once anyway."""
     from warcio.archiveiterator import ArchiveIterator
     from warcio.exceptions import ArchiveLoadFailed
@@ -101,7 +101,7 @@ def _warc_event(record: Any) -> dict[str, Any] | None:
     }
 
 
-def read_html_file(source: Source) -> Iterator[Line]:
+def read_html_file(source: InputFile) -> Iterator[Line]:
     """As a page that is read now."""
     event = {
         "user_id": source.user_id,

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from io import StringIO
 from unicodedata import normalize
 
-Rows = Iterator[tuple[int, list[str]]]
+NumberedRows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet counts, and its cells."""
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
@@ -24,7 +24,7 @@ def column_names(cells: Iterable[str]) -> list[str]:
     return [re.sub(r"[\s-]+", "_", normalize("NFKC", cell).strip().lower()) for cell in cells]
 
 
-def delimited_rows(text: str, required: Collection[str]) -> Rows:
+def delimited_rows(text: str, required: Collection[str]) -> NumberedRows:
     """From the header on, which is the first line with these columns and tells the separator."""
     lines = StringIO(text, newline="").readlines()
     for start, line in enumerate(lines):
@@ -35,7 +35,7 @@ def delimited_rows(text: str, required: Collection[str]) -> Rows:
 
 
 def named_rows(
-    rows: Rows, required: Collection[str], known: Iterable[str]
+    rows: NumberedRows, required: Collection[str], known: Iterable[str]
 ) -> Iterator[tuple[int, dict[str, str]]] | None:
     """The filled rows below the header, by column name. None if no row is such a header."""
     for number, cells in rows:
@@ -46,7 +46,7 @@ def named_rows(
     return None
 
 
-def _below_header(columns: list[str], rows: Rows) -> Iterator[tuple[int, dict[str, str]]]:
+def _below_header(columns: list[str], rows: NumberedRows) -> Iterator[tuple[int, dict[str, str]]]:
     names = [name or f"#{place}" for place, name in enumerate(columns, start=1)]
     blank = dict.fromkeys(filter(None, columns), "")
     for number, cells in rows:

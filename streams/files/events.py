@@ -13,15 +13,15 @@ from typing import IO, Any
 
 from streams.errors import AshiatoError, Reject, RejectedError
 from streams.files import captures, history, json_events
-from streams.files.lines import Line, Source
+from streams.files.lines import InputFile, Line
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 _START_BYTES = 4096
 
-Reader = Callable[[Source], Iterator[Line]]
+FormatReader = Callable[[InputFile], Iterator[Line]]
 # The first pattern that fits the start of a file decides.
-_READERS: list[tuple[bytes, Reader]] = [
+_READERS: list[tuple[bytes, FormatReader]] = [
     (rb"SQLite format 3", history.read_history),
     (rb"WARC/", captures.read_warc),
     (rb'\{\s*"log"\s*:\s*\{', captures.read_har),
@@ -54,7 +54,7 @@ class EventFiles:
             place = shown
             try:
                 with _open(name) as (file, content, read):
-                    for line in read(Source(shown, content, user_id, reject)):
+                    for line in read(InputFile(shown, content, user_id, reject)):
                         position = file.tell() if self.size else done + len(line.raw)
                         advance(position - done)
                         done, place = position, line.place
@@ -85,7 +85,7 @@ def _is_stream(path: Path) -> bool:
 
 
 @contextmanager
-def _open(name: str) -> Iterator[tuple[IO[bytes], BufferedReader, Reader]]:
+def _open(name: str) -> Iterator[tuple[IO[bytes], BufferedReader, FormatReader]]:
     """The file, its content without compression or byte order mark, and the reader for that."""
     try:
         file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
@@ -102,7 +102,7 @@ def _open(name: str) -> Iterator[tuple[IO[bytes], BufferedReader, Reader]]:
         yield file, BufferedReader(_Rewound(start, content), 2**18), read
 
 
-def _reader(name: str, start: bytes) -> Reader:
+def _reader(name: str, start: bytes) -> FormatReader:
     if name.lower().endswith((".html", ".htm")):
         return captures.read_html_file
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from streams.errors import AshiatoError, RejectedError
-from streams.files.lines import Line, Source, encode_event
+from streams.files.lines import InputFile, Line, encode_event
 
 # By a table that only this browser has: each visit's id, epoch seconds, URL and title.
 # Frames, downloads and the early hops of a redirect are left out.
@@ -27,7 +27,7 @@ _VISITS = {
 }
 
 
-def read_history(source: Source) -> Iterator[Line]:
+def read_history(source: InputFile) -> Iterator[Line]:
     # A running browser locks its database, and keeps the newest visits in a file beside it.
     with TemporaryDirectory() as folder:
         with (copy := Path(folder, "history")).open("wb") as file:
@@ -43,7 +43,7 @@ def read_history(source: Source) -> Iterator[Line]:
             ) from None
 
 
-def _visits(source: Source, database: sqlite3.Connection) -> Iterator[Line]:
+def _visits(source: InputFile, database: sqlite3.Connection) -> Iterator[Line]:
     database.text_factory = lambda text: text.decode(errors="replace")
     tables = {name for (name,) in database.execute("select name from sqlite_master")}
     if not (query := next((_VISITS[name] for name in _VISITS if name in tables), None)):

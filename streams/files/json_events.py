@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from streams.errors import RejectedError
-from streams.files.lines import Line, Source, encode_event
+from streams.files.lines import InputFile, Line, encode_event
 from streams.records.event import MAX_EVENT_BYTES
 
 # Room for a byte order mark and CRLF, and then one byte too many.
 _READ_LIMIT = MAX_EVENT_BYTES + 6
 
 
-def read_lines(source: Source) -> Iterator[Line]:
+def read_lines(source: InputFile) -> Iterator[Line]:
     number = 0
     while line := source.content.readline(_READ_LIMIT):
         number, rest = number + 1, line
@@ -23,15 +23,15 @@ def read_lines(source: Source) -> Iterator[Line]:
             yield Line(f"{source.name}:{number}", line)
 
 
-def read_array(source: Source) -> Iterator[Line]:
+def read_array(source: InputFile) -> Iterator[Line]:
     return (Line(place, encode_event(value)) for place, value in json_values(source, "item"))
 
 
-def read_indented(source: Source) -> Iterator[Line]:
+def read_indented(source: InputFile) -> Iterator[Line]:
     return (Line(place, encode_event(value)) for place, value in json_values(source, ""))
 
 
-def json_values(source: Source, prefix: str) -> Iterator[tuple[str, Any]]:
+def json_values(source: InputFile, prefix: str) -> Iterator[tuple[str, Any]]:
     """The values under an ijson prefix, each with its place, and never all in memory."""
     import ijson
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from streams.errors import Reject
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     name: str
     content: BufferedReader
     user_id: str

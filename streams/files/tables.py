@@ -9,17 +9,23 @@ from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
 from streams.errors import AshiatoError
-from streams.files.delimited import Rows, TableError, column_names, delimited_rows, named_rows
+from streams.files.delimited import (
+    NumberedRows,
+    TableError,
+    column_names,
+    delimited_rows,
+    named_rows,
+)
 from streams.files.text import as_text, read_bytes
 
 _MAX_SHEET_BYTES = 2**30
 
-Row = tuple[int, dict[str, str]]
+NamedRow = tuple[int, dict[str, str]]
 
 
 def read_table(
     path: Path, what: str, required: Sequence[str], known: Collection[str]
-) -> Iterator[Row]:
+) -> Iterator[NamedRow]:
     """Each row's number and its filled cells."""
     for number, cells in read_whole_rows(path, what, required, known):
         yield number, {name: cell for name, cell in cells.items() if cell}
@@ -27,12 +33,12 @@ def read_table(
 
 def read_whole_rows(
     path: Path, what: str, required: Sequence[str], known: Collection[str]
-) -> Iterator[Row]:
+) -> Iterator[NamedRow]:
     """Each row's number and all its cells, under lower-case column names.
 
     The header is the first row that has the `required` columns, so a title may stand above it.
     """
-    tables: Iterable[Rows]
+    tables: Iterable[NumberedRows]
     content = read_bytes(path, what)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise AshiatoError(f"{path} is an old or locked Excel file: save it as plain XLSX or CSV")
@@ -53,7 +59,7 @@ def read_whole_rows(
     raise AshiatoError(f"{path} ({what}) needs a header with the columns {' and '.join(required)}")
 
 
-def _sheets(path: Path, content: bytes) -> Iterator[Rows]:
+def _sheets(path: Path, content: bytes) -> Iterator[NumberedRows]:
     from openpyxl import load_workbook
 
     try:
@@ -67,7 +73,7 @@ def _sheets(path: Path, content: bytes) -> Iterator[Rows]:
         raise AshiatoError(f"{path} is damaged, or no XLSX file: save it again") from None
 
 
-def _json_rows(path: Path, text: str) -> Iterator[Row]:
+def _json_rows(path: Path, text: str) -> Iterator[NamedRow]:
     is_array = text.lstrip().startswith("[")
     for number, line in enumerate([text] if is_array else text.split("\n"), start=1):
         try:

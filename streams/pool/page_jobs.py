@@ -19,9 +19,9 @@ PAGE_CPU_SECONDS, _FURTHER_CPU_SECONDS = 20, 2
 BATCH_EVENTS = 32
 _BATCH_BYTES = 2**20
 
-Result = TypeVar("Result")
+PerPage = TypeVar("PerPage")
 Each = TypeVar("Each")
-Work = Callable[[Pipeline, Sequence[Arrived]], list[Result]]
+PageWork = Callable[[Pipeline, Sequence[Arrived]], list[PerPage]]
 """Gives a result for each event. If it raises, it gets them again one at a time."""
 
 
@@ -31,27 +31,33 @@ class RawEvent(NamedTuple):
 
 
 def submit_pages(
-    pool: Pool, work: Work[Result], events: Sequence[RawEvent], selection: Selection | None = None
-) -> Future[list[Result | RejectedError | None]]:
+    pool: Pool,
+    work: PageWork[PerPage],
+    events: Sequence[RawEvent],
+    selection: Selection | None = None,
+) -> Future[list[PerPage | RejectedError | None]]:
     """For each event what `work` made of it, why it was rejected, or None if it is not selected."""
     return pool.submit_with(partial(_read_all, work, events, selection or Selection()))
 
 
-def batches(values: Iterable[Each], size: Callable[[Each], int]) -> Iterator[list[Each]]:
+def batches(
+    values: Iterable[Each], size: Callable[[Each], int] = lambda _: 0, most: int = BATCH_EVENTS
+) -> Iterator[list[Each]]:
+    """A batch ends at `most` values, or once their sizes add up to a job's worth of bytes."""
     batch: list[Each] = []
     total = 0
     for value in values:
         batch.append(value)
         total += size(value)
-        if is_full(len(batch), total):
+        if is_full(len(batch), total, most):
             yield batch
             batch, total = [], 0
     if batch:
         yield batch
 
 
-def is_full(events: int, size: int) -> bool:
-    return events >= BATCH_EVENTS or size >= _BATCH_BYTES
+def is_full(values: int, size: int, most: int = BATCH_EVENTS) -> bool:
+    return values >= most or size >= _BATCH_BYTES
 
 
 def visits_of(pipeline: Pipeline, events: Sequence[Arrived]) -> list[Visit]:
@@ -62,11 +68,11 @@ def visits_of(pipeline: Pipeline, events: Sequence[Arrived]) -> list[Visit]:
 
 
 def _read_all(
-    work: Work[Result], events: Sequence[RawEvent], selection: Selection, run: Runner
-) -> list[Result | RejectedError | None]:
+    work: PageWork[PerPage], events: Sequence[RawEvent], selection: Selection, run: Runner
+) -> list[PerPage | RejectedError | None]:
     """After a death, one at a time, to find the page that caused it."""
     try:
-        results: list[Result | RejectedError | None] = run(
+        results: list[PerPage | RejectedError | None] = run(
             _read, work, events, selection, may_retry=len(events) == 1
         )
     except JobKilledError as error:
@@ -77,9 +83,9 @@ def _read_all(
 
 
 def _read(
-    pipeline: Pipeline, work: Work[Result], events: Sequence[RawEvent], selection: Selection
-) -> list[Result | RejectedError | None]:
-    results: list[Result | RejectedError | None] = [None] * len(events)
+    pipeline: Pipeline, work: PageWork[PerPage], events: Sequence[RawEvent], selection: Selection
+) -> list[PerPage | RejectedError | None]:
+    results: list[PerPage | RejectedError | None] = [None] * len(events)
     wanted: dict[int, Arrived] = {}
     with cpu_limit(PAGE_CPU_SECONDS + _FURTHER_CPU_SECONDS * (len(events) - 1)):
         for number, (value, arrival) in enumerate(events):
@@ -98,8 +104,8 @@ def _read(
 
 
 def _work_on(
-    pipeline: Pipeline, work: Work[Result], events: Sequence[Arrived]
-) -> Sequence[Result | RejectedError]:
+    pipeline: Pipeline, work: PageWork[PerPage], events: Sequence[Arrived]
+) -> Sequence[PerPage | RejectedError]:
     try:
         return work(pipeline, events) if events else []
     except Exception as error:

@@ -14,7 +14,7 @@ from streams.pool.fork_server import Child, ForkServer
 from streams.stages.pipeline import Pipeline
 
 Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Returned = TypeVar("Returned")
 Job = TypeVar("Job")
 Runner = Callable[..., Any]
 """`run(job, *arguments, may_retry=True)` does `job(pipeline, *arguments)` in a pool process."""
@@ -36,19 +36,19 @@ class Pool:
 
     def submit(
         self,
-        job: Callable[Concatenate[Pipeline, Arguments], Result],
+        job: Callable[Concatenate[Pipeline, Arguments], Returned],
         /,
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
-    ) -> Future[Result]:
+    ) -> Future[Returned]:
         """Run `job(pipeline, ...)`. The future raises what the job did, or JobKilledError."""
         return self.submit_with(lambda run: run(partial(job, **kwargs), *args))
 
-    def submit_with(self, plan: Callable[[Runner], Result]) -> Future[Result]:
+    def submit_with(self, plan: Callable[[Runner], Returned]) -> Future[Returned]:
         """Lend `plan` a process, for as many jobs as it needs."""
         return self._lane.threads.submit(self._lend, self._lane, plan)
 
-    def submit_long(self, job: Callable[..., Result], *args: object) -> Future[Result]:
+    def submit_long(self, job: Callable[..., Returned], *args: object) -> Future[Returned]:
         """In further processes, up to `long_jobs` at once, so that no other job waits for it."""
         lane = self._long_lane
         return lane.threads.submit(self._lend, lane, lambda run: run(job, *args))
@@ -73,7 +73,7 @@ class Pool:
         for lane in lanes:
             lane.threads.shutdown()
 
-    def _lend(self, lane: "_Lane", plan: Callable[[Runner], Result]) -> Result:
+    def _lend(self, lane: "_Lane", plan: Callable[[Runner], Returned]) -> Returned:
         process = lane.idle.get()
         try:
             return plan(partial(process.run, self.pipeline))

@@ -14,10 +14,10 @@ from streams.errors import AshiatoError
 from streams.records.digest import digest
 from streams.settings import Settings
 
-Role = Literal["admin", "analyst", "ads", "ingest"]
+TokenRole = Literal["admin", "analyst", "ads", "ingest"]
 SESSION_SECONDS = 12 * 3600
 LINK_SECONDS = 7 * 86400
-_SETTINGS: dict[Role, str] = {
+_SETTINGS: dict[TokenRole, str] = {
     "admin": "token",
     "analyst": "analyst_token",
     "ads": "ads_token",
@@ -38,16 +38,16 @@ class Access:
         self._key = generated["signing"]
         self._logouts = settings.data_dir / "logouts"
 
-    def role_of_token(self, token: str) -> Role | None:
+    def role_of_token(self, token: str) -> TokenRole | None:
         given = token.strip().encode()
         found = (r for r, own in self.tokens.items() if hmac.compare_digest(own.encode(), given))
         return next(found, None)
 
-    def session(self, role: Role) -> str:
+    def session(self, role: TokenRole) -> str:
         """It is signed with the role's token too, so a new token ends all its sessions."""
         return _sign(self._key + self.tokens[role], secrets.token_hex(8), SESSION_SECONDS)
 
-    def role_of_session(self, cookie: str) -> Role | None:
+    def role_of_session(self, cookie: str) -> TokenRole | None:
         found = (role for role, token in self.tokens.items() if _verify(self._key + token, cookie))
         return None if self._logout(cookie).exists() else next(found, None)
 

@@ -10,17 +10,17 @@ from fastapi.responses import StreamingResponse
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _PIECE_CHARS = 2**16
 
-Rows = Iterable[Sequence[object]]
+CsvRows = Iterable[Sequence[object]]
 
 
-def csv_response(name: str, columns: Sequence[str], rows: Rows) -> StreamingResponse:
+def csv_response(name: str, columns: Sequence[str], rows: CsvRows) -> StreamingResponse:
     headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
     return StreamingResponse(
         _pieces(chain([columns], rows)), 200, headers, "text/csv; charset=utf-8"
     )
 
 
-def _pieces(rows: Rows) -> Iterator[str]:
+def _pieces(rows: CsvRows) -> Iterator[str]:
     yield "\ufeff"
     text = StringIO()
     # With every text quoted, a semicolon starts no cell where Excel takes it for the separator.

@@ -14,7 +14,7 @@ from streams.results.counts import Counts
 from streams.results.database import ResultsDatabase
 from streams.results.writer import Writer
 from streams.settings import Settings
-from streams.web.access import Access, Role
+from streams.web.access import Access, TokenRole
 
 COOKIE = "ashiato"
 
@@ -67,7 +67,7 @@ TheDatabase = Annotated[ResultsDatabase, Depends(_database)]
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
-def allow(*roles: Role) -> Any:
+def allow(*roles: TokenRole) -> Any:
     """A dependency that lets in these roles and the admin."""
 
     async def check(request: Request, state: TheState, bearer: _Bearer) -> None:
@@ -83,7 +83,7 @@ def allow(*roles: Role) -> Any:
     return Depends(check)
 
 
-def _session(request: Request, state: State) -> Role | None:
+def _session(request: Request, state: State) -> TokenRole | None:
     """A cookie only ever reads, and only for this site's own pages and the address bar.
 
     SameSite alone would trust other ports and subdomains.

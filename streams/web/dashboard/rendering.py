@@ -14,7 +14,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-Row = TypeVar("Row")
+Listed = TypeVar("Listed")
 
 PAGE_ROWS = 50
 _FOLDER = Path(__file__).parent
@@ -31,13 +31,13 @@ CONTENT_SECURITY_POLICY = (
 PageNumber = Annotated[int, Query(ge=1)]
 
 
-class Paged(NamedTuple, Generic[Row]):
-    rows: Sequence[Row]
+class Paged(NamedTuple, Generic[Listed]):
+    rows: Sequence[Listed]
     number: int
     pages: int
 
 
-def paged(rows: Sequence[Row], number: int, size: int = PAGE_ROWS) -> Paged[Row]:
+def paged(rows: Sequence[Listed], number: int, size: int = PAGE_ROWS) -> Paged[Listed]:
     pages = max(1, -(-len(rows) // size))
     number = min(number, pages)
     return Paged(rows[(number - 1) * size : number * size], number, pages)
