@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
-from streams.files.tables import NamedRow
+from streams.files.delimited import NamedRow
 
 _STOCK = "availability stock_status in_stock is_in_stock is_available available"
 _OPPOSITE = """paused is_paused disabled is_disabled inactive is_inactive archived is_archived

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from streams.catalog.catalog import Catalog
 from streams.errors import AshiatoError
-from streams.files.text import stamp
+from streams.files.stamp import stamp
 from streams.logs import fields
 
 log = logging.getLogger(__name__)

@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from streams.catalog.columns import FIELD_OF, expected_words, is_on, used_columns
 from streams.errors import AshiatoError
-from streams.files.tables import NamedRow, read_whole_rows
+from streams.files.tables import read_table
 from streams.records.times import day_end, day_start, in_zone, parse_year_first
 
+_REQUIRED = ("id", "title")
 _KEYWORD_SEPARATORS = re.compile(r"[,;|、\n]")
 
 
@@ -56,7 +57,7 @@ class CatalogError(AshiatoError):
 
 def read_catalog(path: Path, timezone: ZoneInfo) -> list[Item]:
     """One bad row refuses the file. Each is named by row and column."""
-    rows = _rows(path)
+    rows = read_table(path, "catalog", _REQUIRED, FIELD_OF)
     columns = used_columns(rows)
     items: dict[str, Item] = {}
     problems = []
@@ -84,13 +85,9 @@ def read_catalog(path: Path, timezone: ZoneInfo) -> list[Item]:
 
 def unused_columns(path: Path) -> list[str]:
     """In the file's order. One without a name is given by its place, like #5."""
-    rows = _rows(path)
+    rows = read_table(path, "catalog", _REQUIRED, FIELD_OF)
     used = used_columns(rows)
     return list({column: None for _, cells in rows for column in cells if column not in used})
-
-
-def _rows(path: Path) -> list[NamedRow]:
-    return list(read_whole_rows(path, "catalog", ("id", "title"), FIELD_OF))
 
 
 def _values(cells: dict[str, str], timezone: ZoneInfo) -> tuple[dict[str, Any], list[str]]:

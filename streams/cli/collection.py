@@ -48,8 +48,9 @@ def document_files(
     whole_records: bool = False,
     files_replace: bool = False,
 ) -> "DocumentFiles":
-    from streams.collection.documents import Columns, column_name
+    from streams.collection.documents import Columns
     from streams.collection.files import DocumentFiles
+    from streams.files.delimited import column_name
 
     columns = Columns(column_name(id_column), column_name(text_column), whole_records)
     documents = DocumentFiles(files, columns, rejections, files_replace=files_replace)

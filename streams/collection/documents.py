@@ -2,10 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping
-from functools import lru_cache
+from collections.abc import Container, Mapping
 from typing import NamedTuple
-from unicodedata import normalize
 
 from clustering.text.clean import one_line
 from streams.errors import RejectedError
@@ -37,13 +35,8 @@ class Columns(NamedTuple):
     whole_records: bool = False
     """Whether a JSON record without text is itself the document."""
 
-    def has_text(self, record: Mapping[str, object]) -> bool:
-        return self.text in record or "html" in record
-
-
-@lru_cache(maxsize=1000)
-def column_name(given: str) -> str:
-    return re.sub(r"[\s-]+", "_", normalize("NFKC", given).strip().lower())
+    def has_text(self, names: Container[str]) -> bool:
+        return self.text in names or "html" in names
 
 
 def document_of(place: str, record: Mapping[str, object], columns: Columns) -> Document:

@@ -1,25 +1,22 @@
 """Documents from files of any kind, plain or gzipped, from folders, or from standard input."""
 
 import codecs
-import gzip
 import re
-import sys
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from io import BufferedReader
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 from w3lib.encoding import html_to_unicode
 
 from clustering.text.clean import one_line
 from storage.collection.seen_ids import SeenIds
 from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, Document, document_of
-from streams.collection.records import TOO_LARGE, FileRecord, csv_records, find_header, json_records
+from streams.collection.records import TOO_LARGE, FileRecord, csv_records, json_records
 from streams.errors import AshiatoError, Reject, RejectedError
-from streams.files.lines import InputFile
+from streams.files.delimited import find_header
+from streams.files.lines import GZIP_DAMAGE, GZIP_ERRORS, InputFile, opened, shown_name
 from streams.files.tables import read_table
 from streams.files.text import as_text
 
@@ -27,6 +24,7 @@ _HTML = (".html", ".htm", ".xhtml")
 _TEXT = (".txt", ".text", ".md", ".rst")
 _TABLES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".xlsx")
 _START_BYTES = 2**18
+_HEADER_LINES = 50
 _RECORDS_LOOKED_AT = 100
 _NOT_TEXT = RejectedError("bad_body", "this is binary data, not text")
 
@@ -74,18 +72,18 @@ class DocumentFiles:
                     self.passed_over.append(file)
 
     def _documents(self, name: str, id: str | None) -> Iterator[Document]:
-        place = shown = "standard input" if name == "-" else name
+        place = shown = shown_name(name)
         try:
-            with ExitStack() as stack:
-                source = InputFile(shown, _open(name, stack), "", self._reject)
+            with opened(name) as (_, content):
+                # The buffer holds enough to tell the kind and the encoding.
+                source = InputFile(shown, BufferedReader(content, _START_BYTES), "", self._reject)
                 for place, record in self._records(source, id):
                     try:
                         yield document_of(place, record, self._columns)
                     except RejectedError as rejection:
                         self._reject(place, rejection)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            cause = "the gzip data is damaged or cut off after this"
-            self._reject(place, RejectedError("bad_body", cause))
+        except GZIP_ERRORS:
+            self._reject(place, RejectedError("bad_body", GZIP_DAMAGE))
         except (OSError, AshiatoError) as error:
             if id is None:
                 raise
@@ -99,11 +97,12 @@ class DocumentFiles:
         if suffix == ".xlsx":
             names = (columns.id, columns.text)
             rows = read_table(Path(source.name), "documents", names, (*names, "title"))
-            return ((f"{source.name}, row {n}", {columns.text: ""} | row) for n, row in rows)
+            return ((f"{source.name}, row {n}", row) for n, row in rows)
         whole_lines = head[: head.rfind(b"\n") + 1] if len(head) == _START_BYTES else head
         encoding, start = html_to_unicode(None, whole_lines or head)
         is_json = re.match(r'\s*(\[\s*)?\{\s*["}]|\s*\[\s*\]\s*$', start)
-        header = None if is_json else find_header(start, columns)
+        top = [] if is_json else re.split(r"\r\n?|\n", start)[:_HEADER_LINES]
+        header = find_header(top, lambda names: columns.id in names and columns.has_text(names))
         # Excel saves a table as .txt, but in a folder such a file is always one document.
         is_table = (is_json or header) and id is None
         id = id or source.name
@@ -163,11 +162,3 @@ def _suffix(name: str) -> str:
 def _streaming(encoding: str, head: bytes) -> str:
     """The encoding for the rest of a file. A start in plain ASCII is taken for UTF-8."""
     return "utf-8" if head.isascii() else encoding
-
-
-def _open(name: str, stack: ExitStack) -> BufferedReader:
-    """Without compression, and with enough in its buffer to tell its kind and encoding."""
-    file: Any = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
-    if file.peek(2).startswith(b"\x1f\x8b"):
-        file = gzip.GzipFile(fileobj=file)
-    return BufferedReader(file, _START_BYTES)

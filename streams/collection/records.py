@@ -8,8 +8,9 @@ from io import TextIOWrapper
 from itertools import chain, islice
 from typing import Any
 
-from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns, column_name
+from streams.collection.documents import MAX_DOCUMENT_BYTES, Columns
 from streams.errors import AshiatoError, RejectedError
+from streams.files.delimited import Header, TableError, column_name
 from streams.files.json_events import json_values, read_lines
 from streams.files.lines import InputFile
 
@@ -17,8 +18,7 @@ FileRecord = tuple[str, dict[str, Any]]
 """Its place, and its values under their `column_name`."""
 
 TOO_LARGE = RejectedError("too_large", "the document is over 16 MiB")
-_SEPARATORS = ",;\t|"
-_HEADER_LINES = 50
+_ONE_CELL = "the row has only one cell: put quotes around a cell that holds a line break"
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -52,52 +52,33 @@ def _json_lines(source: InputFile) -> Iterator[tuple[str, Any]]:
             yield place, value
 
 
-def find_header(start: str, columns: Columns) -> tuple[int, str] | None:
-    """The number of lines above the header of a CSV file, and its separator."""
-    for above, line in enumerate(re.split(r"\r\n?|\n", start)[:_HEADER_LINES]):
-        for separator in _SEPARATORS:
-            names = dict.fromkeys(map(column_name, line.replace('"', "").split(separator)))
-            if columns.id in names and columns.has_text(names):
-                return above, separator
-    return None
-
-
 def csv_records(
     source: InputFile, encoding: str, above: int, separator: str, columns: Columns
 ) -> Iterator[FileRecord]:
+    """Unlike a catalog's cell, a text may look like rows, so quotes are taken at their word."""
     text = TextIOWrapper(source.content, encoding, "surrogateescape", newline="")
     csv.field_size_limit(MAX_DOCUMENT_BYTES)
     lines = islice(text, above, None)
-    header = chain([next(lines).lstrip("\ufeff")], lines)
-    rows = csv.reader(header, delimiter=separator, skipinitialspace=True, strict=True)
-    names: list[str] = []
+    unmarked = chain([next(lines).lstrip("\ufeff")], lines)
+    rows = csv.reader(unmarked, delimiter=separator, skipinitialspace=True, strict=True)
+    header = None
     while True:
         place = f"{source.name}:{above + rows.line_num + 1}"
         try:
             if (cells := next(rows, None)) is None:
                 return
+            if header is None:
+                header = Header(cells, (columns.id, columns.text, "title"))
+            elif len(cells) == 1 and cells[0].strip():
+                raise TableError(_ONE_CELL)
+            elif any(map(_UNDECODED.search, cells)):
+                raise TableError(f"the row is not {encoding} like the first: save it as UTF-8")
+            elif record := header.named(cells):
+                yield place, record
         except (csv.Error, UnicodeError) as error:
             cause = f"check the quotes, up to line {above + rows.line_num} ({error})"
             source.reject(place, RejectedError("bad_field", cause))
-            continue
-        if not names:
-            names = list(map(column_name, cells))
-            if twice := [n for n in (columns.id, columns.text, "title") if names.count(n) > 1]:
-                raise AshiatoError(f"{source.name} has two columns named {twice[0]}: remove one")
-        elif any(map(str.strip, cells[len(names) :])):
-            cause = "more cells than columns: put quotes around a cell that holds the separator"
-            source.reject(place, RejectedError("bad_field", cause))
-        elif len(cells) == 1 and cells[0].strip():
-            cause = "the row has only one cell: put quotes around a cell that holds a line break"
-            source.reject(place, RejectedError("bad_field", cause))
-        elif any(map(_UNDECODED.search, cells)):
-            cause = f"the row is not {encoding}, as the file's start is: save the file as UTF-8"
-            source.reject(place, RejectedError("bad_field", cause))
-        elif any(map(str.strip, cells)) and not _is_header(cells, names):
-            yield place, dict(zip(names, chain(cells, [""] * len(names)), strict=False))
-
-
-def _is_header(cells: list[str], names: list[str]) -> bool:
-    """Files that were joined repeat it."""
-    pairs = zip(cells, names, strict=False)
-    return all(len(cell) < 100 and column_name(cell.lstrip("\ufeff")) == n for cell, n in pairs)
+        except TableError as error:
+            if header is None:
+                raise AshiatoError(f"{source.name} has {error}") from None
+            source.reject(place, RejectedError("bad_field", str(error)))

@@ -5,12 +5,16 @@ This is also part of the mitmproxy addon, so it uses only the standard library.
 
 import csv
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from io import StringIO
+from itertools import chain, repeat
 from unicodedata import normalize
 
 NumberedRows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet counts, and its cells."""
+NamedRow = tuple[int, dict[str, str]]
+"""A row's number, and its cells by `column_name`. A column without a name is like #5."""
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _SEPARATOR_IN_PROSE = re.compile(r"[,;|] |(?<=\d),(?=\d{3}(?!\d))")
@@ -20,45 +24,61 @@ class TableError(ValueError):
     """The message follows the file's name, and quotes no cell."""
 
 
-def column_names(cells: Iterable[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", normalize("NFKC", cell).strip().lower()) for cell in cells]
+@lru_cache(maxsize=1000)  # The keys of JSON records recur.
+def column_name(cell: str) -> str:
+    return re.sub(r"[\s-]+", "_", normalize("NFKC", cell).lstrip("\ufeff").strip().lower())
+
+
+class Header:
+    def __init__(self, cells: Iterable[str], known: Iterable[str]) -> None:
+        """Raises TableError if a `known` column stands twice."""
+        self._names = list(map(column_name, cells))
+        if twice := [name for name in known if self._names.count(name) > 1]:
+            raise TableError(f"two columns named {twice[0]}: remove one")
+
+    def named(self, cells: Sequence[str]) -> dict[str, str] | None:
+        """None for an empty row, and for the header again, as in files that were joined."""
+        if any(map(str.strip, cells[len(self._names) :])):
+            raise TableError(
+                "more cells than columns: put quotes around a cell that holds the separator"
+            )
+        named = list(zip(self._names, chain(cells, repeat("")), strict=False))
+        same = (len(cell) < 100 and column_name(cell) == name for name, cell in named[: len(cells)])
+        if not any(map(str.strip, cells)) or (len(cells) > 1 and all(same)):
+            return None
+        return {name or f"#{n}": cell for n, (name, cell) in enumerate(named, 1) if name or cell}
+
+
+def find_header(lines: Iterable[str], fits: Callable[[set[str]], bool]) -> tuple[int, str] | None:
+    """The number of lines above the first whose column names fit, and its separator."""
+    for above, line in enumerate(lines):
+        for separator in ",;\t|":
+            if fits(set(map(column_name, line.replace('"', "").split(separator)))):
+                return above, separator
+    return None
 
 
 def delimited_rows(text: str, required: Collection[str]) -> NumberedRows:
-    """From the header on, which is the first line with these columns and tells the separator."""
+    """From the header on, which is the first line with these columns."""
     lines = StringIO(text, newline="").readlines()
-    for start, line in enumerate(lines):
-        for separator in ",;\t|":
-            if set(required) <= set(column_names(line.replace('"', "").split(separator))):
-                return enumerate(_split_rows(lines, start, separator), start=start + 1)
-    return iter(())
+    if header := find_header(lines, set(required).issubset):
+        yield from enumerate(_split_rows(lines, *header), start=header[0] + 1)
 
 
 def named_rows(
     rows: NumberedRows, required: Collection[str], known: Iterable[str]
-) -> Iterator[tuple[int, dict[str, str]]] | None:
-    """The filled rows below the header, by column name. None if no row is such a header."""
+) -> list[NamedRow] | None:
+    """The filled rows below the header. None if no row has the `required` columns."""
+    header, named = None, []
     for number, cells in rows:
-        if set(required) <= set(columns := column_names(cells)):
-            if twice := [name for name in known if columns.count(name) > 1]:
-                raise TableError(f"row {number}: two columns named {twice[0]}: remove one")
-            return _below_header(columns, rows)
-    return None
-
-
-def _below_header(columns: list[str], rows: NumberedRows) -> Iterator[tuple[int, dict[str, str]]]:
-    names = [name or f"#{place}" for place, name in enumerate(columns, start=1)]
-    blank = dict.fromkeys(filter(None, columns), "")
-    for number, cells in rows:
-        cells = [cell.strip() for cell in cells]
-        if any(cells[len(columns) :]):
-            raise TableError(
-                f"row {number}: more cells than columns; "
-                "put quotes around a cell that holds the separator"
-            )
-        is_header = column_names(cells[:1]) == columns[:1] and column_names(cells) == columns
-        if any(cells) and not is_header:
-            yield number, blank | {n: cell for n, cell in zip(names, cells, strict=False) if cell}
+        try:
+            if header and (row := header.named([cell.strip() for cell in cells])):
+                named.append((number, row))
+            elif not header and set(required) <= set(map(column_name, cells)):
+                header = Header(cells, known)
+        except TableError as error:
+            raise TableError(f"row {number}: {error}") from None
+    return named if header else None
 
 
 def _split_rows(lines: list[str], start: int, separator: str) -> Iterator[list[str]]:

@@ -1,22 +1,17 @@
 """Events from files of any kind, plain or gzipped, or from standard input."""
 
 import codecs
-import gzip
 import re
-import sys
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from io import BufferedReader, RawIOBase
 from pathlib import Path
 from typing import IO, Any
 
 from streams.errors import AshiatoError, Reject, RejectedError
 from streams.files import captures, history, json_events
-from streams.files.lines import InputFile, Line
+from streams.files.lines import GZIP_DAMAGE, GZIP_ERRORS, InputFile, Line, opened, shown_name
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_ERRORS = (gzip.BadGzipFile, EOFError, zlib.error)
 _START_BYTES = 4096
 
 FormatReader = Callable[[InputFile], Iterator[Line]]
@@ -39,7 +34,7 @@ class EventFiles:
         self._as_user = as_user
         regular = [name for name in names if name != "-" and not _is_stream(Path(name))]
         for name in regular:
-            with suppress(*_GZIP_ERRORS), _open(name):
+            with suppress(*GZIP_ERRORS), _open(name):
                 pass
         self.size = (
             sum(Path(name).stat().st_size for name in names) if regular == list(names) else None
@@ -49,25 +44,23 @@ class EventFiles:
     def lines(self, advance: Callable[[int], None], reject: Reject) -> Iterator[Line]:
         """The events, each as JSON. `advance` is told of the bytes read."""
         for name in self._names:
-            shown, done = "standard input" if name == "-" else name, 0
+            place, done = shown_name(name), 0
             user_id = self._as_user or Path(name).name.lstrip(".").partition(".")[0]
-            place = shown
             try:
                 with _open(name) as (file, content, read):
-                    for line in read(InputFile(shown, content, user_id, reject)):
+                    for line in read(InputFile(place, content, user_id, reject)):
                         position = file.tell() if self.size else done + len(line.raw)
                         advance(position - done)
                         done, place = position, line.place
                         yield line
-            except _GZIP_ERRORS:
-                cause = "the gzip data is damaged or cut off after this"
-                reject(place, RejectedError("not_json", cause))
+            except GZIP_ERRORS:
+                reject(place, RejectedError("not_json", GZIP_DAMAGE))
 
 
 class _Rewound(RawIOBase):
     """A stream with its start put back. A pipe can neither seek nor peek far enough."""
 
-    def __init__(self, start: bytes, rest: BufferedReader | gzip.GzipFile) -> None:
+    def __init__(self, start: bytes, rest: BufferedReader) -> None:
         self._start, self._rest = start, rest
 
     def readable(self) -> bool:
@@ -87,12 +80,7 @@ def _is_stream(path: Path) -> bool:
 @contextmanager
 def _open(name: str) -> Iterator[tuple[IO[bytes], BufferedReader, FormatReader]]:
     """The file, its content without compression or byte order mark, and the reader for that."""
-    try:
-        file: Any = sys.stdin.buffer if name == "-" else Path(name).open("rb")  # noqa: SIM115
-    except OSError as error:
-        raise AshiatoError(f"cannot read {name}: {error.strerror}") from None
-    with nullcontext() if name == "-" else file:
-        content = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+    with opened(name) as (file, content):
         start = content.read1(_START_BYTES)
         while len(start.strip()) < 20 and (more := content.read1(_START_BYTES)):
             start = start[-_START_BYTES:] + more
@@ -108,7 +96,7 @@ def _reader(name: str, start: bytes) -> FormatReader:
     if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise AshiatoError(f"{name} is UTF-16: save it as UTF-8")
     if start.startswith(b"PK\x03\x04"):
-        raise AshiatoError(f"{name} is a zip database or a spreadsheet, not a file of events")
+        raise AshiatoError(f"{name} is a zip archive or a spreadsheet, not a file of events")
     start = start.removeprefix(codecs.BOM_UTF8).lstrip()
     # A file of events may start with a damaged line.
     has_events = re.search(rb'\n\{.*"user_id"', start) and start.startswith(b"<")

@@ -10,9 +10,10 @@ from zipfile import BadZipFile, ZipFile
 
 from streams.errors import AshiatoError
 from streams.files.delimited import (
+    NamedRow,
     NumberedRows,
     TableError,
-    column_names,
+    column_name,
     delimited_rows,
     named_rows,
 )
@@ -20,24 +21,11 @@ from streams.files.text import as_text, read_bytes
 
 _MAX_SHEET_BYTES = 2**30
 
-NamedRow = tuple[int, dict[str, str]]
-
 
 def read_table(
     path: Path, what: str, required: Sequence[str], known: Collection[str]
-) -> Iterator[NamedRow]:
-    """Each row's number and its filled cells."""
-    for number, cells in read_whole_rows(path, what, required, known):
-        yield number, {name: cell for name, cell in cells.items() if cell}
-
-
-def read_whole_rows(
-    path: Path, what: str, required: Sequence[str], known: Collection[str]
-) -> Iterator[NamedRow]:
-    """Each row's number and all its cells, under lower-case column names.
-
-    The header is the first row that has the `required` columns, so a title may stand above it.
-    """
+) -> list[NamedRow]:
+    """The header is the first row that has the `required` columns. A title may stand above it."""
     tables: Iterable[NumberedRows]
     content = read_bytes(path, what)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -45,15 +33,13 @@ def read_whole_rows(
     if content.startswith(b"PK\x03\x04"):
         tables = _sheets(path, content)
     elif re.match(r"\s*(\[\s*)?\{", text := as_text(content)):
-        yield from _json_rows(path, text)
-        return
+        return list(_json_rows(path, text))
     else:
         tables = [delimited_rows(text, required)]
     try:
         for table in tables:
-            if rows := named_rows(table, required, known):
-                yield from rows
-                return
+            if (rows := named_rows(table, required, known)) is not None:
+                return rows
     except TableError as error:
         raise AshiatoError(f"{path}, {error}") from None
     raise AshiatoError(f"{path} ({what}) needs a header with the columns {' and '.join(required)}")
@@ -84,9 +70,8 @@ def _json_rows(path: Path, text: str) -> Iterator[NamedRow]:
         for row, fields in enumerate(value, start=1) if is_array else [(number, value)]:
             if not isinstance(fields, dict):
                 raise AshiatoError(f"{path}, row {row}: it should be a JSON object")
-            cells = zip(column_names(fields), map(_cell, fields.values()), strict=True)
             if fields:
-                yield row, {name: cell.strip() for name, cell in cells}
+                yield row, {column_name(name): _cell(own).strip() for name, own in fields.items()}
 
 
 def _cell(value: object) -> str:

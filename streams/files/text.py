@@ -1,6 +1,5 @@
 """Reads the small files that people edit: the catalog, the members and the word lists."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
@@ -22,11 +21,3 @@ def as_text(content: bytes) -> str:
 
 def read_text(path: Path, what: str) -> str:
     return as_text(read_bytes(path, what))
-
-
-def stamp(path: Path) -> tuple[int, ...]:
-    """It differs whenever the file has been written or replaced."""
-    with suppress(OSError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-    return ()

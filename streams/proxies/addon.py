@@ -9,12 +9,13 @@ import re
 from pathlib import Path
 
 from clustering.privacy import host_rules
-from streams.files import delimited
+from streams.files import delimited, stamp
 from streams.proxies import members, mitm, spool
 from streams.records import page_views
 from streams.settings import Settings
 from streams.stages.page_reader import private_hosts
 
+_PARTS = (host_rules, delimited, stamp, page_views, members, spool, mitm)
 _OWN_IMPORT = re.compile(
     r"^from (?:clustering|streams)\.\S+ import (?:\([^)]*\)|.*)\n", re.MULTILINE
 )
@@ -22,7 +23,6 @@ _OWN_IMPORT = re.compile(
 
 def write_addon(settings: Settings) -> Path:
     """It holds the private hosts of these settings, and no secret."""
-    sources = map(inspect.getsource, (host_rules, delimited, page_views, members, spool, mitm))
     scheme = "https" if settings.web.tls_cert else "http"
     arguments = (
         private_hosts(settings),
@@ -34,7 +34,7 @@ def write_addon(settings: Settings) -> Path:
     text = "\n\n".join(
         [
             "# Written by `ashiato mitm-addon`. Run that again after a change of settings.",
-            *(_OWN_IMPORT.sub("", source) for source in sources),
+            *(_OWN_IMPORT.sub("", source) for source in map(inspect.getsource, _PARTS)),
             f"addons = [Ashiato{arguments!r}]\n",
         ]
     )

@@ -11,7 +11,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from streams.files.delimited import TableError, delimited_rows, named_rows
+from streams.files.delimited import NamedRow, TableError, delimited_rows, named_rows
+from streams.files.stamp import stamp
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,7 @@ class Members:
         """Raises ValueError, with a message for the operator."""
         self.path = path
         self._lock = threading.Lock()
-        self._stamp = self._read_stamp()
+        self._stamp = stamp(path)
         self._by_login: dict[str, Member]
         self._seals: set[str] | None
         self._load()
@@ -53,8 +54,8 @@ class Members:
             return self._seals
 
     def _follow(self) -> None:
-        if (stamp := self._read_stamp()) != self._stamp:
-            self._stamp = stamp
+        if (seen := stamp(self.path)) != self._stamp:
+            self._stamp = seen
             try:
                 self._load()
             except ValueError as error:
@@ -68,13 +69,6 @@ class Members:
         }
         self._seals = {member.seal for member in self._by_login.values()}
 
-    def _read_stamp(self) -> tuple[int, ...]:
-        try:
-            status = self.path.stat()
-        except OSError:
-            return ()
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
 
 def read_members(path: Path) -> dict[str, str]:
     """By login, in lower case, as Squid gives it. Messages name rows, and never a login."""
@@ -86,14 +80,14 @@ def read_members(path: Path) -> dict[str, str]:
         raise ValueError(f"{path} is not UTF-8: save it as CSV in UTF-8") from None
     try:
         rows = named_rows(delimited_rows(text, _MEMBER_COLUMNS), _MEMBER_COLUMNS, _MEMBER_COLUMNS)
-        if rows:
+        if rows is not None:
             return _by_login(rows)
     except TableError as error:
         raise ValueError(f"{path}, {error}") from None
     raise ValueError(f"{path} (members) needs a header with the columns login and user_id")
 
 
-def _by_login(rows: Iterable[tuple[int, dict[str, str]]]) -> dict[str, str]:
+def _by_login(rows: Iterable[NamedRow]) -> dict[str, str]:
     user_ids: dict[str, str] = {}
     for number, cells in rows:
         login, user_id = cells["login"], cells["user_id"]
