@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo, available_timezones
 
+from loky import cpu_count
 from platformdirs import user_data_path
 from pydantic import (
     AfterValidator,
@@ -144,7 +145,7 @@ class Settings(_Section):
     members: UserPath | None = None
     retention_days: Days = 28
     raw_retention_days: Days = 7
-    processes: int = Field(default_factory=lambda: os.cpu_count() or 1, ge=1)
+    processes: int = Field(default_factory=cpu_count, ge=1)
     kafka: KafkaSettings = KafkaSettings()
     day: DaySettings = DaySettings()
     text: TextSettings = TextSettings()

@@ -1,14 +1,16 @@
 """Who may do what: tokens, the browser's session, and viewers' links."""
 
-import base64
 import hmac
 import json
 import os
 import secrets
 import time
 from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Literal
+
+from itsdangerous import Signer, base64_decode, base64_encode
 
 from streams.errors import AshiatoError
 from streams.records.digest import digest
@@ -73,24 +75,20 @@ class Access:
 
 
 def _sign(key: str, subject: str, seconds: int) -> str:
-    claim = f"{_base64(subject.encode())}.{int(time.time()) + seconds}"
-    return f"{claim}.{_signature(key, claim)}"
+    return _signed(key, f"{base64_encode(subject).decode()}.{int(time.time()) + seconds}")
 
 
 def _verify(key: str, signed: str) -> str | None:
-    claim, _, signature = signed.rpartition(".")
-    if not hmac.compare_digest(_signature(key, claim).encode(), signature.encode()):
+    """`Signer.unsign` would take other spellings of the signature, which a logout does not end."""
+    claim = signed.rpartition(".")[0]
+    if not hmac.compare_digest(_signed(key, claim).encode(), signed.encode()):
         return None
     subject, _, expires = claim.partition(".")
-    return base64.urlsafe_b64decode(subject + "==").decode() if int(expires) > time.time() else None
+    return base64_decode(subject).decode() if int(expires) > time.time() else None
 
 
-def _signature(key: str, claim: str) -> str:
-    return _base64(hmac.digest(key.encode(), claim.encode(), "sha256"))
-
-
-def _base64(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+def _signed(key: str, claim: str) -> str:
+    return Signer(key, key_derivation="none", digest_method=sha256).sign(claim).decode()
 
 
 def _generated(path: Path) -> dict[str, str]:

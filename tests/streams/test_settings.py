@@ -1,3 +1,4 @@
+import os
 from importlib.metadata import version
 
 import pytest
@@ -56,3 +57,12 @@ def test_the_settings_version_changes_with_a_library_that_shapes_results(monkeyp
         "streams.stages.pipeline.version", lambda name: newer.get(name) or version(name)
     )
     assert pipeline().settings_version != before
+
+
+def test_the_pool_is_as_large_as_the_cores_that_the_process_may_use():
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        assert load_settings(None, []).processes == 1
+    finally:
+        os.sched_setaffinity(0, cores)

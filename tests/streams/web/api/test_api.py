@@ -1,4 +1,6 @@
+import base64
 import csv
+import hmac
 import json
 import re
 import socket
@@ -160,6 +162,22 @@ def test_a_viewers_link_opens_one_users_interests_until_it_expires(client, monke
     later = time.time() + access.LINK_SECONDS + 1
     monkeypatch.setattr(access, "time", type("Clock", (), {"time": lambda: later}))
     assert client.call("GET", link, role=None).status == 403
+
+
+def test_a_link_of_release_0_1_still_opens(client):
+    key = json.loads((client.state.settings.data_dir / "secrets.json").read_bytes())["signing"]
+    claim = f"dTE.{int(time.time()) + 60}"
+    signature = base64.urlsafe_b64encode(hmac.digest(key.encode(), claim.encode(), "sha256"))
+    assert "running shoes" in client.text(f"/view/{claim}.{signature.decode()[:-1]}", role=None)
+
+
+def test_a_logout_ends_every_spelling_of_the_session(client):
+    rights = client.state.access
+    cookie = rights.session("analyst")
+    assert rights.role_of_session(cookie) == "analyst"
+    rights.end_session(cookie)
+    spellings = [cookie, f"{cookie}=", cookie[:-1] + chr(ord(cookie[-1]) + 1)]
+    assert list(map(rights.role_of_session, spellings)) == [None] * 3
 
 
 def test_forget_and_export_work_on_a_file_alone(tmp_path):
