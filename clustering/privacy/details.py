@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from clustering.privacy import emails, labelled, numbers, postal
 from clustering.privacy.rule import GAP, Rule
+from clustering.privacy.screen import Screen
 
-_LONG_WORD = r"[A-Za-z0-9_+/=.-]{16,}"
 _TOKEN_PREFIX = re.compile(r"(?:[sprt]k[_-](?:live|test|proj)|gh[pousr]_|xox[a-z]-|AKIA|AIza|eyJ)")
 _SAME_KIND = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
@@ -16,15 +16,18 @@ RULES = [
     *numbers.RULES,
     *postal.RULES,
     # These come last, or they would take a piece out of a longer detail and leave the rest.
-    Rule(_LONG_WORD, _LONG_WORD, lambda word: looks_like_a_token(word[0])),
+    Rule(r"[A-Za-z0-9_+/=.-]{16,}", lambda word: looks_like_a_token(word[0])),
     numbers.LONG_NUMBERS,
 ]
+_SCREEN = Screen([rule.pattern for rule in RULES])
 
 
 def without_details(text: str, names: Iterable[str] = ()) -> str:
     """Clean text without addresses, long numbers, secrets, and these names of its reader."""
-    for rule in RULES:
-        text = rule.remove(text)
+    suspects = _SCREEN.suspects(text)
+    for number, rule in enumerate(RULES):
+        if number in suspects and (rest := rule.remove(text)) != text:
+            text, suspects = rest, _SCREEN.suspects(rest)
     if names := sorted(names, key=lambda name: (-len(name), name)):
         whole_names = rf"(?<![A-Za-zЀ-ӿ])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z])"
         text = re.sub(whole_names, GAP, text, flags=re.IGNORECASE)

@@ -47,15 +47,10 @@ def _is_an_address(found: re.Match[str]) -> bool:
 
 
 RULES = [
-    Rule(r"://|www\.", r"(?:(?<![a-z])[a-z]{2,10}://|www\.)[!-~]+"),
+    Rule(r"(?:(?<![a-z])[a-z]{2,10}://|www\.)[!-~]+"),
     Rule(
-        "@",
-        rf"(?<![{_LETTERS}._%+'-])[{_LETTERS}._%+'-]++ ?@ ?[{_LETTERS}-]++(?:\.[{_LETTERS}-]++)++",
+        rf"(?<![{_LETTERS}._%+'-])[{_LETTERS}._%+'-]++ ?@ ?[{_LETTERS}-]++(?:\.[{_LETTERS}-]++)++"
     ),
-    Rule(rf"(?i)[a-z0-9._+-] ?(?:{_SURE_AT}) ?[a-z0-9-]", _disguised(f" ?(?:{_SURE_AT}) ?")),
-    Rule(
-        rf"(?i)(?:{_DOUBTFUL_AT})[a-z0-9-]+{_DOT}[a-z0-9ру컴-]",
-        _disguised(f"(?:{_DOUBTFUL_AT})"),
-        _is_an_address,
-    ),
+    Rule(_disguised(f" ?(?:{_SURE_AT}) ?")),
+    Rule(_disguised(f"(?:{_DOUBTFUL_AT})"), _is_an_address),
 ]

@@ -68,36 +68,19 @@ def _is_an_account(found: re.Match[str]) -> bool:
 
 
 RULES = [
-    Rule(
-        rf"(?i)(?:{_PASSWORD}|{_SECRET}) ?[:=]",
-        rf"{_START}(?:{_PASSWORD}|{_SECRET}) ?[:=] ?(?:{_QUOTED}|[!-~А-яЁё]{{4,}})",
-    ),
-    Rule(r"Bearer ", r"Bearer [!-~]{12,}"),
+    Rule(rf"{_START}(?:{_PASSWORD}|{_SECRET}) ?[:=] ?(?:{_QUOTED}|[!-~А-яЁё]{{4,}})"),
+    Rule(r"Bearer [!-~]{12,}"),
     # A particular password may be any word.
     Rule(
-        r"(?i)password [iw]",
         rf"{_START}(?:my|our|wi-?fi|new|admin|guest|default) password (?:is|was) [a-z]{{4,30}}",
         lambda found: bool(re.match(r"[.,;\n]| and |$", after(found, 5))),
     ),
+    Rule(rf"{_START}{_PASSWORD}{_OF_WHAT}(?:{_IS}|: )(?P<value>{_QUOTED}|{_WORD})", _is_a_password),
     Rule(
-        f"(?i){_PASSWORD}",
-        rf"{_START}{_PASSWORD}{_OF_WHAT}(?:{_IS}|: )(?P<value>{_QUOTED}|{_WORD})",
-        _is_a_password,
-    ),
-    Rule(
-        f"(?i){_PASSWORD}",
         rf"""{_START}{_PASSWORD}{_OF_WHAT}[ "“«「]{{1,2}}(?P<value>{_WORD})""",
         _has_letters_and_digits,
     ),
-    Rule(
-        rf"(?i){_ID}{_BEFORE_ID}[a-z -]{{0,13}}\d",
-        rf"{_START}{_ID}{_BEFORE_ID}{_ID_VALUE}",
-        _is_an_id,
-    ),
-    Rule(
-        rf"(?i){_ACCOUNT}{_BEFORE_ID}[a-z -]{{0,13}}\d",
-        rf"{_START}{_ACCOUNT}{_BEFORE_ID}{_ID_VALUE}",
-        _is_an_account,
-    ),
-    Rule(r"[普当][通座]", r"(?:普通|当座)(?:預金)?[ :)]{0,2}\d{6,8}"),
+    Rule(rf"{_START}{_ID}{_BEFORE_ID}{_ID_VALUE}", _is_an_id),
+    Rule(rf"{_START}{_ACCOUNT}{_BEFORE_ID}{_ID_VALUE}", _is_an_account),
+    Rule(r"(?:普通|当座)(?:預金)?[ :)]{0,2}\d{6,8}"),
 ]

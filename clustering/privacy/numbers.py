@@ -38,10 +38,9 @@ def _is_a_series(number: str) -> bool:
 RULES = [
     # An IBAN
     Rule(
-        r"[A-Z]{2}[0-9]{2}(?: ?[A-Z0-9]{4}){3}",
         r"(?a)\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){3,7}(?: ?[A-Z\d]{1,3})?\b",
         lambda found: sum(map(str.isdigit, found[0])) >= 8,
     ),
-    Rule(r"[*•xX]{4}", r"(?<![*•xX])(?:[*•xX]{4}[ -]?){1,3}\d{4}"),
+    Rule(r"(?<![*•xX])(?:[*•xX]{4}[ -]?){1,3}\d{4}"),
 ]
-LONG_NUMBERS = Rule(r"\d(?:[ ().−ー‐-]{0,2}\d){8}", _DIGITS, _holds_a_long_number)
+LONG_NUMBERS = Rule(_DIGITS, _holds_a_long_number)

@@ -108,50 +108,43 @@ def _is_english_address(found: re.Match[str]) -> bool:
 
 RULES = [
     Rule(
-        rf"[市区町村郡] ?[ぁ-ー{_HAN}]* ?{_NUMERAL}+(?:丁目|番|[-−ー‐の]\d)",
         r"(?:〒? ?\d{3}-\d{4}\s?)?"
         rf"(?:{_PLACE}{{0,12}}[ぁ-ん]{{2,5}}市|{_PLACE}{{1,14}}[市区町村郡])"
         rf"(?P<town> ?(?:{_PLACE}|[のがつみなとらいおかけさ]){{0,16}}? ?)"
         rf"(?P<number>{_NUMERAL}{{1,4}}(?:丁目|番地?|[-−ー‐の]\d)){_JAPANESE_END}",
         _is_japanese_address,
     ),
-    Rule(r"丁目\d", rf"{_PLACE}{{2,12}}\d{{0,2}}丁目\d{{1,3}}(?:番|{_DASH}\d){_JAPANESE_END}"),
-    Rule("〒", rf"〒 ?\d{{3}}-?\d{{4}}(?:\s?{_PLACE}{{2,30}}(?:\d{_JAPANESE_END})?)?"),
+    Rule(rf"{_PLACE}{{2,12}}\d{{0,2}}丁目\d{{1,3}}(?:番|{_DASH}\d){_JAPANESE_END}"),
+    Rule(rf"〒 ?\d{{3}}-?\d{{4}}(?:\s?{_PLACE}{{2,30}}(?:\d{_JAPANESE_END})?)?"),
     Rule(
-        r"[路街道巷同段弄村里] ?\d{1,5} ?[号號]",
         rf"{_CHINESE_NAME}{{1,20}}(?:[路街巷弄村里]|大道|胡同)(?:{_NUMERAL}{{1,4}}[段巷弄]){{0,3}}"
         rf" ?\d{{1,5}} ?[号號][楼樓院]?{_CHINESE_END}",
         lambda found: not after(found, 1).startswith(("线", "線")),
     ),
     Rule(
-        r"(?:号楼|號樓|[栋棟幢])\d",
         rf"{_CHINESE_NAME}{{2,20}}\d{{1,3}}(?:号楼|號樓|[栋棟幢])\d{{1,4}}(?:单元|單元|室)"
-        + _CHINESE_END,
+        + _CHINESE_END
     ),
     Rule(
-        r"[로길동리가] ?\d",
         rf"(?:[{_HANGUL}]{{1,8}}[도시군구읍면] |서울 ){{1,4}}[{_HANGUL}\d]{{1,12}}"
         r"(?:[로길동](?: ?\d{1,4}번?길)? ?\d{1,4}(?:-\d{1,4})?(?:번지)?"
         r"|[리가] ?\d{1,4}(?:-\d{1,4}(?:번지)?|번지))(?![\d년월일개명])"
         rf"(?:,?(?: [{_HANGUL}]{{1,15}}){{0,2}} [A-Z]?\d{{1,4}}[동호층]){{0,3}}"
-        rf"(?: ?\([{_HANGUL}\d]{{1,8}}[동가](?:, ?[{_HANGUL}\d ]{{1,20}})?\))?",
+        rf"(?: ?\([{_HANGUL}\d]{{1,8}}[동가](?:, ?[{_HANGUL}\d ]{{1,20}})?\))?"
     ),
-    Rule(r"동 ?\d", rf"(?:[{_HANGUL}]{{2,15}} ?)?\d{{1,4}}동 ?\d{{1,4}}호"),
+    Rule(rf"(?:[{_HANGUL}]{{2,15}} ?)?\d{{1,4}}동 ?\d{{1,4}}호"),
     Rule(
-        "[А-я]",
         rf"{_RUSSIAN_TOWN}(?:{_RUSSIAN_NAME}(?:ая|ий|ый|ой|ое|ом|ую) {_RUSSIAN_STREET}"
         rf"|(?<!\w){_RUSSIAN_STREET}(?: ?(?:\d{{1,2}} )?{_RUSSIAN_NAME}){{1,3}})"
-        rf",? (?:д\. ?|дом )?{_RUSSIAN_HOUSE}{_RUSSIAN_END}",
+        rf",? (?:д\. ?|дом )?{_RUSSIAN_HOUSE}{_RUSSIAN_END}"
     ),
     # With another word for the street, or none
     Rule(
-        r" (?:д\. ?|дом |кв\.? ?)\d",
         rf"{_RUSSIAN_TOWN}(?:{_RUSSIAN_NAME} )?{_RUSSIAN_NAME}(?: [а-я]{{3,10}})?"
         rf"(?:, (?:д\. ?|дом ){_RUSSIAN_HOUSE}|,? {_RUSSIAN_HOUSE},? кв\.? ?\d{{1,4}})"
-        + _RUSSIAN_END,
+        + _RUSSIAN_END
     ),
     Rule(
-        rf"\d[A-Za-z]?,? (?:[A-Z\d][^ ]* )+(?:{_STREET}|{_STREET.upper()})",
         rf"{_HOUSE}(?P<name>(?:{_STREET_NAME} ){{1,4}})"
         rf"(?P<street>(?:{_STREET}|{_STREET.upper()})\b\.?)"
         r"(?: (?:[NS]?[EW]|[NS]|North|South|East|West)\b)?"
@@ -160,25 +153,19 @@ RULES = [
     ),
     # With another word for the street, the postcode or the words before it tell.
     Rule(
-        _SURE_POSTCODE,
         rf"{_HOUSE}{_STREET_NAME}(?: {_STREET_NAME}){{0,3}}{_UNITS}{_TOWN}"
-        rf"(?:{_SURE_POSTCODE})\b{_COUNTRY}",
+        rf"(?:{_SURE_POSTCODE})\b{_COUNTRY}"
     ),
     Rule(
-        rf"{_LEADS_TO_ADDRESS}\s\d",
         rf"{_LEADS_TO_ADDRESS}\s\d{{1,5}}[A-Za-z]?(?: {_STREET_NAME}){{2,4}}{_UNITS}"
-        rf"(?:{_TOWN}(?:{_POSTCODE})\b{_COUNTRY}|{_TOWN_ALONE})?",
+        rf"(?:{_TOWN}(?:{_POSTCODE})\b{_COUNTRY}|{_TOWN_ALONE})?"
     ),
     # In lower case it takes both.
     Rule(
-        r"(?i)\s(?:[a-z]{2} \d{5}|[a-z]{1,2}\d[a-z\d]? \d[a-z]{2})",
         rf"(?i){_HOUSE}(?:{_STREET_NAME} ){{1,3}}(?:{_STREET})\.?{_UNITS}{_NEXT}"
         rf"(?:{_NAME}{_NEXT}){{1,3}}"
         rf"(?:(?:{_STATE}) {_ZIP}|[a-z]{{1,2}}\d[a-z\d]? \d[a-z]{{2}})\b",
         lambda found: not found[0].endswith(("st", "nd", "rd", "th", "am", "pm", "gb", "tb")),
     ),
-    Rule(
-        r"(?i)box \d",
-        rf"(?i:P\.? ?O\.? Box) \d{{1,6}}(?:{_TOWN}(?:{_POSTCODE})\b{_COUNTRY}|{_TOWN_ALONE})?",
-    ),
+    Rule(rf"(?i:P\.? ?O\.? Box) \d{{1,6}}(?:{_TOWN}(?:{_POSTCODE})\b{_COUNTRY}|{_TOWN_ALONE})?"),
 ]

@@ -7,8 +7,8 @@ from unicodedata import normalize
 from clustering.html.main_text import Content
 from clustering.html.titles import title_parts
 from clustering.privacy.host_rules import HostRules
+from clustering.privacy.screen import Screen
 from clustering.privacy.urls import Url
-from clustering.text.quick_test import quick_test
 from clustering.text.word_lists import word_list
 
 # A form or a label makes a page private only if there is no article beside it.
@@ -27,8 +27,8 @@ def _any_of(name: str) -> str:
 
 _SEGMENT = re.compile(rf"(?:{_any_of('private-paths')})(?:\.\w+)?(?:;.*)?", re.IGNORECASE)
 _TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+[^)]*\))?", re.I)
-_FIGURES = re.compile(rf"(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]", re.I)
-_has_figures = quick_test(f"(?i){_FIGURES.pattern}")
+_FIGURES = re.compile(rf"(?i)(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]")
+_FIGURES_SCREEN = Screen([_FIGURES.pattern])
 _FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
 _SIGN_OUT = re.compile(
     r"(?:[Ll]og|[Ss]ign)\s*[Oo]ut|(?:LOG|SIGN)\s*OUT|ログアウト|退出|登出|로그아웃|Выйти"
@@ -59,7 +59,7 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
         return True
     if content.asks_for_secret and not is_article and (not title or _speaks_of_signing_in(text)):
         return True
-    if not has_private_title and (size > _STATEMENT_BYTES or not _has_figures(text)):
+    if not has_private_title and (size > _STATEMENT_BYTES or not _FIGURES_SCREEN.suspects(text)):
         return False
     is_signed_in = bool(_SIGN_OUT.search(normalize("NFKC", content.surroundings or text)))
     if has_private_title and (is_signed_in or content.asks_for_secret):

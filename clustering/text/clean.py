@@ -1,12 +1,9 @@
 """The one place where text is capped and made safe for analysers, databases and terminals."""
 
 import re
-from functools import partial
 from unicodedata import normalize
 
 import regex
-
-from clustering.text.quick_test import quick_test
 
 MAX_TEXT_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
@@ -24,21 +21,18 @@ _FULL_STOP = re.compile(r"(?:\.(?<![A-Z]\.)|!|\?) ")
 _PIECE = re.compile(
     rf".{{1,{_MAX_SENTENCE_CHARS}}}+$|.{{1,{_MAX_SENTENCE_CHARS}}}[ 、,]|.{{{_MAX_SENTENCE_CHARS}}}"
 )
-_is_printable = quick_test(r"^[\n[^\p{C}\p{Variation_Selector}\u0301\u1680\u2028\u2029\ufffd]]*$")
-_nfkc = partial(normalize, "NFKC")
 
 
 def clean(text: str) -> str:
     """The start of `text` in NFKC, without control characters other than newlines."""
     text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1])
     # Normalising is slow unless nothing is left to do, so the usual few characters go first.
-    text = _nfkc(_WIDE.sub(lambda wide: _nfkc(wide[0]), text))
+    text = normalize("NFKC", _WIDE.sub(lambda wide: normalize("NFKC", wide[0]), text))
     if len(text) > MAX_TEXT_CHARS:
         # Half an e-mail address would no longer be known for one.
         end = _LAST_WORD.search(text, MAX_TEXT_CHARS - 200, MAX_TEXT_CHARS)
         text = text[: end.start() if end else MAX_TEXT_CHARS]
-    if not _is_printable(text):
-        text = _BLANK.sub(" ", _INVISIBLE.sub("", text))
+    text = _BLANK.sub(" ", _INVISIBLE.sub("", text))
     return _SPACES.sub(" ", text.replace("〜", "~").replace("’", "'")).strip()
 
 

@@ -8,7 +8,6 @@ import pycld2
 
 from clustering.text.languages import chinese, japanese, korean, spaced
 from clustering.text.languages.words import END, Word
-from clustering.text.quick_test import quick_test
 from clustering.text.rarity import listed_languages
 
 LANGUAGES = ("en", "ja", "ko", "ru", "zh")
@@ -18,9 +17,8 @@ _FIRST_KANA, _LAST_KANA = "\u3041", "\u30fa"
 KANA = re.compile(f"[{_FIRST_KANA}-{_LAST_KANA}]")
 HANGUL = re.compile("[\uac00-\ud7a3]")
 
-has_russian = quick_test("[А-я]{3}")
-_has_hangul = quick_test(HANGUL.pattern)
-_has_han = quick_test("[\u3400-\u9fff]")
+has_russian = re.compile("[А-я]{3}").search
+_has_han = re.compile("[\u3400-\u9fff]").search
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -56,7 +54,7 @@ def possible_languages(text: str) -> tuple[str, ...]:
         return ("en",)
     has_kana, has_han = KANA.search(text), _has_han(text)
     is_chinese = has_han and (not has_kana or _count_kana(text[:300]) * 30 < len(text[:300]))
-    has_script = (True, has_kana or has_han, _has_hangul(text), has_russian(text), is_chinese)
+    has_script = (True, has_kana or has_han, HANGUL.search(text), has_russian(text), is_chinese)
     return tuple(language for language, has in zip(LANGUAGES, has_script, strict=True) if has)
 
 

@@ -8,9 +8,11 @@ from re import _parser
 from unicodedata import normalize
 
 import pytest
+import re2
 
 from clustering.html import main_text
 from clustering.privacy import details, greetings, private_pages
+from clustering.privacy.screen import Screen
 from clustering.text import clean as cleaning
 
 LETTERS = "abceikstxzAEGIKSTXZ0123456789٣ \n\t.,:-_#@'\"()!/İıſéЁёДджыあのがアー市区路号一三가로동"
@@ -70,33 +72,49 @@ def texts_like(pattern, count):
         yield text[:place] + new + text[place + 1 :]
 
 
-def always(text):
-    return True
-
-
 @pytest.mark.parametrize("number", range(len(details.RULES)))
-def test_a_rules_cue_is_wherever_its_pattern_matches(number):
-    rule = details.RULES[number]
-    matching = list(filter(re.compile(rule.pattern).search, texts_like(rule.pattern, 400)))
+def test_a_rule_is_suspected_wherever_its_pattern_matches(number):
+    pattern = details.RULES[number].pattern
+    matching = list(filter(re.compile(pattern).search, texts_like(pattern, 400)))
     assert len(matching) > 100
-    assert [text for text in matching if not rule.may_match(text)] == []
+    assert [text for text in matching if number not in details._SCREEN.suspects(text)] == []
+    assert number not in details._SCREEN.suspects("kayak 温泉")
 
 
-def test_figures_are_found_as_without_their_quick_test():
+def test_figures_are_found_as_without_their_screen():
     texts = texts_like(private_pages._FIGURES.pattern, 2000)
     matching = list(filter(private_pages._FIGURES.search, texts))
     assert len(matching) > 2000
-    assert [text for text in matching if not private_pages._has_figures(text)] == []
+    assert [text for text in matching if not private_pages._FIGURES_SCREEN.suspects(text)] == []
+
+
+@pytest.mark.parametrize("pattern", [r"\d", r"\s", r"\w", "(?i)[a-z]", "(?i)[а-яё]"])
+def test_a_class_is_screened_for_every_character_that_it_has(pattern):
+    found = re.findall(pattern, "".join(map(chr, range(sys.maxunicode + 1))))
+    screen = Screen([pattern])
+    assert len(found) > 20
+    assert [letter for letter in found if not screen.suspects(letter)] == []
+
+
+def test_every_pattern_is_suspected_if_re2_fails(monkeypatch):
+    screen = Screen(["kayak", "paddle"])
+    assert screen.suspects("a paddle \ud800") == [1]
+    monkeypatch.setattr(re2.Set, "Match", lambda self, text: None)
+    assert screen.suspects("a paddle") == [0, 1]
+
+
+def test_a_pattern_that_cannot_be_loosened_is_refused():
+    with pytest.raises(re2.error):
+        Screen([r"(a)\1"])
 
 
 def test_names_are_found_as_by_every_greeting_on_the_whole_text(monkeypatch):
-    texts = [text for _, pattern in greetings._GREETINGS for text in texts_like(pattern, 200)]
+    texts = [text for pattern in greetings._GREETINGS for text in texts_like(pattern, 200)]
     rng = random.Random(0)
     texts += ["\n".join(rng.choices(texts + ["kayak"] * 9000, k=12)) for _ in range(300)]
     quickly = list(map(greetings.reader_names, texts))
-    monkeypatch.setattr(greetings, "_may_greet", always)
-    monkeypatch.setattr(greetings, "_has_a_cue", always)
-    monkeypatch.setattr(greetings, "_GREETINGS", [([""], each) for _, each in greetings._GREETINGS])
+    monkeypatch.setattr(greetings, "_near_cues", lambda text: text)
+    monkeypatch.setattr(Screen, "suspects", lambda self, text: range(len(greetings._GREETINGS)))
     plainly = map(greetings.reader_names, texts)
     assert [t for t, one, other in zip(texts, quickly, plainly, strict=True) if one != other] == []
     assert sum(map(bool, quickly)) > len(texts) / 2
@@ -115,18 +133,10 @@ def test_a_secret_field_is_found_as_by_its_selector(monkeypatch):
     assert {content.asks_for_secret for content in quickly} == {True, False}
 
 
-def test_no_character_that_cleaning_changes_passes_for_printable():
-    everything = "".join(map(chr, range(sys.maxunicode + 1)))
-    changed = cleaning._INVISIBLE.findall(everything) + cleaning._BLANK.findall(everything)
-    assert len(changed) > 2000
-    assert [each for each in changed if cleaning._is_printable(f"a\n{each}\n")] == []
-
-
 def test_text_is_cleaned_as_without_shortcuts(monkeypatch):
     rng = random.Random(0)
     letters = "aeか가ᄀ \n\t\xa0\u3000…ｅＡ１ｶﾊｳﾞﾟ\u3099\u0301\u0308\u0323\u200b\ufe0f\0\ud800①ﬃ"
     texts = ["".join(rng.choices(letters, k=rng.randrange(8))) for _ in range(5000)]
     quickly = list(map(cleaning.clean, texts))
-    monkeypatch.setattr(cleaning, "_is_printable", lambda text: False)
     monkeypatch.setattr(cleaning, "_WIDE", re.compile("(?!)"))
     assert quickly == list(map(cleaning.clean, texts))
