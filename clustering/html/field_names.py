@@ -12,7 +12,7 @@ from resiliparse.parse.html import DOMContext, DOMNode, HTMLTree, traverse_dom
 
 from clustering.text.clean import clean, one_line
 from clustering.text.languages import spaced
-from clustering.text.languages.choice import CJK
+from clustering.text.scripts import CJK
 from clustering.text.word_lists import word_list
 
 MAX_FIELDS = 500

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.html import HTMLTree
 
-from clustering.text.word_lists import word_list
+from clustering.text.word_lists import any_of
 
 _CONSENT = ("cookie-", "cookie_", "cookieb", "cookien", "consent", "gdpr", "onetrust")
 
@@ -36,10 +36,8 @@ _LINK = re.compile(r"<a [^<]*+(?:<(?!/?a[ >])[^<]*+)*+</a>")
 _INPUT = re.compile("<(?i:input)")
 _TAG = re.compile(r"<[^<>]*>")
 _PROSE = re.compile(r"\.[\"”’)]?\s|[.!?！？][\"”’)」]?$")
-_OTHER_ARTICLES = re.compile(
-    "|".join(word_list("other-articles", "clustering.html")), re.IGNORECASE
-)
-_COOKIE_NOTICE = re.compile("|".join(word_list("cookie-notices", "clustering.html")), re.IGNORECASE)
+_OTHER_ARTICLES = re.compile(any_of("other-articles", "clustering.html"), re.IGNORECASE)
+_COOKIE_NOTICE = re.compile(any_of("cookie-notices", "clustering.html"), re.IGNORECASE)
 _SHORT_TEXT_CHARS = 2000
 _MAX_LINES = 5000
 _MAX_NOTICE_CHARS = 400

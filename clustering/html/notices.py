@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 from clustering.html.main_text import Content
 from clustering.html.titles import title_parts
-from clustering.text.word_lists import word_list
+from clustering.text.word_lists import any_of
 
 Notice = Literal["bot_check", "needs_javascript", "error_page"]
 
@@ -13,12 +13,11 @@ Notice = Literal["bot_check", "needs_javascript", "error_page"]
 _MAX_NOTICE_BYTES = 900
 _MAX_OTHER_BYTES = 160
 _MIN_DESCRIPTION_BYTES = 60
-_CUES = {
-    notice: re.compile(
-        "|".join(word_list(notice.replace("_", "-"), "clustering.html")), re.IGNORECASE
-    )
+_CUES: dict[Notice, re.Pattern[str]] = {
+    notice: re.compile(any_of(notice.replace("_", "-"), "clustering.html"), re.IGNORECASE)
     for notice in get_args(Notice)
 }
+_ON_MENDING = re.compile(r"(?i)how to (?:fix|solve|handle)|原因|対処|解決|解决|해결|как исправить")
 _SENTENCE_END = re.compile(r"[\n。]|[.!?] ")
 
 
@@ -30,9 +29,9 @@ def notice_in(content: Content, title: str, text: str) -> Notice | None:
     sentences = _SENTENCE_END.split(text or content.surroundings[:_MAX_NOTICE_BYTES])
     for notice, cue in _CUES.items():
         if any(_is_all_of(cue, part) for part in parts):
-            return notice  # type: ignore[no-any-return]
+            return notice
         if _is_said(cue, sentences, parts) and not _can_fall_back(notice, content):
-            return notice  # type: ignore[no-any-return]
+            return notice
     return None
 
 
@@ -55,6 +54,3 @@ def _can_fall_back(notice: str, content: Content) -> bool:
     """A page that is drawn by scripts may still say what it is about."""
     is_described = len(content.description.encode()) >= _MIN_DESCRIPTION_BYTES
     return notice == "needs_javascript" and is_described
-
-
-_ON_MENDING = re.compile(r"(?i)how to (?:fix|solve|handle)|原因|対処|解決|解决|해결|как исправить")

@@ -3,6 +3,7 @@
 import re
 
 from clustering.text.clean import clean
+from clustering.text.scripts import CYRILLIC
 
 _BAR = re.compile(r" ?\| ?| [-–—:·»/]{1,2} |(?<=[^\x00-\x7f])[_-](?=[^\x00-\x7f]{2,12}$)")
 _ENDING = re.compile(r"\.(?:com|org|net|jp|cn|kr|ru|tw|uk)")
@@ -35,7 +36,9 @@ def _without(names: list[str], text: str) -> str:
     for name in names:
         if name in text:
             # Before another capital it begins a product's name: Nintendo Switch.
-            text = re.sub(rf"(?<![A-Za-zЀ-ӿ]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text)
+            text = re.sub(
+                rf"(?<![A-Za-z{CYRILLIC}]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text
+            )
     return _DOMAIN.sub("…", text) if _ENDING.search(text) else text
 
 

@@ -1,17 +1,17 @@
 """The words that describe a cluster: its keywords, the label among them, and phrases."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from clustering.interests.interest import Keyword
-from clustering.text.languages.choice import CJK
 from clustering.text.memo import Memo
-from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form, Phrase
-from clustering.text.terms.counts import best_spelling, spelling_rank
+from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form
+from clustering.text.scripts import CJK
+from clustering.text.terms.counts import best_spelling
 from clustering.vectors.term_table import TermTable
 
 MAX_KEYWORDS = 10
@@ -73,15 +73,14 @@ class _Usages:
     def spelling(self, place: int) -> str:
         table = self._table
         rows = self._rows.data[self._edges.item(place) : self._edges.item(place + 1)]
-        spellings = [
-            self._spellings[table.page.item(row)][table.position.item(row)] for row in rows
-        ]
-        if len(set(spellings)) == 1:
-            return spellings[0]
-        votes: Counter[tuple[int, str]] = Counter()
-        for row, spelling in zip(rows, spellings, strict=True):
-            votes[spelling_rank(table.traits.item(row)), spelling] += table.times.item(row)
-        return best_spelling(votes)
+        return best_spelling(
+            (
+                self._spellings[table.page.item(row)][table.position.item(row)],
+                table.traits.item(row),
+                table.times.item(row),
+            )
+            for row in rows
+        )
 
 
 def describe(
@@ -173,26 +172,20 @@ def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usag
 
 
 def _label(spellings: list[str], taken: set[str]) -> str:
-    for spelling in spellings:
-        if spelling.casefold() not in taken:
-            return spelling
     numbered = (f"{spellings[0]} ({number})" for number in count(2))
-    return next(label for label in numbered if label.casefold() not in taken)
+    return next(label for label in chain(spellings, numbered) if label.casefold() not in taken)
 
 
 def _phrases(table: TermTable, pages: Sequence[int], keywords: list[Keyword]) -> list[str]:
     """Those that hold the best keywords, and that several pages have."""
 
-    def candidates() -> Iterator[Phrase]:
-        for page in pages:
-            left_out = table.left_out[page]
-            yield from (p for p in table.readings[page].phrases if p.sentence not in left_out)
-
     padded = [(f" {keyword.stems} ", keyword.weight) for keyword in keywords]
     scores: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for text, keys, _ in candidates():
-        spaced = f" {keys} "
-        scores[text, keys] += sum([weight for key, weight in padded if key in spaced])
+    for page in pages:
+        for text, keys, sentence in table.readings[page].phrases:
+            if sentence not in table.left_out[page]:
+                spaced = f" {keys} "
+                scores[text, keys] += sum([weight for key, weight in padded if key in spaced])
     chosen: dict[str, set[str]] = {}
     for (text, keys), score in sorted(scores.items(), key=lambda each: -each[1]):
         words = set(keys.split())

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator
 from math import hypot, sqrt
 from unicodedata import normalize
 
+from clustering.text.scripts import HAN, HANGUL, KANA, KANA_MARKS, pairs
+
 SAME_THEME = 0.3
-_UNSPACED = re.compile("[\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
+_UNSPACED = re.compile(f"[{KANA}{KANA_MARKS}{HAN}{HANGUL}]")
 
 Vector = dict[str, float]
 
@@ -34,6 +36,6 @@ def closeness(one: Vector, other: Vector) -> float:
 def _pieces(term: str) -> Iterator[str]:
     for word in term.split():
         if _UNSPACED.search(word):
-            yield from (word[start : start + 2] for start in range(max(1, len(word) - 1)))
+            yield from pairs(word) or [word]
         else:
             yield word.removesuffix("s")[:7]

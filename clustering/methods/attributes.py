@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
 from clustering.arrays import Floats, Integers, Matrix, blocks
-from clustering.methods.estimator import SparseClustering
+from clustering.methods.estimator import SparseClustering, check_threshold
 from clustering.methods.phases import two_phases
 
 # The weight of an attribute that every sample has. One that half of them have weighs 1.
@@ -50,9 +50,7 @@ class AttributeClustering(SparseClustering):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """`X` has, for each string in a sample, the probability that it is an attribute."""
-        check_scalar(
-            self.threshold, "threshold", Real, min_val=0, max_val=1, include_boundaries="right"
-        )
+        check_threshold(self.threshold)
         check_scalar(self.balance, "balance", Real, min_val=0)
         X = csr_array(
             validate_data(self, X, accept_sparse="csr", dtype=float, ensure_non_negative=True)

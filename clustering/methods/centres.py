@@ -14,7 +14,6 @@ from clustering.arrays import Integers
 
 THRESHOLD = 0.7
 BATCH_SIZE = 10_000
-NO_CENTRE = -1
 
 _ALL_PAIRS_ROWS = 256
 _TILE_ROWS = 2048
@@ -49,10 +48,9 @@ def lead(sets: csr_array, threshold: float) -> Integers:
     # All centres of the first half take their rows before the second half gets any centre.
     half = size // 2
     centres[:half] = lead(sets[:half], threshold)
-    early = np.unique(centres[:half])
-    found = first_alike(sets[half:], sets[early], threshold)
-    centres[half:] = early[found]
-    free = half + np.flatnonzero(found == NO_CENTRE)
+    early, late = np.unique(centres[:half]), np.arange(half, size)
+    centres[late] = join(late, sets[late], early, sets[early], threshold)
+    free = late[centres[late] == late]
     centres[free] = free[lead(sets[free], threshold)]
     return centres
 
@@ -73,10 +71,14 @@ def final_centres(centres: Integers) -> Integers:
     return centres
 
 
-def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Integers:
-    """For each set the first of `centres` that is like it, or NO_CENTRE."""
-    none = centres.shape[0]
-    found = np.full(sets.shape[0], none)
+def join(
+    late: Integers, sets: csr_array, early: Integers, centres: csr_array, threshold: float
+) -> Integers:
+    """For each of the `late` rows the first `early` one that is like it, or else itself.
+
+    `sets` are those of the late rows, and `centres` those of the early ones.
+    """
+    found = late.copy()
     features, times = np.unique(np.append(sets.indices, centres.indices), return_counts=True)
     if len(features):
         ranks = np.zeros(features[-1] + 1, dtype=np.int32)
@@ -85,8 +87,8 @@ def first_alike(sets: csr_array, centres: csr_array, threshold: float) -> Intege
         for tile in _tiles(sets, ranks, len(features)):
             for other in centre_tiles:
                 own, theirs = _alike(tile, other, threshold)
-                np.minimum.at(found, tile.rows[own], other.rows[theirs])
-    return np.where(found == none, NO_CENTRE, found)
+                np.minimum.at(found, tile.rows[own], early[other.rows[theirs]])
+    return found
 
 
 def _needed(size_products: Integers, threshold: float) -> Integers:

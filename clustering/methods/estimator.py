@@ -1,9 +1,11 @@
 """What the estimators on rows of features have in common."""
 
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_scalar
 
 from clustering.arrays import Integers
 from clustering.methods.phases import numbered
@@ -19,3 +21,7 @@ class SparseClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.labels_ = np.array(numbered(clusters.tolist()))
         self.n_clusters_ = int(self.labels_.max()) + 1
         return self
+
+
+def check_threshold(value: float) -> None:
+    check_scalar(value, "threshold", Real, min_val=0, max_val=1, include_boundaries="right")

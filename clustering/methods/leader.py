@@ -1,6 +1,6 @@
 """Leader clustering in batches, after patent CN103218435A."""
 
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -8,16 +8,8 @@ from scipy.sparse import csr_array
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
-from clustering.methods.centres import (
-    BATCH_SIZE,
-    NO_CENTRE,
-    THRESHOLD,
-    final_centres,
-    first_alike,
-    lead,
-    merges,
-)
-from clustering.methods.estimator import SparseClustering
+from clustering.methods.centres import BATCH_SIZE, THRESHOLD, final_centres, join, lead, merges
+from clustering.methods.estimator import SparseClustering, check_threshold
 
 
 class LeaderClustering(SparseClustering):
@@ -45,21 +37,14 @@ class LeaderClustering(SparseClustering):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster `X`, dense or sparse. `y` is ignored."""
-        check_scalar(
-            self.threshold, "threshold", Real, min_val=0, max_val=1, include_boundaries="right"
-        )
+        check_threshold(self.threshold)
         check_scalar(self.batch_size, "batch_size", Integral, min_val=1)
         sets = csr_array(validate_data(self, X, accept_sparse="csr") != 0, dtype=np.int32)
         rows = np.arange(sets.shape[0])
-        centres = np.concatenate(
-            [
-                start + lead(sets[start : start + self.batch_size], self.threshold)
-                for start in rows[:: self.batch_size]
-            ]
-        )
-        for batches in merges(len(rows), self.batch_size):
+        size, threshold = self.batch_size, self.threshold
+        centres = np.concatenate([n + lead(sets[n : n + size], threshold) for n in rows[::size]])
+        for batches in merges(len(rows), size):
             early, late = (rows[each][centres[each] == rows[each]] for each in batches)
-            found = first_alike(sets[late], sets[early], self.threshold)
-            centres[late] = np.where(found == NO_CENTRE, late, early[found])
+            centres[late] = join(late, sets[late], early, sets[early], threshold)
         self.centres_ = np.unique(centres := final_centres(centres))
         return self._labelled(centres)

@@ -4,11 +4,10 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import safe_sparse_dot
+from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.utils.validation import check_symmetric, validate_data
 
-from clustering.arrays import Matrix, blocks
+from clustering.arrays import Matrix
 from clustering.methods.estimator import SparseClustering
 from clustering.methods.phases import LINKAGES, two_phases
 
@@ -87,13 +86,6 @@ class TwoPhaseClustering(SparseClustering):
     def _similarity(self, X: Any) -> Matrix:
         X = validate_data(self, X, accept_sparse="csr", dtype=np.float64)
         if self.affinity == "cosine":
-            return _cosines(X)
+            return np.asarray(cosine_similarity(X))
         X = check_symmetric(X, raise_exception=True)
         return X if isinstance(X, np.ndarray) else np.asarray(X.toarray())
-
-
-def _cosines(features: Any) -> Matrix:
-    """In double precision, which the pipeline's own `cosines` gives up to save memory."""
-    rows = normalize(features)
-    parts = (rows[block] for block in blocks(rows.shape[0]))
-    return np.vstack([safe_sparse_dot(part, rows.T, dense_output=True) for part in parts])

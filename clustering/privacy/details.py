@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from clustering.privacy import emails, labelled, numbers, postal
 from clustering.privacy.rule import GAP, Rule
 from clustering.privacy.screen import Screen
+from clustering.text.scripts import CYRILLIC
 
 _TOKEN_PREFIX = re.compile(r"(?:[sprt]k[_-](?:live|test|proj)|gh[pousr]_|xox[a-z]-|AKIA|AIza|eyJ)")
 _SAME_KIND = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
@@ -29,7 +30,7 @@ def without_details(text: str, names: Iterable[str] = ()) -> str:
         if number in suspects and (rest := rule.remove(text)) != text:
             text, suspects = rest, _SCREEN.suspects(rest)
     if names := sorted(names, key=lambda name: (-len(name), name)):
-        whole_names = rf"(?<![A-Za-zЀ-ӿ])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z])"
+        whole_names = rf"(?<![A-Za-z{CYRILLIC}])(?:{'|'.join(map(re.escape, names))})(?![A-Za-z])"
         text = re.sub(whole_names, GAP, text, flags=re.IGNORECASE)
     return text
 

@@ -4,8 +4,9 @@ import re
 
 from clustering.privacy.rule import Rule, before
 from clustering.text.rarity import MAX_RARITY, rarity
+from clustering.text.scripts import CYRILLIC
 
-_LETTERS = "A-Za-zЀ-ӿÀ-ɏ0-9"
+_LETTERS = f"A-Za-z{CYRILLIC}À-ɏ0-9"
 _AT_WORDS = "at|@|アット(?:マーク)?|あっと(?:まーく)?|艾特|골뱅이|앳|собак[аи]|собачка"
 _DOT_WORDS = "dot|ドット|どっと|点|點|닷|점|точка"
 _OPEN, _CLOSE = r"[(\[{<【]", r"[)\]}>】]"

@@ -8,6 +8,7 @@ from unicodedata import normalize
 import re2
 
 from clustering.privacy.screen import SPACES, Screen
+from clustering.text.scripts import HAN, HANGUL
 
 _MAX_NAMES = 20
 _PAUSE_LINES = 3
@@ -118,7 +119,7 @@ def _forms(name: str) -> set[str]:
     parts = re.split(r"[ ・]", name)
     forms = {name, "".join(parts), *parts}
     # The last word before さん, in case the pattern took in more, and the family name alone.
-    if match := re.search(r"[々㐀-鿿]{2,}$|[가-힣]{2,}$", name):
+    if match := re.search(rf"[々{HAN}]{{2,}}$|[{HANGUL}]{{2,}}$", name):
         whole = match[0]
         forms |= {whole, *(f"{whole[:n]} {whole[n:]}" for n in range(1, len(whole)))}
         forms |= {whole[:n] + end for n in (1, 2, 3) for end in ("さん", "様", "先生", "女士")}

@@ -18,14 +18,10 @@ _BETWEEN_WORDS = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z][a-z])")
 
 
 class Headed(Protocol):
-    @property
-    def url(self) -> str: ...
-    @property
-    def title(self) -> str: ...
-    @property
-    def language(self) -> str: ...
-    @property
-    def reading(self) -> Reading: ...
+    url: str
+    title: str
+    language: str
+    reading: Reading
 
 
 def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Mention]]:

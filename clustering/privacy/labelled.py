@@ -4,15 +4,12 @@ import re
 
 from clustering.privacy.rule import Rule, after
 from clustering.text.rarity import rarity
-from clustering.text.word_lists import word_list
+from clustering.text.word_lists import any_of
 
-
-def _any_of(name: str) -> str:
-    return f"(?:{'|'.join(word_list(name, 'clustering.privacy'))})"
-
-
-_PASSWORD, _SECRET = _any_of("password-labels"), _any_of("secret-labels")
-_ID, _ACCOUNT = _any_of("id-labels"), _any_of("account-labels")
+_PASSWORD, _SECRET, _ID, _ACCOUNT = (
+    any_of(f"{name}-labels", "clustering.privacy")
+    for name in ("password", "secret", "id", "account")
+)
 _START = "(?i)(?<![a-zа-я])"
 _IS = (
     r"(?: (?:is|was|to|это|был|будет)(?: (?:now|still|just|set to|changed to|reset to))?[ :]"

@@ -3,15 +3,15 @@
 import re
 
 from clustering.privacy.rule import Rule, after
+from clustering.text.scripts import HAN, HANGUL, KATAKANA
 from clustering.text.word_lists import word_list
 
-_HAN, _HANGUL, _KATAKANA = "\u3005\u3400-\u9fff", "가-힣", "ァ-ヺー"
 _NUMERAL = r"[\d一二三四五六七八九十]"
 
 # Japanese
-_PLACE = f"[{_HAN}{_KATAKANA}]"
+_PLACE = f"[々{HAN}{KATAKANA}]"
 _DASH = "[-−ー‐]"
-_BUILDING_NAME = f"[A-Za-z{_HAN}{_KATAKANA}・]"
+_BUILDING_NAME = f"[A-Za-z々{HAN}{KATAKANA}・]"
 _BUILDING = "ビル|マンション|ハイツ|コーポ|アパート|メゾン|レジデンス|タワー|荘|団地"
 _ROOM = "号室|号館|号棟|号|階|F|棟"
 _JAPANESE_END = (
@@ -21,7 +21,7 @@ _JAPANESE_END = (
     rf"| ?{_BUILDING_NAME}{{2,24}} ?\d{{1,4}}(?:{_ROOM})?)?"
     rf"(?:[ -]?[A-Z]?\d{{1,4}}(?:{_ROOM})| ?[A-Z]棟|-[A-Z\d]{{1,4}}){{0,3}}"
 )
-_JAPANESE_COUNTER = re.compile(rf"[倍位人名年月日時分回件個万億円%歳点](?![{_HAN}])")
+_JAPANESE_COUNTER = re.compile(rf"[倍位人名年月日時分回件個万億円%歳点](?![々{HAN}])")
 
 
 def _is_japanese_address(found: re.Match[str]) -> bool:
@@ -126,13 +126,13 @@ RULES = [
         + _CHINESE_END
     ),
     Rule(
-        rf"(?:[{_HANGUL}]{{1,8}}[도시군구읍면] |서울 ){{1,4}}[{_HANGUL}\d]{{1,12}}"
+        rf"(?:[{HANGUL}]{{1,8}}[도시군구읍면] |서울 ){{1,4}}[{HANGUL}\d]{{1,12}}"
         r"(?:[로길동](?: ?\d{1,4}번?길)? ?\d{1,4}(?:-\d{1,4})?(?:번지)?"
         r"|[리가] ?\d{1,4}(?:-\d{1,4}(?:번지)?|번지))(?![\d년월일개명])"
-        rf"(?:,?(?: [{_HANGUL}]{{1,15}}){{0,2}} [A-Z]?\d{{1,4}}[동호층]){{0,3}}"
-        rf"(?: ?\([{_HANGUL}\d]{{1,8}}[동가](?:, ?[{_HANGUL}\d ]{{1,20}})?\))?"
+        rf"(?:,?(?: [{HANGUL}]{{1,15}}){{0,2}} [A-Z]?\d{{1,4}}[동호층]){{0,3}}"
+        rf"(?: ?\([{HANGUL}\d]{{1,8}}[동가](?:, ?[{HANGUL}\d ]{{1,20}})?\))?"
     ),
-    Rule(rf"(?:[{_HANGUL}]{{2,15}} ?)?\d{{1,4}}동 ?\d{{1,4}}호"),
+    Rule(rf"(?:[{HANGUL}]{{2,15}} ?)?\d{{1,4}}동 ?\d{{1,4}}호"),
     Rule(
         rf"{_RUSSIAN_TOWN}(?:{_RUSSIAN_NAME}(?:ая|ий|ый|ой|ое|ом|ую) {_RUSSIAN_STREET}"
         rf"|(?<!\w){_RUSSIAN_STREET}(?: ?(?:\d{{1,2}} )?{_RUSSIAN_NAME}){{1,3}})"

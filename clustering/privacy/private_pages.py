@@ -1,6 +1,7 @@
 """Tells the pages that are their reader's own affair: mail, banking, accounts, intranets."""
 
 import re
+from functools import partial
 from itertools import islice
 from unicodedata import normalize
 
@@ -9,32 +10,24 @@ from clustering.html.titles import title_parts
 from clustering.privacy.host_rules import HostRules
 from clustering.privacy.screen import Screen
 from clustering.privacy.urls import Url
-from clustering.text.word_lists import word_list
+from clustering.text.word_lists import any_of, word_list
 
 # A form or a label makes a page private only if there is no article beside it.
 _ARTICLE_BYTES = 400
 _STATEMENT_BYTES = 6000
 _SENTENCE = re.compile(r"[^.。\n]{10}(?:。|\.(?:\s|$))")
 
-
-def _list(name: str) -> list[str]:
-    return word_list(name, "clustering.privacy")
-
-
-def _any_of(name: str) -> str:
-    return "|".join(_list(name))
-
-
-_SEGMENT = re.compile(rf"(?:{_any_of('private-paths')})(?:\.\w+)?(?:;.*)?", re.IGNORECASE)
-_TITLE = re.compile(rf"(?:\(\d+\) )?(?:{_any_of('private-titles')})(?: ?\([\d,]+[^)]*\))?", re.I)
-_FIGURES = re.compile(rf"(?i)(?:{_any_of('private-labels')})[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]")
+_any_of = partial(any_of, package="clustering.privacy")
+_SEGMENT = re.compile(rf"{_any_of('private-paths')}(?:\.\w+)?(?:;.*)?", re.IGNORECASE)
+_TITLE = re.compile(rf"(?:\(\d+\) )?{_any_of('private-titles')}(?: ?\([\d,]+[^)]*\))?", re.I)
+_FIGURES = re.compile(rf"(?i){_any_of('private-labels')}[ :\t\n]{{0,4}}[-¥$€£₩*•#]?[\d*•]")
 _FIGURES_SCREEN = Screen([_FIGURES.pattern])
 _FORM_WORDS = re.compile(_any_of("form-words"), re.IGNORECASE)
 _SIGN_OUT = re.compile(
     r"(?:[Ll]og|[Ss]ign)\s*[Oo]ut|(?:LOG|SIGN)\s*OUT|ログアウト|退出|登出|로그아웃|Выйти"
 )
 # Under these, "checkout" and "login" are subjects: /docs/git/checkout, /wiki/Login.
-_READING_MATTER = frozenset(_list("public-paths"))
+_READING_MATTER = frozenset(word_list("public-paths", "clustering.privacy"))
 
 
 def is_private_url(url: Url, hosts: HostRules) -> bool:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.lexicon import ListedWord, Sense
+from clustering.text.scripts import ANY_HANGUL, ANY_KANA, CJK
 from clustering.text.word_lists import word_list
 
 _MARKS = {"~": Sense.HINT, "!": Sense.HARMLESS}
@@ -22,7 +22,7 @@ def sensitive_entries(lines: Iterable[str]) -> Iterator[ListedWord]:
             subject = line[1:-1].lower()
             continue
         text, sense = line.lstrip("~!*"), _MARKS.get(line[0], Sense.SENSITIVE)
-        is_han = not (KANA.search(text) or HANGUL.search(text))
+        is_han = not (ANY_KANA.search(text) or ANY_HANGUL.search(text))
         is_distinctive = bool(CJK.search(text)) and len(text) >= (2 if is_han else 4)
         if sense is Sense.HARMLESS:
             is_distinctive = bool(CJK.search(text))

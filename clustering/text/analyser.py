@@ -8,19 +8,22 @@ from zlib import crc32
 
 import numpy as np
 
+from clustering.batches import batched
 from clustering.text.clean import clean, sentences
 from clustering.text.languages import choice
 from clustering.text.languages.japanese import Tagger
 from clustering.text.languages.words import WordKind
-from clustering.text.lexicon import Found, Lexicon, ListedWord, Sense
-from clustering.text.reading import NUMBERS, SEPARATOR, Mention, Reading
+from clustering.text.lexicon import Lexicon, ListedWord, Sense
+from clustering.text.reading import Mention, Reading
+from clustering.text.scripts import ANY_KANA, CJK, has_russian
 from clustering.text.terms.compounds import uses_in
-from clustering.text.terms.counts import TermCounts, most_salient, term_counts
+from clustering.text.terms.counts import TermCounts, as_reading, shortened, term_counts
 from clustering.text.terms.listed_words import mark
 from clustering.text.terms.phrases import Candidate, best_phrases, candidates_in
 from clustering.text.terms.word_table import WordTable
 from clustering.text.word_lists import word_list
 
+MAX_TERMS = 600
 # Enough to spread the fixed cost of arrays, and little enough to keep them small.
 _GROUP_CHARS = 50_000
 
@@ -70,13 +73,13 @@ class Analyser:
     ) -> None:
         own = list(sensitive_words)
         if drop_ng_words:
-            own += [ListedWord(text, Sense.NG, bool(choice.CJK.search(text))) for text in ng_words]
+            own += [ListedWord(text, Sense.NG, bool(CJK.search(text))) for text in ng_words]
         shipped = [ListedWord(text, Sense.NG) for text in word_list("ng-words") if drop_ng_words]
 
         # A language's entries are read when its script is first seen: Russian needs a dictionary.
         @cache
         def lexicon(languages: tuple[str, ...]) -> Lexicon:
-            ng = (e for e in shipped if "ru" in languages or not choice.has_russian(e.text))
+            ng = (e for e in shipped if "ru" in languages or not has_russian(e.text))
             return Lexicon(chain(own, ng, *map(sensitive_words_in, languages)))
 
         self.lexicon = lexicon
@@ -89,12 +92,13 @@ class Analyser:
 
     def read_all(self, texts: Iterable[Text]) -> list[Reading]:
         """Each text gives what it would alone. Together they are quicker, as they share arrays."""
-        return [reading for group in _groups(texts) for reading in self._read(group)]
+        groups = batched(texts, lambda text: len(text.headline) + len(text.body), _GROUP_CHARS)
+        return [each for group in groups for each in self._read(list(map(_Sentences.of, group)))]
 
     def word_keys(self, text: str) -> list[dict[str, int]]:
         """A short text's words with their rarity, once for each language that it may be in."""
         text = clean(text)
-        only_han = choice.CJK.search(text) and not choice.KANA.search(text)
+        only_han = CJK.search(text) and not ANY_KANA.search(text)
         lexicon = self.lexicon(choice.possible_languages(text))
         readings: list[dict[str, int]] = []
         for language in ("ja", "zh") if only_han else ("en",):
@@ -116,11 +120,8 @@ class Analyser:
         split = choice.words([(page.sentences, page.language) for page in pages], self._tagger)
         table, mentions, start = WordTable(list(chain.from_iterable(split))), [], 0
         for page, words in zip(pages, split, strict=True):
-            sizes = table.facts["base_chars"][start : start + len(words)]
-            found = self.lexicon(page.possible_languages).find(words, sizes)
-            mentions.append(
-                mark(table, [Found(e, start + low, start + high) for e, low, high in found])
-            )
+            found = self.lexicon(page.possible_languages).find(words, start)
+            mentions.append(mark(table, found))
             start += len(words)
 
         # 2. Terms and phrases.
@@ -146,15 +147,10 @@ def _reading(
     mentions: list[tuple[int, ListedWord]],
 ) -> Reading:
     """`first` is the number of the page's first sentence."""
-    terms, size, body = most_salient(every), len(page.sentences), first + page.headline_sentences
+    body = first + page.headline_sentences
+    terms, size = shortened(every, MAX_TERMS), len(page.sentences)
     times = dict(zip(every.keys.tolist(), every.times.tolist(), strict=True))
-    return Reading(
-        keys=SEPARATOR.join(terms.keys.tolist()),
-        spellings=SEPARATOR.join(terms.spellings.tolist()),
-        rarities=terms.rarities.astype(NUMBERS).tobytes(),
-        traits=terms.traits.astype(np.uint8).tobytes(),
-        headline_terms=len(set(terms.uses[: terms.sentences.searchsorted(body)].tolist())),
-        uses=terms.uses.astype(NUMBERS).tobytes(),
+    return as_reading(terms, body)._replace(
         sentences=digests[first : first + size],
         sentence_sizes=np.bincount(terms.sentences - first, minlength=size).tolist(),
         phrases=best_phrases(candidates, times, digests),
@@ -163,15 +159,3 @@ def _reading(
             for at, entry in mentions
         ],
     )
-
-
-def _groups(texts: Iterable[Text]) -> Iterator[list[_Sentences]]:
-    group: list[_Sentences] = []
-    chars = 0
-    for text in texts:
-        group.append(_Sentences.of(text))
-        if (chars := chars + len(text.headline) + len(text.body)) >= _GROUP_CHARS:
-            yield group
-            group, chars = [], 0
-    if group:
-        yield group

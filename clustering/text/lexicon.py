@@ -10,14 +10,13 @@ from unicodedata import is_normalized
 
 import numpy as np
 from ahocorasick_rs import AhoCorasick
-from numpy.typing import NDArray
 
-from clustering.arrays import totals
+from clustering.arrays import Integers, totals
 from clustering.text.clean import clean
 from clustering.text.languages import chinese, spaced
-from clustering.text.languages.choice import CJK, HANGUL, KANA
 from clustering.text.languages.japanese import LONG_VOWEL
 from clustering.text.languages.words import Word
+from clustering.text.scripts import ANY_HANGUL, ANY_KANA, CJK
 
 _BY_SCRIPT = re.compile(rf"((?:{CJK.pattern}|ー)+)")
 
@@ -60,13 +59,13 @@ class Lexicon:
         self._entries = list(by_letters.values())
         self._search = AhoCorasick(by_letters).find_matches_as_indexes
 
-    def find(self, words: Sequence[Word], sizes: NDArray[np.integer] | None = None) -> list[Found]:
-        """`sizes` are the lengths of the words' bases, if they are at hand."""
+    def find(self, words: Sequence[Word], offset: int = 0) -> list[Found]:
+        """`offset` is the position of the first word."""
         bases = [word.base for word in words]
         letters = "".join(bases)
         if not (hits := self._search(LONG_VOWEL.sub("", letters), overlapping=True)):
             return []
-        edges = _edges(np.array(list(map(len, bases))) if sizes is None else sizes, letters)
+        edges = _edges(np.fromiter(map(len, bases), np.intp), letters)
         found = []
         for number, first, last in hits:
             start, end = bisect_right(edges, first) - 1, bisect_left(edges, last)
@@ -80,7 +79,7 @@ class Lexicon:
                 )
                 is_there = is_whole or may_straddle or end - start == 1
                 if is_there and _has_its_capitals(entry, words[start:end]):
-                    found.append(Found(entry, start, end))
+                    found.append(Found(entry, offset + start, offset + end))
         return found
 
 
@@ -90,7 +89,7 @@ def _has_its_capitals(entry: ListedWord, words: Sequence[Word]) -> bool:
     return not any(word.spelling.islower() or word.spelling.istitle() for word in words)
 
 
-def _edges(sizes: NDArray[np.integer], letters: str) -> Sequence[int]:
+def _edges(sizes: Integers, letters: str) -> Sequence[int]:
     """Where words meet without the ー of サーバー, which goes wherever the word was cut."""
     edges = totals(sizes)
     if dropped := [vowel.start() for vowel in LONG_VOWEL.finditer(letters)]:
@@ -108,7 +107,7 @@ def _letters(text: str) -> list[str]:
     )
     parts[::2] = [part and "".join(spaced.bases(part)) for part in parts[::2]]
     variants = {letters := LONG_VOWEL.sub("", "".join(parts))}
-    if len(parts) > 1 and not (KANA.search(letters) or HANGUL.search(letters)):
+    if len(parts) > 1 and not (ANY_KANA.search(letters) or ANY_HANGUL.search(letters)):
         variants |= {chinese.convert(letters, "t2s"), chinese.convert(letters, "s2t")}
     elif not letters.isascii() and len(parts) == 1:
         variants.add("".join(spaced.bases(clean(text), "other")))

@@ -10,6 +10,7 @@ import Stemmer
 from clustering.text.analyser import Analyser
 from clustering.text.languages.chinese import convert
 from clustering.text.reading import SEPARATOR, Reading, numbers
+from clustering.text.scripts import pairs
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}"
 _RUN = regex.compile(
@@ -50,7 +51,7 @@ def letter_tokens(text: str) -> list[str]:
             tokens.append(stemmer.stemWord(word))
         else:
             run = convert(unspaced, "t2s")
-            tokens += [run[start : start + 2] for start in range(len(run))]
+            tokens += [*pairs(run), run[-1]]
     return tokens
 
 

@@ -8,3 +8,8 @@ def word_list(name: str, package: str = "clustering.text") -> list[str]:
     text = (files(package) / "lists" / f"{name}.txt").read_text(encoding="utf-8")
     lines = (line for line in text.splitlines() if not line.startswith("#"))
     return [entry.strip() for line in lines for entry in line.split(",") if entry.strip()]
+
+
+def any_of(name: str, package: str) -> str:
+    """For a list whose entries are patterns, the one that matches any of them."""
+    return f"(?:{'|'.join(word_list(name, package))})"

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from wordfreq import available_languages, read_cBpack
 
 from clustering.text.languages.chinese import convert
+from clustering.text.scripts import HANGUL, KANA, KANA_MARKS, THAI_AND_LAO, pairs
 
 COMMON_CHARACTERS = 3500
 # Any two long texts have most of their characters in common.
@@ -23,7 +24,7 @@ _HAN = regex.compile(r"\p{Han}")
 # What a repost adds: the link, and who passed it on.
 _ADDRESS = re.compile(r"https?://[!-~]+|//@[\w-]{1,30}:")
 _WORD = regex.compile(r"[[\p{L}\p{M}\p{N}]--\p{Han}]+", regex.VERSION1)
-_UNSPACED = re.compile("[\u0e00-\u0eff\u3041-\u30ff\uac00-\ud7a3]")
+_UNSPACED = re.compile(f"[{THAI_AND_LAO}{KANA}{KANA_MARKS}{HANGUL}]")
 
 
 def common_characters() -> str:
@@ -56,9 +57,7 @@ class CharacterSets:
         found = set(map(self._features.get, text))
         found.discard(None)
         for word in _WORD.findall(text):
-            pieces = [word]
-            if len(word) > 2 and _UNSPACED.search(word):
-                pieces = [word[start : start + 2] for start in range(len(word) - 1)]
+            pieces = pairs(word) if len(word) > 2 and _UNSPACED.search(word) else [word]
             found.update([_CODE_POINTS + crc32(piece.encode()) % 2**20 for piece in pieces])
         found = found or set(map(ord, "".join(text.split())))
         return np.fromiter(found, dtype=np.int32).tobytes()

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from clustering.text.reading import NUMBERS, SEPARATOR, Reading, Term, numbers
+from clustering.text.reading import NUMBERS, Reading, numbers
+from clustering.text.terms.counts import TermCounts, as_reading, shortened
 from clustering.vectors.term_table import TermTable
 
 _TABLE_ROWS = 4_000_000
@@ -36,26 +37,17 @@ def table_of(packed: list[bytes]) -> TermTable:
     most = max(_TABLE_ROWS // len(packed), _LEAST_TERMS)
     for row, each in enumerate(packed):
         if len((reading := unpack(each)).traits) > most:
-            packed[row] = pack(_shortened(reading, most))
+            packed[row] = pack(as_reading(shortened(_counts(reading), most), body=1))
     return TermTable.of(_Readings(packed))
 
 
-def _shortened(reading: Reading, size: int) -> Reading:
-    def weakness(term: Term) -> tuple[bool, float]:
-        return term.times == 1 and " " in term.key, -term.salience
-
-    terms = reading.terms()
-    kept = sorted(sorted(range(len(terms)), key=lambda n: weakness(terms[n]))[:size])
-    positions = {old: new for new, old in enumerate(kept)}
-    uses = [positions[n] for n in numbers(reading.uses) if n in positions]
-    return reading._replace(
-        keys=SEPARATOR.join(terms[n].key for n in kept),
-        spellings=SEPARATOR.join(terms[n].spelling for n in kept),
-        rarities=np.frombuffer(reading.rarities, NUMBERS)[kept].tobytes(),
-        traits=bytes(reading.traits[n] for n in kept),
-        headline_terms=sum(n < reading.headline_terms for n in kept),
-        uses=np.array(uses, NUMBERS).tobytes(),
-    )
+def _counts(reading: Reading) -> TermCounts:
+    """As if the headline's terms stood in sentence 0, and all others in sentence 1."""
+    keys, spellings, times, rarities, *_ = zip(*reading.terms(), strict=True)
+    uses, traits = np.array(numbers(reading.uses)), list(reading.traits)
+    texts = [np.array(column, object) for column in (keys, spellings)]
+    columns = map(np.array, (rarities, traits, times, uses, uses >= reading.headline_terms))
+    return TermCounts._make([*texts, *columns])
 
 
 class _Readings(Sequence[Reading]):

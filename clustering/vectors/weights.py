@@ -1,6 +1,5 @@
 """How much each term says about each page."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, compress, count
@@ -8,13 +7,13 @@ from itertools import chain, compress, count
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
+from clustering.text.scripts import ANY_HAN, ANY_HANGUL, pairs
 from clustering.vectors.term_table import TermTable
 
 _UNSHARED = 0.5
 _STEM_LETTERS = 5
 # The pieces of its words count this much for a page of up to so many words, and less beyond.
 _PIECES, _SHORT_PAGE_WORDS = 0.8, 25
-_NOT_HAN = re.compile("[^\u3400-\u9fff]+")
 
 
 def tfidf_weights(table: TermTable) -> csr_array:
@@ -59,8 +58,8 @@ def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
 
 def _pieces(word: str) -> Sequence[str]:
     """Chinese characters, pairs of Korean syllables, or the start: "geolo" of geologist."""
-    if characters := _NOT_HAN.sub("", word):
+    if characters := ANY_HAN.findall(word):
         return characters
-    if "가" <= word[0] <= "힣":
-        return [word[start : start + 2] for start in range(len(word) - 1)]
+    if ANY_HANGUL.match(word):
+        return pairs(word)
     return [word[:_STEM_LETTERS]] if len(word) >= _STEM_LETTERS else []

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.arrays import Integers
-from clustering.methods.centres import NO_CENTRE, final_centres, first_alike, lead, merges
+from clustering.methods.centres import final_centres, join, lead, merges
 from clustering.vectors.character_sets import MAX_CHARS, CharacterSets, as_bytes, as_sets
 from clustering.vectors.term_table import TermTable
 from storage.collection.centres import Centre, CentreStore
@@ -210,10 +210,9 @@ def _join(
         free, sets = np.array(own), as_sets(features)
         for rows in store.features(early, _CENTRES_IN_MEMORY):
             numbers, features = zip(*rows, strict=True)
-            found = first_alike(sets, as_sets(features), threshold)
-            is_taken = found != NO_CENTRE
-            takers = np.array(numbers)[found[is_taken]]
-            joins += zip(free[is_taken].tolist(), takers.tolist(), strict=True)
+            found = join(free, sets, np.array(numbers), as_sets(features), threshold)
+            is_taken = found != free
+            joins += zip(free[is_taken].tolist(), found[is_taken].tolist(), strict=True)
             free, sets = free[~is_taken], sets[~is_taken]
     return joins
 

@@ -5,6 +5,7 @@ from concurrent.futures import Future
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from clustering.batches import Each, batched
 from streams.errors import JobKilledError, RejectedError
 from streams.logs import discreet_trace
 from streams.pool.pool import Pool, Runner
@@ -20,7 +21,6 @@ BATCH_EVENTS = 32
 _BATCH_BYTES = 2**20
 
 PerPage = TypeVar("PerPage")
-Each = TypeVar("Each")
 PageWork = Callable[[Pipeline, Sequence[Arrived]], list[PerPage]]
 """Gives a result for each event. If it raises, it gets them again one at a time."""
 
@@ -44,20 +44,11 @@ def batches(
     values: Iterable[Each], size: Callable[[Each], int] = lambda _: 0, most: int = BATCH_EVENTS
 ) -> Iterator[list[Each]]:
     """A batch ends at `most` values, or once their sizes add up to a job's worth of bytes."""
-    batch: list[Each] = []
-    total = 0
-    for value in values:
-        batch.append(value)
-        total += size(value)
-        if is_full(len(batch), total, most):
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+    return batched(values, size, _BATCH_BYTES, most)
 
 
-def is_full(values: int, size: int, most: int = BATCH_EVENTS) -> bool:
-    return values >= most or size >= _BATCH_BYTES
+def is_full(values: int, size: int) -> bool:
+    return values >= BATCH_EVENTS or size >= _BATCH_BYTES
 
 
 def visits_of(pipeline: Pipeline, events: Sequence[Arrived]) -> list[Visit]:

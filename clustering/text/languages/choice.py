@@ -3,22 +3,15 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import pycld2
 
 from clustering.text.languages import chinese, japanese, korean, spaced
 from clustering.text.languages.words import END, Word
 from clustering.text.rarity import listed_languages
+from clustering.text.scripts import ANY_HAN, ANY_HANGUL, ANY_KANA, CJK, has_russian
 
 LANGUAGES = ("en", "ja", "ko", "ru", "zh")
 UNKNOWN = "und"
-CJK = re.compile("[\u3005\u3041-\u30fa\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]")
-_FIRST_KANA, _LAST_KANA = "\u3041", "\u30fa"
-KANA = re.compile(f"[{_FIRST_KANA}-{_LAST_KANA}]")
-HANGUL = re.compile("[\uac00-\ud7a3]")
-
-has_russian = re.compile("[А-я]{3}").search
-_has_han = re.compile("[\u3400-\u9fff]").search
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -52,9 +45,9 @@ def possible_languages(text: str) -> tuple[str, ...]:
     """Those whose script the text has. Chinese characters without kana may be Japanese too."""
     if text.isascii():
         return ("en",)
-    has_kana, has_han = KANA.search(text), _has_han(text)
+    has_kana, has_han = ANY_KANA.search(text), ANY_HAN.search(text)
     is_chinese = has_han and (not has_kana or _count_kana(text[:300]) * 30 < len(text[:300]))
-    has_script = (True, has_kana or has_han, HANGUL.search(text), has_russian(text), is_chinese)
+    has_script = (True, has_kana or has_han, ANY_HANGUL.search(text), has_russian(text), is_chinese)
     return tuple(language for language, has in zip(LANGUAGES, has_script, strict=True) if has)
 
 
@@ -83,7 +76,7 @@ def words(pages: Sequence[tuple[list[str], str]], tagger: japanese.Tagger) -> li
 
 def _sentence_language(sentence: str, language: str) -> str:
     """English and Russian are both "en"."""
-    if language == "ja" and KANA.search(sentence):
+    if language == "ja" and ANY_KANA.search(sentence):
         return language
     if CJK.search(sentence):
         return _cjk_language(sentence, language)
@@ -91,9 +84,9 @@ def _sentence_language(sentence: str, language: str) -> str:
 
 
 def _cjk_language(sentence: str, language: str) -> str:
-    if HANGUL.search(sentence):
+    if ANY_HANGUL.search(sentence):
         return "ko"
-    if KANA.search(sentence):
+    if ANY_KANA.search(sentence):
         # A Chinese sentence may quote a name in kana.
         is_quote = language == "zh" and _count_kana(sentence) * 5 < len(sentence)
         return "zh" if is_quote else "ja"
@@ -103,8 +96,7 @@ def _cjk_language(sentence: str, language: str) -> str:
 
 
 def _count_kana(text: str) -> int:
-    codes = np.frombuffer(text.encode("utf-32"), np.uint32)
-    return int(np.count_nonzero((codes >= ord(_FIRST_KANA)) & (codes <= ord(_LAST_KANA))))
+    return len(ANY_KANA.findall(text))
 
 
 def _detect(sample: str, *, best_effort: bool) -> str:

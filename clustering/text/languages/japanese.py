@@ -12,11 +12,12 @@ from clustering.text.languages.mixed import foreign_words, is_foreign
 from clustering.text.languages.words import BREAK, SPACE, Word, WordKind, as_kind
 from clustering.text.memo import Memo
 from clustering.text.rarity import MAX_RARITY, rarity
+from clustering.text.scripts import KATAKANA
 from clustering.text.word_lists import word_list
 
 Tagger = Literal["janome", "mecab"]
 
-LONG_VOWEL = re.compile("ー(?<=[ァ-ヺー]{4})")
+LONG_VOWEL = re.compile(f"ー(?<=[{KATAKANA}]{{4}})")
 _SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _LETTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}][\p{L}・]*")
 _FRAGMENT = regex.compile(r"\p{Hiragana}{1,2}|\p{Katakana}")

@@ -43,7 +43,6 @@ _FACTS = {
     "rarity": "H",
     "chars": "H",
     "key_chars": "H",
-    "base_chars": "H",
 }
 FACTS = np.dtype(list(_FACTS.items()))
 _pack = Struct("".join(_FACTS.values())).pack
@@ -79,7 +78,6 @@ class Word:
             self.rarity,
             len(self.spelling),
             len(self.key),
-            len(self.base),
         )
 
 

@@ -1,17 +1,24 @@
 """Counts pages' uses of terms, and settles on one form and one spelling for each term."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from clustering.arrays import Integers, totals
-from clustering.text.reading import FORM, INFLECTED, SENSITIVE, Form
+from clustering.text.reading import (
+    FORM,
+    INFLECTED,
+    NOTHING,
+    NUMBERS,
+    SENSITIVE,
+    SEPARATOR,
+    Form,
+    Reading,
+)
 from clustering.text.terms.compounds import Texts, Uses
-
-MAX_TERMS = 600
 
 Traits = TypeVar("Traits", int, Integers)
 
@@ -48,8 +55,8 @@ def term_counts(uses: Uses, first_sentences: list[int]) -> Iterator[TermCounts]:
         how.at(folded, terms, values)
         return folded
 
-    ranks, spellings = spelling_rank(uses.traits), uses.spellings[is_first]
-    _elect(spellings, terms, ranks, uses.spellings)
+    ranks, spellings = _rank(uses.traits), uses.spellings[is_first]
+    _elect(spellings, terms, uses)
     columns = (
         uses.keys[is_first],
         spellings,
@@ -65,37 +72,54 @@ def term_counts(uses: Uses, first_sentences: list[int]) -> Iterator[TermCounts]:
         yield TermCounts._make([*own, terms[start:end] - low, uses.sentences[start:end]])
 
 
-def most_salient(terms: TermCounts) -> TermCounts:
-    """At most MAX_TERMS. Long pages give up their chance neighbours before their words."""
-    if len(terms.keys) <= MAX_TERMS:
+def shortened(terms: TermCounts, most: int) -> TermCounts:
+    """To the strongest terms. Long texts give up their chance neighbours before their words."""
+    if len(terms.keys) <= most:
         return terms
     *columns, uses, sentences = terms
     by_chance = (terms.times == 1) & np.array([" " in key for key in terms.keys])
     weakness = -(1 + np.log(terms.times)) * terms.rarities
-    kept = np.sort(np.lexsort((weakness, by_chance))[:MAX_TERMS])
+    kept = np.sort(np.lexsort((weakness, by_chance))[:most])
     counts = np.isin(uses, kept)
     own = [column[kept] for column in columns]
     return TermCounts._make([*own, kept.searchsorted(uses[counts]), sentences[counts]])
 
 
-def spelling_rank(traits: Traits) -> Traits:
+def as_reading(terms: TermCounts, body: int) -> Reading:
+    """Of the terms alone. `body` is the first sentence after the headline."""
+    return NOTHING._replace(
+        keys=SEPARATOR.join(terms.keys.tolist()),
+        spellings=SEPARATOR.join(terms.spellings.tolist()),
+        rarities=terms.rarities.astype(NUMBERS).tobytes(),
+        traits=terms.traits.astype(np.uint8).tobytes(),
+        headline_terms=len(set(terms.uses[terms.sentences < body].tolist())),
+        uses=terms.uses.astype(NUMBERS).tobytes(),
+    )
+
+
+def _rank(traits: Traits) -> Traits:
     """A noun goes before a verb, and then a dictionary form before another."""
     rank: Traits = 2 * (traits & FORM != Form.VERB) + (traits & INFLECTED == 0)
     return rank
 
 
-def best_spelling(votes: dict[tuple[int, str], int]) -> str:
-    """By rank and votes. Ties go to lower case: a headline's capitals are not the word's own."""
+def best_spelling(uses: Iterable[tuple[str, int, int]]) -> str:
+    """Each comes as a spelling, its traits and its times. Rank decides, and then the times.
+
+    Ties go to lower case: a headline's capitals are not the word's own.
+    """
+    votes: defaultdict[tuple[int, str], int] = defaultdict(int)
+    for spelling, traits, times in uses:
+        votes[_rank(traits), spelling] += times
     return max(votes, key=lambda ballot: (ballot[0], votes[ballot], ballot[1]))[1]
 
 
-def _elect(chosen: Texts, terms: Integers, ranks: Integers, spellings: Texts) -> None:
+def _elect(chosen: Texts, terms: Integers, uses: Uses) -> None:
     """Change `chosen` for the terms whose uses are not all spelled so."""
-    is_contested = np.zeros(len(chosen), dtype=bool)
-    is_contested[terms[spellings != chosen[terms]]] = True
-    voters = [column[is_contested[terms]].tolist() for column in (terms, ranks, spellings)]
-    votes: defaultdict[int, dict[tuple[int, str], int]] = defaultdict(dict)
-    for (term, rank, spelling), times in Counter(zip(*voters, strict=True)).items():
-        votes[term][rank, spelling] = times
-    for term, own in votes.items():
+    rows = np.isin(terms, terms[uses.spellings != chosen[terms]], kind="table")
+    voters = [column[rows].tolist() for column in (terms, uses.spellings, uses.traits)]
+    contested = defaultdict(list)
+    for (term, spelling, traits), times in Counter(zip(*voters, strict=True)).items():
+        contested[term].append((spelling, traits, times))
+    for term, own in contested.items():
         chosen[term] = best_spelling(own)
