@@ -57,7 +57,7 @@ class Content(NamedTuple):
     """Whether a password or card number is asked for, other than in a header or sidebar."""
 
 
-_Line = tuple[str, float]
+_WeighedLine = tuple[str, float]
 """Its text, and how far it speaks for being part of the article, in bytes."""
 
 
@@ -110,7 +110,7 @@ def _main_text(tree: HTMLTree, title: str) -> str:
     return without(_FURNITURE) or without([])
 
 
-def _lines(marked_up: str, title: str) -> Iterator[_Line]:
+def _lines(marked_up: str, title: str) -> Iterator[_WeighedLine]:
     lines = own_lines = _TAG.sub("", marked_up).split("\n")
     if "<a " in marked_up:
         unlinked = _LINK.sub(lambda link: "\n" * link[0].count("\n"), marked_up)
@@ -136,7 +136,7 @@ def _is_cookie_notice(text: str) -> bool:
     return "ookie" in text and len(text) <= _MAX_NOTICE_CHARS and bool(_COOKIE_NOTICE.search(text))
 
 
-def _article(lines: list[_Line]) -> str:
+def _article(lines: list[_WeighedLine]) -> str:
     """The stretch of lines that is worth most. A page of nothing but links is kept whole."""
     best, most, start, worth = None, 0.0, 0, 0.0
     for end, (_, own) in enumerate(lines):

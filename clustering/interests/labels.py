@@ -141,10 +141,8 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
 
 def _repeats(spelling: str, keywords: list[Keyword]) -> bool:
     """アイス and アイスクリーム repeat each other, though the dictionary has both as one word."""
-    for other in (keyword.term for keyword in keywords):
-        if (spelling in other or other in spelling) and not (spelling.isascii() or other.isascii()):
-            return True
-    return False
+    others = (keyword.term for keyword in keywords if not keyword.term.isascii())
+    return not spelling.isascii() and any(spelling in each or each in spelling for each in others)
 
 
 def _full_name(key: str, longer: list[str], names: dict[str, int], usages: _Usages) -> str:

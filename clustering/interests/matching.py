@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,8 @@ _GENERIC_RARITY, _GENERIC = 200, 0.4
 _COMMON_RARITY, _COMMON = 260, 0.6
 # A minor keyword alone is no match, and neither is a generic word or any one word of a description.
 _MIN_STRENGTH = 0.35
+
+_NO_ITEMS = np.array([], dtype=np.intp)
 
 Words = frozenset[str]
 
@@ -59,12 +61,10 @@ class _Index:
         pairs = ((low, high) for start, low in enumerate(ordered) for high in ordered[start:])
         return [own for pair in pairs for own in self._filed.get(pair, ()) if own <= words]
 
-    def having_each(self, words: Words) -> Integers | None:
+    def having_each(self, words: Words) -> Integers:
         """For an index of single words."""
-        lists = [self.items.get(frozenset([word])) for word in words]
-        if any(positions is None for positions in lists):
-            return None
-        return reduce(lambda a, b: np.intersect1d(a, b, assume_unique=True), lists)  # type: ignore[arg-type]
+        lists = (self.items.get(frozenset([word]), _NO_ITEMS) for word in words)
+        return reduce(partial(np.intersect1d, assume_unique=True), lists)
 
 
 class Matcher:
@@ -132,7 +132,7 @@ class Matcher:
                     self._keywords.items[tag],
                 )
         for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
-            if (items := index.having_each(own)) is not None:
+            if len(items := index.having_each(own)):
                 trust = self._trust(own, may_be_common=keyword.weight == 1)
                 yield keyword.weight * value * trust, items
 

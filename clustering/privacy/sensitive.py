@@ -47,13 +47,15 @@ def judge(
     """The pages are in the order in which they were read, at these `times` in seconds."""
     words = table.sum_by_page(table.is_word)
     # 1. By their own pages: a third are about the subject, or most come close.
-    subjects = [_subjects([levels[page] for page in cluster]) for cluster in clusters]
+    members = [[levels[page] for page in cluster] for cluster in clusters]
+    subjects = list(map(_subjects, members))
     # 2. Once a day has a subject, less is enough: short pages on it seldom share a cluster.
-    of_the_day = set[str]().union(*subjects) | _scattered(levels)
+    #    It has one too if two pages come close to it, wherever those landed.
+    scattered = {subject for subject, pages in _reaching(levels, _CLOSE).items() if pages >= 2}
+    of_the_day = scattered.union(*subjects)
     verdicts = [
-        bool(own)
-        or any(_count(levels, cluster, each, _TOUCHES) * 2 > len(cluster) for each in of_the_day)
-        for cluster, own in zip(clusters, subjects, strict=True)
+        bool(own) or any(_reaching(pages, _TOUCHES)[each] * 2 > len(pages) for each in of_the_day)
+        for pages, own in zip(members, subjects, strict=True)
     ]
     # 3. A lone page that is too short to speak for itself goes with the page that is most
     #    like it, or with the pages that were read around it.
@@ -132,20 +134,14 @@ def _may_be_stray(mention: Mention, words: float) -> bool:
 
 
 def _subjects(pages: list[Levels]) -> set[str]:
-    def is_about(subject: str) -> bool:
-        about, close = (
-            _count(pages, range(len(pages)), subject, least) for least in (_ABOUT, _CLOSE)
-        )
-        return about * 3 >= len(pages) or (close >= 2 and close * 2 > len(pages))
-
-    return set(filter(is_about, set[str]().union(*pages)))
-
-
-def _scattered(levels: Sequence[Levels]) -> set[str]:
-    """The subjects that two pages come close to, wherever those landed."""
-    counts = Counter(each for own in levels for each, level in own.items() if level >= _CLOSE)
-    return {subject for subject, count in counts.items() if count >= 2}
+    about, size = _reaching(pages, _ABOUT), len(pages)
+    return {
+        subject
+        for subject, close in _reaching(pages, _CLOSE).items()
+        if about[subject] * 3 >= size or (close >= 2 and close * 2 > size)
+    }
 
 
-def _count(levels: Sequence[Levels], pages: Sequence[int], subject: str, least: float) -> int:
-    return sum(levels[page].get(subject, 0) >= least for page in pages)
+def _reaching(pages: Iterable[Levels], least: float) -> Counter[str]:
+    """For each subject, the number of pages that reach this level."""
+    return Counter(subject for page in pages for subject, level in page.items() if level >= least)

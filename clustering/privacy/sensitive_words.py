@@ -22,9 +22,7 @@ def sensitive_entries(lines: Iterable[str]) -> Iterator[ListedWord]:
             subject = line[1:-1].lower()
             continue
         text, sense = line.lstrip("~!*"), _MARKS.get(line[0], Sense.SENSITIVE)
-        is_han = not (ANY_KANA.search(text) or ANY_HANGUL.search(text))
-        is_distinctive = bool(CJK.search(text)) and len(text) >= (2 if is_han else 4)
-        if sense is Sense.HARMLESS:
-            is_distinctive = bool(CJK.search(text))
+        least = 4 if ANY_KANA.search(text) or ANY_HANGUL.search(text) else 2
+        is_distinctive = bool(CJK.search(text)) and (len(text) >= least or sense is Sense.HARMLESS)
         within_words = "*" in line[:2] or (is_distinctive and sense is not Sense.HINT)
         yield ListedWord(text, sense, within_words, subject)

@@ -36,7 +36,8 @@ def split_url(url: str) -> Url:
     assert match is not None
     scheme, slashes, authority, path = match.groups("")
     host = re.sub(r":\d*$", "", authority).lower().rstrip(".")
-    return Url(scheme.lower(), host, f"{scheme}{':' * bool(scheme)}{slashes}{authority}", path)
+    origin = f"{scheme}:{slashes}{authority}" if scheme else authority
+    return Url(scheme.lower(), host, origin, path)
 
 
 def stored_url(url: Url, names: Collection[str] = ()) -> str:

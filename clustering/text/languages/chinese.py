@@ -22,6 +22,7 @@ _DATE_OR_NUMBER = regex.compile(
 _NOUNS = ("n", "vn", "an", "j", "l", "i", "x")
 _COMMON_RARITY = 220
 _VAGUE_RARITY = 130
+_converter = cache(OpenCC)
 
 
 def words(sentence: str) -> list[Word]:
@@ -45,11 +46,6 @@ def convert(text: str, direction: Literal["t2s", "s2t"]) -> str:
     """Between traditional and simplified, character for character."""
     converted: str = _converter(direction).convert(text)
     return converted
-
-
-@cache
-def _converter(direction: str) -> OpenCC:
-    return OpenCC(direction)
 
 
 @lru_cache(maxsize=CACHED_WORDS)

@@ -42,7 +42,7 @@ _BEFORE_VERBS = frozenset(
 _POSSESSIVE = Word("'s", "'s", WordKind.LINK)
 
 
-class _Token(NamedTuple):
+class _Spelled(NamedTuple):
     word: Word
     text: str
     is_plain: bool
@@ -76,16 +76,16 @@ def words(sentence: str, language: str = "en") -> list[Word]:
 
 
 @lru_cache(maxsize=_CACHED_LANGUAGES)
-def _chunks(language: str) -> Memo[str, list[_Token]]:
+def _chunks(language: str) -> Memo[str, list[_Spelled]]:
     return Memo(lambda chunk: [_token(gap, text, language) for gap, text in _TOKEN.findall(chunk)])
 
 
-def _token(gap: str, text: str, language: str) -> _Token:
+def _token(gap: str, text: str, language: str) -> _Spelled:
     word = _word(text.removesuffix("'s"), gap, language)
     is_plain = (
         text.isalpha() and text != "March" and gap != "-" and word.kind is not WordKind.ACTION
     )
-    return _Token(word, text, is_plain or (len(text) == 1 and not text.isalnum()))
+    return _Spelled(word, text, is_plain or (len(text) == 1 and not text.isalnum()))
 
 
 def bases(text: str, language: str = "en") -> list[str]:

@@ -12,7 +12,7 @@ def mark(table: WordTable, found: Iterable[Found]) -> list[tuple[int, ListedWord
 
     Returns the entries that mention a sensitive subject, each after its sentence's number.
     """
-    entries, starts = [], []
+    mentions = []
     # "Credit union" speaks before "union" does, and any other entry before a hint.
     taken: set[int] = set()
     for entry, start, end in sorted(found, key=_precedence):
@@ -24,9 +24,7 @@ def mark(table: WordTable, found: Iterable[Found]) -> list[tuple[int, ListedWord
             taken.update(range(start, end))
             if entry.sense is Sense.SENSITIVE:
                 table.sensitive[start:end] = True
-            entries.append(entry)
-            starts.append(start)
-    mentions = zip(table.sentence_of(starts).tolist(), entries, strict=True)
+            mentions.append((table.sentence_of(start).item(), entry))
     return sorted(mentions, key=lambda mention: mention[0])
 
 

@@ -1,6 +1,5 @@
 """The words of some pages, as arrays with a row for each word."""
 
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -17,6 +16,7 @@ class WordTable:
         self.facts = np.frombuffer(b"".join([word.facts for word in words]), FACTS)
         self.kind = self.facts["kind"].copy()
         self.sensitive = np.zeros(len(words), dtype=bool)
+        self._sentence_ends = np.flatnonzero(self.kind == WordKind.END)
 
     @cached_property
     def runs(self) -> tuple[Integers, Integers]:
@@ -24,9 +24,5 @@ class WordTable:
         edges = np.flatnonzero(np.diff(self.kind < WordKind.LINK, prepend=False))
         return edges[::2], edges[1::2]
 
-    def sentence_of(self, places: Integers | Sequence[int]) -> Integers:
-        return self._sentence_ends.searchsorted(places)
-
-    @cached_property
-    def _sentence_ends(self) -> Integers:
-        return np.flatnonzero(self.kind == WordKind.END)
+    def sentence_of(self, places: Integers | int) -> Integers:
+        return np.asarray(self._sentence_ends.searchsorted(places))

@@ -7,6 +7,7 @@ from tests.support import default_pipeline, table
 
 def matches(page, *items):
     (interest,) = describe(table([page]), [[0]])
+    assert interest.keywords
     return list(Matcher(items, default_pipeline().reader.analyser).match(interest.keywords))
 
 

@@ -91,6 +91,7 @@ def visits(*pages):
 
 def published(*pages):
     ((profile, recommendation),) = results(visits(*pages))
+    assert sum(len(cluster.pages) for cluster in profile.clusters) == len(pages)
     return (profile.encode() + recommendation.encode()).decode().lower()
 
 
