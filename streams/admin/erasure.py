@@ -1,14 +1,17 @@
-"""Erases a user from the stream."""
+"""Erases a user from the stream and from this machine, for the command and the API alike."""
 
 import asyncio
-from contextlib import suppress
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from aiokafka import TopicPartition
 from pydantic import Field
 
 from storage.window.pages import DayKey
 from streams.admin import user_data
+from streams.admin.local_data import erase_from
 from streams.admin.requests import closings, while_workers_run
 from streams.errors import NoWorkerError
 from streams.installation.forgotten import Forgotten
@@ -17,8 +20,10 @@ from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions
 from streams.kafka.publisher import Publisher
 from streams.kafka.topics import OUTPUTS, create_topics, require_topic, segment_seconds
+from streams.proxies.spool import erase_spooled
 from streams.records.log import Forget, user_hash
 from streams.records.record import Record
+from streams.results.writer import Writer
 from streams.settings import Settings
 from streams.worker.folders import delete_idle_caches, workers_folder
 
@@ -40,9 +45,33 @@ class Erasure(Record):
 
 
 async def erase(
-    broker: Broker, given: Settings, user_id: str, block: bool | None, patience: float | None = None
+    settings: Settings,
+    user_id: str,
+    block: bool | None,
+    connected: AbstractAsyncContextManager[Broker],
+    files: Iterable[Path],
+    writer: Writer | None = None,
+    patience: float | None = None,
+) -> Erasure:
+    """`block` of None leaves the user blocked or not. It may be repeated.
+
+    A file that this process has open is erased by its `writer`, and is not among the `files`.
+    """
+    days, erasure = set(await writer.days_of(user_id) if writer else ()), Erasure(days=0)
+    if settings.kafka.bootstrap:
+        async with connected as broker:
+            found, erasure = await _erase_on_stream(broker, settings, user_id, block, patience)
+        days |= found
+    await asyncio.to_thread(erase_spooled, settings.data_dir, user_id)
+    if writer:
+        await writer.forget(user_id)
+    days |= await asyncio.to_thread(erase_from, files, user_id)
+    return erasure.model_copy(update={"days": len(days)})
+
+
+async def _erase_on_stream(
+    broker: Broker, given: Settings, user_id: str, block: bool | None, patience: float | None
 ) -> tuple[set[str], Erasure]:
-    """Returns the days too. `block` of None leaves the user blocked or not. It may be repeated."""
     # Blocking may come before all else. Otherwise no topics mean a mistyped prefix.
     if not block:
         await require_topic(broker, "pages")

@@ -1,6 +1,5 @@
 """`cluster`: the clusters of a collection of documents."""
 
-import json
 import math
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
@@ -14,7 +13,7 @@ from rich.text import Text
 from clustering.text.clean import one_line
 from streams.cli.options import files_argument, json_option, with_settings
 from streams.cli.output.progress import Stages
-from streams.cli.output.terminal import Rejections, counted, note
+from streams.cli.output.terminal import Rejections, counted, first_few, note, print_json
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -203,22 +202,17 @@ def _print(
             file.write(" ".join(map(_without_spaces, documents)) + "\n")
         if as_json:
             terms = [{"term": term, "weight": weight} for term, weight in keywords]
-            record = {"documents": documents, "label": label, "keywords": terms}
-            click.echo(json.dumps(record, ensure_ascii=False).encode())
+            print_json({"documents": documents, "label": label, "keywords": terms})
         elif len(documents) > 1:
             others = ", ".join([term for term, _ in keywords if term not in label.split(" / ")])
             heading = Text.assemble((f"{len(documents):6,}  ", "cyan"), (label or "–", "bold"))
-            show(Text.assemble(heading, f"  {others}\n", (f"{'':8}{_some(documents)}", "dim")))
+            ids = one_line(first_few(documents, _SHOWN))
+            show(Text.assemble(heading, f"  {others}\n", (f"{'':8}{ids}", "dim")))
         else:
             alone.append(documents[0])
     if alone:
-        show(Text(f" alone  {_some(alone)}", "dim"))
+        show(Text(f" alone  {one_line(first_few(alone, _SHOWN))}", "dim"))
     return sizes
-
-
-def _some(ids: list[str]) -> str:
-    more = len(ids) - _SHOWN
-    return one_line(", ".join(ids[:_SHOWN])) + f" and {more:,} more" * (more > 0)
 
 
 def _without_spaces(id: str) -> str:

@@ -1,6 +1,5 @@
 """`extract`: what is read from a page, so that a user can see why it went where it did."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +7,7 @@ import click
 from rich.text import Text
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
-from streams.cli.output.terminal import Rejections
+from streams.cli.output.terminal import Rejections, first_few, print_json
 from streams.records.event import Arrived
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -40,7 +39,7 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     with Pool(pipeline) as pool:
         for page in each_page(pool, _extracted, lines, rejections, Selection()):
             if as_json:
-                click.echo(json.dumps(page, ensure_ascii=False).encode())
+                print_json(page)
             else:
                 show(_text(page), wrap=True)
     return rejections.status
@@ -72,12 +71,11 @@ def _shown(event_id: str, found: "Extract") -> dict[str, Any]:
 
 
 def _text(page: dict[str, Any]) -> Text:
-    more = len(page["terms"]) - _TERMS_SHOWN
     rows = {
         "url": page["url"],
         "skipped": page["skipped"],
         "language": None if page["skipped"] else page["language"],
-        "terms": ", ".join(page["terms"][:_TERMS_SHOWN]) + f" and {more} more" * (more > 0),
+        "terms": first_few(page["terms"], _TERMS_SHOWN),
         "sensitive": ", ".join(page["sensitive_words"]),
     }
     lines = [

@@ -1,6 +1,5 @@
 """`apply` and `catalog publish`: the commands that change what all processes share."""
 
-import asyncio
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -31,7 +30,7 @@ _NOUNS = {
 @click.option("--yes", is_flag=True, help="Go ahead although data is deleted.")
 @db_option("Set this file's retention_days instead.")
 @with_settings
-def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
+async def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
     """Change the settings that all workers share, and wait until they have taken them.
 
     What is not given stays as it is, and `--set KEY=` gives a default back. Days that are already
@@ -43,22 +42,19 @@ def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
     from streams.admin.apply import carry_out, make_plan, wait_until_followed
     from streams.kafka.broker import connect
 
-    async def work() -> int:
-        async with connect(settings.kafka) as broker:
-            plan = await make_plan(broker, settings)
-            click.echo("\n".join(described(plan)))
-            if dry_run:
-                return 0
-            _confirm(deletes=plan.deletes, yes=yes)
-            await carry_out(broker, settings, plan)
-            with progress_bar("Waiting for the workers", None):
-                behind = await wait_until_followed(broker)
-        note(
-            f"Applied, but not yet taken by {counted(behind, 'worker')}." if behind else "Applied."
-        )
-        return 1 if behind else 0
-
-    return _apply_to_file(settings, db, dry_run, yes) if db else asyncio.run(work())
+    if db:
+        return _apply_to_file(settings, db, dry_run, yes)
+    async with connect(settings.kafka) as broker:
+        plan = await make_plan(broker, settings)
+        click.echo("\n".join(described(plan)))
+        if dry_run:
+            return 0
+        _confirm(deletes=plan.deletes, yes=yes)
+        await carry_out(broker, settings, plan)
+        with progress_bar("Waiting for the workers", None):
+            behind = await wait_until_followed(broker)
+    note(f"Applied, but not yet taken by {counted(behind, 'worker')}." if behind else "Applied.")
+    return 1 if behind else 0
 
 
 def _apply_to_file(settings: Settings, path: Path, dry_run: bool, yes: bool) -> int:
@@ -92,7 +88,7 @@ def _confirm(*, deletes: bool, yes: bool) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--yes", is_flag=True, help="Go ahead although it withdraws every item.")
 @with_settings
-def publish(settings: Settings, file: Path, yes: bool) -> int:
+async def publish(settings: Settings, file: Path, yes: bool) -> int:
     """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
     from streams.admin.apply import catalog_change
     from streams.catalog.catalog import Catalog
@@ -100,18 +96,16 @@ def publish(settings: Settings, file: Path, yes: bool) -> int:
     from streams.installation.settings import ensure_topics, installed_settings
     from streams.kafka.broker import connect
 
-    async def work() -> str:
-        async with connect(settings.kafka) as broker:
-            new = Catalog.read(file, (await installed_settings(broker, settings)).day.timezone)
-            if (change := await catalog_change(broker, new)) is None:
-                return "The installation has this catalog already."
-            if not new.items and not yes:
-                raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
-            await ensure_topics(broker, settings)
-            await CatalogTopic(broker).publish(new)
-        return f"Published {_catalog_line(change)}."
-
-    click.echo(asyncio.run(work()))
+    async with connect(settings.kafka) as broker:
+        new = Catalog.read(file, (await installed_settings(broker, settings)).day.timezone)
+        if (change := await catalog_change(broker, new)) is None:
+            click.echo("The installation has this catalog already.")
+            return 0
+        if not new.items and not yes:
+            raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
+        await ensure_topics(broker, settings)
+        await CatalogTopic(broker).publish(new)
+    click.echo(f"Published {_catalog_line(change)}.")
     return 0
 
 

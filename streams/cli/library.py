@@ -1,6 +1,5 @@
 """`library add` and `library search`."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -14,7 +13,7 @@ from clustering.text.clean import one_line
 from streams.cli.collection import column_options, document_files, rejected
 from streams.cli.options import db_option, files_argument, json_option, with_settings
 from streams.cli.output.progress import Stages
-from streams.cli.output.terminal import Rejections, counted, note
+from streams.cli.output.terminal import Rejections, counted, note, print_json
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -103,8 +102,7 @@ def search(
     for card, related in shown:
         if as_json:
             record = {"id": card.id, "title": card.title, "cluster": card.cluster}
-            rest = {"label": card.label, "related": [other.id for other in related]}
-            click.echo(json.dumps(record | rest, ensure_ascii=False).encode())
+            print_json(record | {"label": card.label, "related": [other.id for other in related]})
         else:
             lines = [Text.assemble(_line(card, "bold"), (f"  [{card.label}]", "cyan"))]
             lines += [Text("  related: ") + _line(each, "") for each in related[:_RELATED_SHOWN]]

@@ -1,6 +1,5 @@
 """`status` and `replay`: the commands that look after a running stream."""
 
-import asyncio
 from collections import Counter
 
 import click
@@ -15,19 +14,14 @@ from streams.stages.selection import Selection
 @click.command(short_help="Show how the stream is doing.")
 @json_option
 @with_settings
-def status(settings: Settings, as_json: bool) -> int:
+async def status(settings: Settings, as_json: bool) -> int:
     """Show the workers, each stage's lag, the last arrival, open days and failed events."""
-    from streams.admin.status import Status, read_status
+    from streams.admin.status import read_status
     from streams.installation.settings import installed_settings
     from streams.kafka.broker import connect
 
-    async def read() -> Status:
-        async with connect(settings.kafka) as broker:
-            return await read_status(
-                broker, (await installed_settings(broker, settings)).day.timezone
-            )
-
-    found = asyncio.run(read())
+    async with connect(settings.kafka) as broker:
+        found = await read_status(broker, (await installed_settings(broker, settings)).day.timezone)
     if as_json:
         click.echo(found.encode())
         return 0
@@ -53,14 +47,14 @@ def status(settings: Settings, as_json: bool) -> int:
 @with_selection
 @click.option("--dry-run", is_flag=True, help="Say what would be replayed, and change nothing.")
 @with_settings
-def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
+async def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
     """Recompute whole days from their raw events, and wait for the new results.
 
     It uses the installation's settings, so change those first, with `ashiato apply`. Live traffic
     goes on meanwhile. A day whose raw events have expired is named and left as it is. Running
     it again, also after a kill, is safe.
     """
-    from streams.admin.replay import Outcome, Replay, settings_mismatch
+    from streams.admin.replay import Replay, settings_mismatch
     from streams.installation.settings import Installation
     from streams.kafka.broker import connect
     from streams.kafka.progress import worker_versions
@@ -68,23 +62,17 @@ def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
     from streams.pool.pool import Pool
     from streams.stages.pipeline import Pipeline
 
-    async def work() -> Outcome:
-        async with connect(settings.kafka) as broker:
-            await require_topic(broker, "pages")
-            if (recorded := await Installation(broker).read()) is None:
-                raise AshiatoError("no worker has recorded its settings: start `ashiato worker`")
-            recorded.refuse_other(settings)
-            with Pool(
-                pipeline := Pipeline.of(recorded.settings(settings), recorded.values)
-            ) as pool:
-                job = Replay(pipeline, broker, pool, selection, progress_bar)
-                if not dry_run:
-                    return await job.run()
-                if mismatch := settings_mismatch(pipeline, await worker_versions(broker)):
-                    note(f"Note: {mismatch}.")
-                return await job.dry_run()
-
-    replayed, expired, unpublished = asyncio.run(work())
+    async with connect(settings.kafka) as broker:
+        await require_topic(broker, "pages")
+        if (recorded := await Installation(broker).read()) is None:
+            raise AshiatoError("no worker has recorded its settings: start `ashiato worker`")
+        recorded.refuse_other(settings)
+        pipeline = Pipeline.of(recorded.settings(settings), recorded.values)
+        if dry_run and (mismatch := settings_mismatch(pipeline, await worker_versions(broker))):
+            note(f"Note: {mismatch}.")
+        with Pool(pipeline) as pool:
+            job = Replay(pipeline, broker, pool, selection, progress_bar)
+            replayed, expired, unpublished = await (job.dry_run() if dry_run else job.run())
     for day in expired:
         note(f"{day.key}: left as it is: {day.missing} of its {day.events} raw events have expired")
     for key in unpublished:

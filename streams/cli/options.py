@@ -1,5 +1,6 @@
 """The options that commands share."""
 
+import asyncio
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import wraps
@@ -25,8 +26,11 @@ def db_option(meaning: str) -> Callable[[Any], Any]:
     return click.option("--db", type=click.Path(path_type=Path), metavar="FILE", help=meaning)
 
 
-def with_settings(command: Callable[..., int]) -> Callable[..., int]:
-    """Add `--config` and `--set`, and pass the command their result as its first argument."""
+def with_settings(command: Callable[..., Any]) -> Callable[..., int]:
+    """Add `--config` and `--set`, and pass the command their result as its first argument.
+
+    A command that is a coroutine is run to its end.
+    """
 
     @click.option(
         "--config", type=click.Path(path_type=Path), metavar="FILE", help="Settings, in TOML."
@@ -40,7 +44,8 @@ def with_settings(command: Callable[..., int]) -> Callable[..., int]:
     )
     @wraps(command)
     def configured(config: Path | None, assignments: tuple[str, ...], **options: Any) -> int:
-        return command(load_settings(config, assignments), **options)
+        status = command(load_settings(config, assignments), **options)
+        return int(asyncio.run(status) if asyncio.iscoroutine(status) else status)
 
     return configured
 

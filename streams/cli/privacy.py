@@ -11,7 +11,7 @@ import click
 
 from storage.errors import decoding
 from streams.cli.options import db_option, json_option, with_settings
-from streams.cli.output.terminal import counted, note, progress_bar
+from streams.cli.output.terminal import counted, note, print_json, progress_bar
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
@@ -37,37 +37,23 @@ def forget(
     Raw events and terms stay in `browse` and `pages` until they expire, but nothing that was read
     until now gives a result again. A file that `run --db` wrote elsewhere needs --db.
     """
-    from streams.admin.erasure import Erasure
+    from streams.admin.erasure import Erasure, erase
     from streams.admin.local_data import erase_from
-    from streams.proxies.spool import erase_spooled
+    from streams.kafka.broker import connect
 
     paths = _databases(settings, db)
     if block is not None and (db or not settings.kafka.bootstrap):
         raise AshiatoError("a block is kept in Kafka: set kafka.bootstrap, and leave out --db")
-    days: set[str] = set()
-    erasure = None
-    if settings.kafka.bootstrap and not db:
+    if db:
+        erasure = Erasure(days=len(erase_from(paths, user)))
+    else:
         with progress_bar("Erasing", None):
-            days, erasure = asyncio.run(_forget_on_the_stream(settings, user, block))
-    if not db:
-        erase_spooled(settings.data_dir, user)
-    days |= erase_from(paths, user)
-    erasure = (erasure or Erasure(days=0)).model_copy(update={"days": len(days)})
+            erasure = asyncio.run(erase(settings, user, block, connect(settings.kafka), paths))
     if as_json:
         click.echo(erasure.encode())
     else:
         click.echo("\n".join(_account(erasure, block, only_files=not db)))
     return 0
-
-
-async def _forget_on_the_stream(
-    settings: Settings, user: str, block: bool | None
-) -> tuple[set[str], "Erasure"]:
-    from streams.admin.erasure import erase
-    from streams.kafka.broker import connect
-
-    async with connect(settings.kafka) as broker:
-        return await erase(broker, settings, user, block)
 
 
 def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Iterator[str]:
@@ -106,10 +92,7 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
     def show(source: object, kind: str, record: object) -> None:
         nonlocal count
         count += 1
-        line = json.dumps(
-            {"source": str(source), "kind": kind, "record": record}, ensure_ascii=False
-        )
-        click.echo(line.encode(errors="backslashreplace"))
+        print_json({"source": str(source), "kind": kind, "record": record})
 
     async def show_topics() -> None:
         async for held in _held_in_topics(settings, user):

@@ -16,7 +16,7 @@ from streams.settings import Settings
 @files_argument
 @as_user_option
 @with_settings
-def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int:
+async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int:
     """Publish events to `browse`, and wait until the broker has them all.
 
     FILE is as for `run`. An invalid event is named and not sent. Sending a file twice is safe.
@@ -27,14 +27,11 @@ def send(settings: Settings, files: tuple[str, ...], as_user: str | None) -> int
     from streams.kafka.broker import connect
 
     events, rejections = EventFiles(files, as_user), Rejections()
-
-    async def publish() -> int:
-        async with connect(settings.kafka) as broker:
-            await ensure_topics(broker, settings)
-            with progress_bar("Sending", events.size) as advance:
-                return await send(broker, settings, events.lines(advance, rejections), rejections)
-
-    note(f"{counted(asyncio.run(publish()), 'event')} sent{rejections.summary}.")
+    async with connect(settings.kafka) as broker:
+        await ensure_topics(broker, settings)
+        with progress_bar("Sending", events.size) as advance:
+            sent = await send(broker, settings, events.lines(advance, rejections), rejections)
+    note(f"{counted(sent, 'event')} sent{rejections.summary}.")
     return rejections.status
 
 
@@ -70,7 +67,7 @@ def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
 @click.command(short_help="Publish the open days now.")
 @click.option("--user", metavar="ID", help="Only this user's days.")
 @with_settings
-def close(settings: Settings, user: str | None) -> int:
+async def close(settings: Settings, user: str | None) -> int:
     """Publish the open days now, without waiting for midnight.
 
     It returns when the workers have published all that was sent before. A day opens again with
@@ -80,11 +77,9 @@ def close(settings: Settings, user: str | None) -> int:
     from streams.installation.settings import ensure_topics
     from streams.kafka.broker import connect
 
-    async def request() -> int:
-        async with connect(settings.kafka) as broker:
-            await ensure_topics(broker, settings)
-            with progress_bar("Waiting for the workers", None):
-                return await close_days(broker, user)
-
-    note(f"{counted(asyncio.run(request()), 'day')} published.")
+    async with connect(settings.kafka) as broker:
+        await ensure_topics(broker, settings)
+        with progress_bar("Waiting for the workers", None):
+            days = await close_days(broker, user)
+    note(f"{counted(days, 'day')} published.")
     return 0

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from clustering.interests.interest import Keyword
 from clustering.text.clean import one_line
-from streams.cli.output.terminal import counted
+from streams.cli.output.terminal import counted, first_few
 from streams.records.results import Cluster, Profile, Recommendation, RecommendedItem
 
 _BAR_CELLS = 10
@@ -41,9 +41,7 @@ def profile_text(profile: Profile, items: Sequence[RecommendedItem] = ()) -> Tex
             lines.append(_interest(label, cluster.weight, cluster.keywords, _when(cluster)))
             lines += _items(items, cluster.label)
     if one_offs:
-        more = len(one_offs) - _SINGLES_SHOWN
-        labels = ", ".join(one_offs[:_SINGLES_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        lines.append(Text(f"  read once: {labels}", "dim"))
+        lines.append(Text(f"  read once: {first_few(one_offs, _SINGLES_SHOWN)}", "dim"))
     for reason, count in Counter(skipped.reason for skipped in profile.skipped).items():
         lines.append(Text(f"  skipped: {counted(count, 'page')} ({reason})", "dim"))
     if profile.dropped:

@@ -1,19 +1,30 @@
-"""Standard error: progress, rejected events and notes."""
+"""JSON Lines on standard output; progress, rejected events and notes on standard error."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+import click
 from rich.console import Console
 from rich.progress import Progress
 
 from streams.errors import RejectedError
+from streams.files.lines import encode_event
 
 _console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
 
 
 def note(message: str) -> None:
     _console.print(message)
+
+
+def print_json(value: object) -> None:
+    click.echo(encode_event(value))
+
+
+def first_few(names: Sequence[str], shown: int) -> str:
+    more = len(names) - shown
+    return ", ".join(names[:shown]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def counted(number: int, noun: str) -> str:

@@ -11,11 +11,10 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
 from streams.admin.erasure import Erasure, erase
-from streams.admin.local_data import erase_from, own_databases
+from streams.admin.local_data import own_databases
 from streams.errors import BrokerError, Reason, RejectedError
 from streams.files.lines import encode_event
 from streams.kafka.broker import Broker
-from streams.proxies.spool import erase_spooled
 from streams.records.event import MAX_EVENT_BYTES, Event, parse_event
 from streams.settings import Settings
 from streams.web.state import State, TheState, allow, read_body
@@ -79,19 +78,14 @@ async def post_events(request: Request, response: Response, state: TheState) -> 
 )
 async def forget_user(user_id: str, state: TheState, block: bool = False) -> Erasure:
     """As `ashiato forget`. With `block`, the user's future events are dropped too."""
-    settings, erasure = state.settings, Erasure(days=0)
-    days = set(await state.writer.days_of(user_id))
-    if settings.kafka.bootstrap:
-        async with _broker(state, None, "so the erasure is not complete: repeat it") as broker:
-            found, erasure = await erase(broker, settings, user_id, block or None, _BROKER_SECONDS)
-        days |= found
-    elif block:
+    settings = state.settings
+    if block and not settings.kafka.bootstrap:
         raise HTTPException(400, "blocking needs a broker, and kafka.bootstrap is not set")
-    await asyncio.to_thread(erase_spooled, settings.data_dir, user_id)
-    await state.writer.forget(user_id)
-    others = [path for path in own_databases(settings) if not path.samefile(state.path)]
-    days |= await asyncio.to_thread(erase_from, others, user_id)
-    return erasure.model_copy(update={"days": len(days)})
+    broker = _broker(state, None, "so the erasure is not complete: repeat it")
+    others = [path for path in own_databases(settings) if path.resolve() != state.path.resolve()]
+    return await erase(
+        settings, user_id, block or None, broker, others, state.writer, _BROKER_SECONDS
+    )
 
 
 @asynccontextmanager
