@@ -1,4 +1,4 @@
-"""The command line. Commands import their work when they run, so that `--help` is quick."""
+"""The command line. Commands import what is slow to load when they run, for a quick `--help`."""
 
 import atexit
 import gc

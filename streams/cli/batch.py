@@ -19,9 +19,13 @@ from streams.cli.options import (
     with_selection,
     with_settings,
 )
+from streams.cli.output.report import report
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
-from streams.records.results import DayResult
+from streams.files.events import EventFiles
+from streams.pool.pool import Pool
+from streams.run import Run
 from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 if TYPE_CHECKING:
@@ -62,12 +66,7 @@ def run(
     FILE may also be a HAR or WARC capture, or the history of Chrome, Firefox or Safari.
     To get recommended items too, add --set catalog=items.csv.
     """
-    from streams.cli.output.report import report
-    from streams.files.events import EventFiles
-    from streams.pool.pool import Pool
     from streams.results.retention import settle_retention
-    from streams.run import Run
-    from streams.stages.pipeline import Pipeline
 
     pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
     with (
@@ -87,13 +86,7 @@ def run(
             days = job.read(events.lines(advance, rejections), selection)
         # On a terminal, the results show the progress themselves.
         with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
-
-            def results() -> Iterator[DayResult]:
-                for result in job.results():
-                    yield result
-                    advance(1)
-
-            summary = report(results(), store, as_json=as_json, emit=emit)
+            summary = report(job.results(), store, advance, as_json=as_json, emit=emit)
     if not as_json:
         note(f"{summary}{rejections.summary}." + (f" Stored in {db}." if db else ""))
     return rejections.status
@@ -112,11 +105,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
     --kafka needs Java 17 and Maven.
     """
-    from streams.cli.output.report import report
     from streams.demo.sample import CATALOG, sample_lines
-    from streams.pool.pool import Pool
-    from streams.run import Run
-    from streams.stages.pipeline import Pipeline
 
     shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
     pipeline = Pipeline.load(shown)

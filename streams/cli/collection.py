@@ -12,14 +12,19 @@ from rich.text import Text
 
 from clustering.text.clean import one_line
 from streams.cli.options import files_argument, json_option, with_settings
+from streams.cli.output.display import show
 from streams.cli.output.progress import Stages
 from streams.cli.output.terminal import Rejections, counted, first_few, note, print_json
+from streams.collection.documents import Columns
+from streams.collection.files import DocumentFiles
 from streams.errors import AshiatoError
+from streams.files.delimited import column_name
+from streams.files.text import read_text
 from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from streams.collection.clusters import DocumentCluster
-    from streams.collection.files import DocumentFiles
 
 _SHOWN = 8
 _METHODS_OF = {
@@ -46,20 +51,13 @@ def document_files(
     *,
     whole_records: bool = False,
     files_replace: bool = False,
-) -> "DocumentFiles":
-    from streams.collection.documents import Columns
-    from streams.collection.files import DocumentFiles
-    from streams.files.delimited import column_name
+) -> DocumentFiles:
 
     columns = Columns(column_name(id_column), column_name(text_column), whole_records)
     documents = DocumentFiles(files, columns, rejections, files_replace=files_replace)
     if others := documents.passed_over:
         note(f"Passed over {counted(len(others), 'file')} of other kinds, such as {others[0]}.")
     return documents
-
-
-def rejected(rejections: Rejections) -> str:
-    return f"; {rejections.count:,} rejected" if rejections.count else ""
 
 
 @click.command(short_help="Cluster a collection of documents.")
@@ -123,11 +121,10 @@ def cluster(
                 After a kill, the same command resumes.
     """
     from streams.collection.methods import Collection
-    from streams.stages.pipeline import Pipeline
 
     method = method or ("topic-nmf" if options["topics"] else "two-phase")
     _check(method, options, files, result_file)
-    rejections, is_typed = Rejections(), method == "attributes"
+    rejections, is_typed = Rejections("document"), method == "attributes"
     documents = document_files(files, id_column, text_column, rejections, whole_records=is_typed)
     collection = Collection(Pipeline.load(settings), documents, rejections, Stages())
     clusters: Iterable[DocumentCluster]
@@ -146,12 +143,12 @@ def cluster(
     with lazy or nullcontext() as file:
         sizes = _print(clusters, file, as_json=as_json)  # type: ignore[arg-type]
     if not sizes:
-        raise AshiatoError(f"there is no document in {', '.join(files)}{rejected(rejections)}")
+        raise AshiatoError(f"there is no document in {', '.join(files)}{rejections.summary}")
     if not as_json:
         alone = sizes.count(1)
         note(
             f"{counted(sum(sizes), 'document')}: {counted(len(sizes) - alone, 'cluster')}"
-            f", and {alone:,} alone{rejected(rejections)}."
+            f", and {alone:,} alone{rejections.summary}."
         )
     return rejections.status
 
@@ -180,7 +177,6 @@ def _leader_options(
     from clustering.methods.centres import BATCH_SIZE, THRESHOLD
     from clustering.vectors.character_sets import common_characters
     from streams.collection.near_copies import Options
-    from streams.files.text import read_text
 
     listed = read_text(characters, "--characters") if characters else common_characters()
     # The patent's list is numbered.
@@ -193,7 +189,6 @@ def _print(
     clusters: Iterable["DocumentCluster"], file: TextIO | None, *, as_json: bool
 ) -> list[int]:
     """Return the size of each cluster."""
-    from streams.cli.output.display import show
 
     sizes, alone = [], []
     for documents, label, keywords in clusters:

@@ -4,16 +4,18 @@ from pathlib import Path
 
 import click
 
+from streams.catalog.items import CatalogError, unused_columns
 from streams.cli.options import with_settings
 from streams.cli.output.terminal import counted, note
 from streams.errors import AshiatoError
 from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
 
 
 @click.command(short_help="Print the tokens of the web service.")
 @click.argument("role", required=False, type=click.Choice(["admin", "analyst", "ads", "ingest"]))
 @with_settings
-def token(settings: Settings, role: str | None) -> int:
+def token(settings: Settings, role: str | None) -> None:
     """Print one role's token, or all of them.
 
     \b
@@ -27,12 +29,11 @@ def token(settings: Settings, role: str | None) -> int:
     for name, value in Access(settings).tokens.items():
         if role in (None, name):
             click.echo(value if role else f"{name:9}{value}")
-    return 0
 
 
 @click.command("mitm-addon", short_help="Print the path of the addon for mitmproxy.")
 @with_settings
-def mitm_addon(settings: Settings) -> int:
+def mitm_addon(settings: Settings) -> None:
     """Write the addon for mitmproxy, with the current private hosts, and print its path.
 
     \b
@@ -42,17 +43,15 @@ def mitm_addon(settings: Settings) -> int:
     from streams.proxies.addon import write_addon
 
     click.echo(write_addon(settings))
-    return 0
 
 
 @click.command("squid-conf", short_help="Print the fragment for squid.conf.")
 @with_settings
-def squid_conf(settings: Settings) -> int:
+def squid_conf(settings: Settings) -> None:
     """Print the lines that connect Squid to `ashiato icap`, with the current private hosts."""
     from streams.proxies.squid import squid_fragment
 
     click.echo(squid_fragment(settings), nl=False)
-    return 0
 
 
 @click.group(short_help="Work with the catalog of delivery content.")
@@ -69,8 +68,6 @@ def check(settings: Settings, file: Path) -> int:
     Workers refuse a catalog with even one bad row, and keep the last good one.
     """
     from streams.catalog.advice import advice
-    from streams.catalog.items import CatalogError, unused_columns
-    from streams.stages.pipeline import Pipeline
 
     try:
         pipeline = Pipeline.load(settings.model_copy(update={"catalog": file}))

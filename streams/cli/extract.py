@@ -7,8 +7,12 @@ import click
 from rich.text import Text
 
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
+from streams.cli.output.display import show
 from streams.cli.output.terminal import Rejections, first_few, print_json
+from streams.files.events import EventFiles
+from streams.pool.pool import Pool
 from streams.records.event import Arrived
+from streams.run import each_page
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
@@ -29,10 +33,6 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
 
     FILE is an HTML file, or anything that `run` takes. Terms come weightiest first.
     """
-    from streams.cli.output.display import show
-    from streams.files.events import EventFiles
-    from streams.pool.pool import Pool
-    from streams.run import each_page
 
     pipeline, rejections = Pipeline.load(settings), Rejections()
     lines = EventFiles(files, as_user).lines(lambda _: None, rejections)

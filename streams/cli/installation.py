@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from streams.catalog.catalog import Catalog
 from streams.cli.connections import catalog
 from streams.cli.options import db_option, with_settings
 from streams.cli.output.terminal import counted, note, progress_bar
@@ -88,10 +89,9 @@ def _confirm(*, deletes: bool, yes: bool) -> None:
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--yes", is_flag=True, help="Go ahead although it withdraws every item.")
 @with_settings
-async def publish(settings: Settings, file: Path, yes: bool) -> int:
+async def publish(settings: Settings, file: Path, yes: bool) -> None:
     """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
     from streams.admin.apply import catalog_change
-    from streams.catalog.catalog import Catalog
     from streams.installation.catalog import CatalogTopic
     from streams.installation.settings import ensure_topics, installed_settings
     from streams.kafka.broker import connect
@@ -100,13 +100,12 @@ async def publish(settings: Settings, file: Path, yes: bool) -> int:
         new = Catalog.read(file, (await installed_settings(broker, settings)).day.timezone)
         if (change := await catalog_change(broker, new)) is None:
             click.echo("The installation has this catalog already.")
-            return 0
+            return
         if not new.items and not yes:
             raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
         await ensure_topics(broker, settings)
         await CatalogTopic(broker).publish(new)
     click.echo(f"Published {_catalog_line(change)}.")
-    return 0
 
 
 def described(plan: "Plan") -> Iterator[str]:

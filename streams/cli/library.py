@@ -10,12 +10,14 @@ import click
 from rich.text import Text
 
 from clustering.text.clean import one_line
-from streams.cli.collection import column_options, document_files, rejected
+from streams.cli.collection import column_options, document_files
 from streams.cli.options import db_option, files_argument, json_option, with_settings
+from streams.cli.output.display import show
 from streams.cli.output.progress import Stages
 from streams.cli.output.terminal import Rejections, counted, note, print_json
 from streams.errors import AshiatoError
 from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
 
 if TYPE_CHECKING:
     from storage.collection.library import Card, LibraryStore
@@ -49,15 +51,14 @@ def add(
     many documents at a time.
     """
     from streams.collection import adding
-    from streams.stages.pipeline import Pipeline
 
-    pipeline, rejections = Pipeline.load(settings), Rejections()
+    pipeline, rejections = Pipeline.load(settings), Rejections("document")
     documents = document_files(files, id_column, text_column, rejections, files_replace=True)
     with _opened(path := db or settings.data_dir / "library.db") as store:
         added = adding.add(pipeline, store, documents, rejections, Stages())
     note(
         f"{counted(added.new, 'document')} added, {added.replaced:,} replaced"
-        f"{rejected(rejections)}. "
+        f"{rejections.summary}. "
         f"{path} holds {added.total:,}, in {counted(added.clusters, 'cluster')}."
     )
     return rejections.status
@@ -80,15 +81,13 @@ def add(
 @with_settings
 def search(
     settings: Settings, query: tuple[str, ...], db: Path | None, limit: int | None, as_json: bool
-) -> int:
+) -> None:
     """Find the documents that have every word of QUERY, the best first.
 
     There are no operators: quotes, *, - and NEAR are text like any other.
     """
     from storage.collection.library import LibraryStore
-    from streams.cli.output.display import show
     from streams.collection.search import find, hits
-    from streams.stages.pipeline import Pipeline
 
     if len(query) > 1 and (flags := [w for w in query if w.startswith("--") and w[2:3].isalpha()]):
         raise click.NoSuchOption(flags[0], message=f"No such option: {flags[0]}.")
@@ -110,7 +109,6 @@ def search(
     if not as_json:
         more = f"; these are the best {len(shown)}, and --limit shows more"
         note(f"{counted(len(found), 'hit')}{more * (len(shown) < len(found))}.")
-    return 0
 
 
 @contextmanager

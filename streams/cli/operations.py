@@ -7,14 +7,16 @@ import click
 from streams.cli.options import json_option, with_selection, with_settings
 from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
+from streams.pool.pool import Pool
 from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 
 @click.command(short_help="Show how the stream is doing.")
 @json_option
 @with_settings
-async def status(settings: Settings, as_json: bool) -> int:
+async def status(settings: Settings, as_json: bool) -> None:
     """Show the workers, each stage's lag, the last arrival, open days and failed events."""
     from streams.admin.status import read_status
     from streams.installation.settings import installed_settings
@@ -24,7 +26,7 @@ async def status(settings: Settings, as_json: bool) -> int:
         found = await read_status(broker, (await installed_settings(broker, settings)).day.timezone)
     if as_json:
         click.echo(found.encode())
-        return 0
+        return
     workers = [
         f"{count} with settings {version}" for version, count in Counter(found.workers).items()
     ]
@@ -40,7 +42,6 @@ async def status(settings: Settings, as_json: bool) -> int:
     }
     for name, value in rows.items():
         click.echo(f"{name:12}{value}")
-    return 0
 
 
 @click.command(short_help="Recompute days under the current settings.")
@@ -59,8 +60,6 @@ async def replay(settings: Settings, selection: Selection, dry_run: bool) -> int
     from streams.kafka.broker import connect
     from streams.kafka.progress import worker_versions
     from streams.kafka.topics import require_topic
-    from streams.pool.pool import Pool
-    from streams.stages.pipeline import Pipeline
 
     async with connect(settings.kafka) as broker:
         await require_topic(broker, "pages")

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
@@ -29,7 +30,7 @@ def db_option(meaning: str) -> Callable[[Any], Any]:
 def with_settings(command: Callable[..., Any]) -> Callable[..., int]:
     """Add `--config` and `--set`, and pass the command their result as its first argument.
 
-    A command that is a coroutine is run to its end.
+    The command may be a coroutine. It returns its exit status, or nothing for 0.
     """
 
     @click.option(
@@ -45,7 +46,7 @@ def with_settings(command: Callable[..., Any]) -> Callable[..., int]:
     @wraps(command)
     def configured(config: Path | None, assignments: tuple[str, ...], **options: Any) -> int:
         status = command(load_settings(config, assignments), **options)
-        return int(asyncio.run(status) if asyncio.iscoroutine(status) else status)
+        return (asyncio.run(status) if asyncio.iscoroutine(status) else status) or 0
 
     return configured
 
@@ -65,9 +66,7 @@ def with_selection(command: Callable[..., int]) -> Callable[..., int]:
 
 def _day(text: str) -> date:
     """The type of an option that names a day."""
-    try:
+    with suppress(ValueError):
         if not isinstance(parsed := parse_year_first(text), datetime):
             return parsed
-    except ValueError:
-        pass
     raise click.BadParameter(f"{text!r} is not a day like 2026-04-01.")

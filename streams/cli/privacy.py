@@ -1,6 +1,5 @@
 """`forget` and `export`: a user's right to erasure, and to see what is held."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator
 from contextlib import closing
@@ -13,6 +12,7 @@ from storage.errors import decoding
 from streams.cli.options import db_option, json_option, with_settings
 from streams.cli.output.terminal import counted, note, print_json, progress_bar
 from streams.errors import AshiatoError
+from streams.records.log import user_hash
 from streams.settings import Settings
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ _DB = db_option("Work on this file alone.")
 @_DB
 @json_option
 @with_settings
-def forget(
+async def forget(
     settings: Settings, user: str, block: bool | None, db: Path | None, as_json: bool
-) -> int:
+) -> None:
     """Erase USER's results from the topics, the workers' caches and the files under data_dir.
 
     Raw events and terms stay in `browse` and `pages` until they expire, but nothing that was read
@@ -48,12 +48,9 @@ def forget(
         erasure = Erasure(days=len(erase_from(paths, user)))
     else:
         with progress_bar("Erasing", None):
-            erasure = asyncio.run(erase(settings, user, block, connect(settings.kafka), paths))
-    if as_json:
-        click.echo(erasure.encode())
-    else:
-        click.echo("\n".join(_account(erasure, block, only_files=not db)))
-    return 0
+            erasure = await erase(settings, user, block, connect(settings.kafka), paths)
+    account = _account(erasure, block, only_files=not db)
+    click.echo(erasure.encode() if as_json else "\n".join(account))
 
 
 def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Iterator[str]:
@@ -77,7 +74,7 @@ def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Ite
 @_DB
 @click.option("--json", is_flag=True, expose_value=False, help="It is JSON Lines in any case.")
 @with_settings
-def export(settings: Settings, user: str, db: Path | None) -> int:
+async def export(settings: Settings, user: str, db: Path | None) -> None:
     """Print all that the topics and the databases under data_dir hold on USER, as JSON Lines.
 
     Each line is {"source": …, "kind": …, "record": …}. Raw events and pages are not filtered, so
@@ -94,13 +91,10 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
         count += 1
         print_json({"source": str(source), "kind": kind, "record": record})
 
-    async def show_topics() -> None:
-        async for held in _held_in_topics(settings, user):
-            show(*held)
-
     paths = _databases(settings, db)
     if settings.kafka.bootstrap and not db:
-        asyncio.run(show_topics())
+        async for held in _held_in_topics(settings, user):
+            show(*held)
     for event in [] if db else spooled_events(settings.data_dir, user):
         show("spool", "event", json.loads(event))
     for path in paths:
@@ -109,7 +103,6 @@ def export(settings: Settings, user: str, db: Path | None) -> int:
                 for record in database.results.records(kind, user):
                     show(path.name, kind.removesuffix("s"), json.loads(record))
     note(f"{counted(count, 'record')}." if count else "Nothing is held under this id.")
-    return 0
 
 
 async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[str, str, object]]:
@@ -117,7 +110,6 @@ async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[
     from streams.installation.forgotten import Forgotten
     from streams.kafka.broker import connect
     from streams.kafka.topics import OUTPUTS
-    from streams.records.log import user_hash
 
     async with connect(settings.kafka) as broker:
         async for event in user_data.raw_events(broker, user):

@@ -11,9 +11,11 @@ from threading import Thread
 
 import click
 
+from streams.cli.installation import described
 from streams.cli.options import db_option, with_settings
 from streams.cli.output.terminal import note
 from streams.errors import AshiatoError
+from streams.kafka.local.broker import local_broker
 from streams.logs import fields, start_logging
 from streams.settings import Settings
 
@@ -31,18 +33,16 @@ _KAFKA_PORT = {
 @click.command(short_help="Run a local Apache Kafka broker.")
 @click.option("--port", **_KAFKA_PORT)  # type: ignore[arg-type]
 @with_settings
-def kafka(settings: Settings, port: int) -> int:
+def kafka(settings: Settings, port: int) -> None:
     """Run a single-node Apache Kafka on loopback, until Ctrl-C.
 
     Its data lies under data_dir. It needs Java 17, and Maven to fetch Kafka the first time.
     """
-    from streams.kafka.local.broker import local_broker
 
     with suppress(KeyboardInterrupt), local_broker(settings.data_dir / "kafka", port) as broker:
         _announce_broker(broker.bootstrap)
         broker.process.wait()
         raise AshiatoError(f"Kafka stopped by itself: see {broker.log}")
-    return 0
 
 
 @click.command(short_help="Run the agents that turn events into results.")
@@ -70,7 +70,7 @@ def worker(settings: Settings) -> int:
 @click.command(short_help="Run the dashboard and the HTTP API.")
 @db_option("The results to show. By default web.db, under data_dir.")
 @with_settings
-def web(settings: Settings, db: Path | None) -> int:
+def web(settings: Settings, db: Path | None) -> None:
     """Run the dashboard and the HTTP API, until Ctrl-C.
 
     With kafka.bootstrap set, it takes events and keeps its database in step with the topics.
@@ -81,7 +81,6 @@ def web(settings: Settings, db: Path | None) -> int:
     with suppress(KeyboardInterrupt), _web(settings, db) as thread:
         thread.join()
         raise AshiatoError("the web service has failed: see its log above")
-    return 0
 
 
 @click.command(short_help="Run a worker and the web service together.")
@@ -89,7 +88,6 @@ def web(settings: Settings, db: Path | None) -> int:
 @with_settings
 def serve(settings: Settings, kafka_port: int) -> int:
     """Run `worker` and `web` together, and `kafka` too if kafka.bootstrap is not set."""
-    from streams.kafka.local.broker import local_broker
     from streams.worker.supervisor import join, supervise
 
     with suppress(KeyboardInterrupt), ExitStack() as stack:
@@ -118,7 +116,7 @@ def serve(settings: Settings, kafka_port: int) -> int:
 
 @click.command(short_help="Take page views from Squid.")
 @with_settings
-def icap(settings: Settings) -> int:
+def icap(settings: Settings) -> None:
     """Run the ICAP service that publishes members' page views from Squid, until Ctrl-C.
 
     It needs the settings members and kafka.bootstrap. `ashiato squid-conf` prints Squid's side.
@@ -128,13 +126,11 @@ def icap(settings: Settings) -> int:
     service = IcapService(settings)
     start_logging(structured=True)
     asyncio.run(service.run())
-    return 0
 
 
 async def _apply_on_own_broker(settings: Settings) -> None:
     """No other worker can be using it, so the settings need no `apply` of their own."""
     from streams.admin.apply import carry_out, make_plan
-    from streams.cli.installation import described
     from streams.kafka.broker import connect
 
     async with connect(settings.kafka) as broker:

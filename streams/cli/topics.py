@@ -9,6 +9,7 @@ import click
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
+from streams.files.events import EventFiles
 from streams.settings import Settings
 
 
@@ -22,7 +23,6 @@ async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) 
     FILE is as for `run`. An invalid event is named and not sent. Sending a file twice is safe.
     """
     from streams.admin.send import send
-    from streams.files.events import EventFiles
     from streams.installation.settings import ensure_topics
     from streams.kafka.broker import connect
 
@@ -40,7 +40,7 @@ async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) 
 @json_option
 @click.option("--follow", is_flag=True, help="Keep printing new records, until Ctrl-C.")
 @with_settings
-def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
+def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> None:
     """Print a topic from its start to its present end.
 
     TOPIC is profiles, recommendations, failed or browse, or an internal one. A day that was
@@ -61,13 +61,12 @@ def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> int:
 
     with suppress(KeyboardInterrupt) if follow else nullcontext():
         asyncio.run(print_all())
-    return 0
 
 
 @click.command(short_help="Publish the open days now.")
 @click.option("--user", metavar="ID", help="Only this user's days.")
 @with_settings
-async def close(settings: Settings, user: str | None) -> int:
+async def close(settings: Settings, user: str | None) -> None:
     """Publish the open days now, without waiting for midnight.
 
     It returns when the workers have published all that was sent before. A day opens again with
@@ -82,4 +81,3 @@ async def close(settings: Settings, user: str | None) -> int:
         with progress_bar("Waiting for the workers", None):
             days = await close_days(broker, user)
     note(f"{counted(days, 'day')} published.")
-    return 0

@@ -135,13 +135,12 @@ class DocumentFiles:
         if len(first) == 1 and _suffix(source.name) == ".json":
             first[0][1].setdefault(columns.id, id)
         names = {name: None for _, record in first for name in record}
-        found = f"its fields are {one_line(', '.join(names))[:200]}"
-        if first and not (columns.has_text(names) or columns.whole_records):
-            advice = "name the one with the text in --text-column"
-            raise AshiatoError(f"{source.name} has no field {columns.text}: {found}; {advice}")
-        if first and columns.id not in names:
-            advice = "name the one with the id in --id-column"
-            raise AshiatoError(f"{source.name} has no field {columns.id}: {found}; {advice}")
+        has_text = columns.has_text(names) or columns.whole_records
+        if first and not (has_text and columns.id in names):
+            part, column = ("id", columns.id) if has_text else ("text", columns.text)
+            found = f"its fields are {one_line(', '.join(names))[:200]}"
+            advice = f"name the one with the {part} in --{part}-column"
+            raise AshiatoError(f"{source.name} has no field {column}: {found}; {advice}")
         return chain(first, records)
 
     def _no_columns(self, source: InputFile, start: str) -> AshiatoError:

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from io import BufferedReader, RawIOBase
 from pathlib import Path
 from typing import IO, Any
@@ -20,8 +21,8 @@ _READERS: list[tuple[bytes, FormatReader]] = [
     (rb"SQLite format 3", history.read_history),
     (rb"WARC/", captures.read_warc),
     (rb'\{\s*"log"\s*:\s*\{', captures.read_har),
-    (rb'\[\s*(\{\s*"|\])', json_events.read_array),
-    (rb'\{\r?\n\s+"', json_events.read_indented),
+    (rb'\[\s*(\{\s*"|\])', partial(json_events.read_values, "item")),
+    (rb'\{\r?\n\s+"', partial(json_events.read_values, "")),
     (rb"<", captures.read_html_file),
 ]
 

@@ -23,12 +23,8 @@ def read_lines(source: InputFile) -> Iterator[Line]:
             yield Line(f"{source.name}:{number}", line)
 
 
-def read_array(source: InputFile) -> Iterator[Line]:
-    return (Line(place, encode_event(value)) for place, value in json_values(source, "item"))
-
-
-def read_indented(source: InputFile) -> Iterator[Line]:
-    return (Line(place, encode_event(value)) for place, value in json_values(source, ""))
+def read_values(prefix: str, source: InputFile) -> Iterator[Line]:
+    return (Line(place, encode_event(value)) for place, value in json_values(source, prefix))
 
 
 def json_values(source: InputFile, prefix: str) -> Iterator[tuple[str, Any]]:

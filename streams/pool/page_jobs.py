@@ -63,20 +63,17 @@ def _read_all(
 ) -> list[PerPage | RejectedError | None]:
     """After a death, one at a time, to find the page that caused it."""
     try:
-        results: list[PerPage | RejectedError | None] = run(
-            _read, work, events, selection, may_retry=len(events) == 1
-        )
+        return list(run(_read, work, events, selection, may_retry=len(events) == 1))
     except JobKilledError as error:
         if len(events) == 1:
             return [RejectedError("unreadable_page", f"reading the page {error}")]
-        results = [_read_all(work, [event], selection, run)[0] for event in events]
-    return results
+        return [_read_all(work, [event], selection, run)[0] for event in events]
 
 
 def _read(
     pipeline: Pipeline, work: PageWork[PerPage], events: Sequence[RawEvent], selection: Selection
 ) -> list[PerPage | RejectedError | None]:
-    results: list[PerPage | RejectedError | None] = [None] * len(events)
+    results: dict[int, PerPage | RejectedError] = {}
     wanted: dict[int, Arrived] = {}
     with cpu_limit(PAGE_CPU_SECONDS + _FURTHER_CPU_SECONDS * (len(events) - 1)):
         for number, (value, arrival) in enumerate(events):
@@ -87,11 +84,8 @@ def _read(
             else:
                 if selection.includes(event.user_id, event.timestamp.date()):
                     wanted[number] = Arrived(event, arrival)
-        for number, result in zip(
-            wanted, _work_on(pipeline, work, [*wanted.values()]), strict=True
-        ):
-            results[number] = result
-    return results
+        results.update(zip(wanted, _work_on(pipeline, work, [*wanted.values()]), strict=True))
+    return [results.get(number) for number in range(len(events))]
 
 
 def _work_on(

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import click
@@ -16,7 +16,12 @@ if TYPE_CHECKING:
 
 
 def report(
-    results: Iterable[DayResult], store: "ResultsDatabase | None", *, as_json: bool, emit: str
+    results: Iterable[DayResult],
+    store: "ResultsDatabase | None",
+    advance: Callable[[int], None] = lambda _: None,
+    *,
+    as_json: bool,
+    emit: str,
 ) -> str:
     """Return a summary of what was printed."""
     users, days, pages = set(), 0, 0
@@ -26,7 +31,12 @@ def report(
                 store.put(profile)
                 store.put(recommendation)
         try:
-            _print(DayResult(profile, recommendation), as_json=as_json, emit=emit)
+            if as_json:
+                click.echo((profile if emit == "profiles" else recommendation).encode())
+            elif emit == "profiles":
+                show(profile_text(profile, recommendation.items))
+            else:
+                show(recommendation_text(recommendation))
         except (BrokenPipeError, SystemExit):  # The second is how rich takes the first.
             if not store:
                 raise
@@ -35,14 +45,5 @@ def report(
         users.add(profile.user_id)
         days += 1
         pages += profile.revision
+        advance(1)
     return f"{counted(pages, 'page')} in {counted(days, 'day')} of {counted(len(users), 'user')}"
-
-
-def _print(result: DayResult, *, as_json: bool, emit: str) -> None:
-    profile, recommendation = result
-    if as_json:
-        click.echo((profile if emit == "profiles" else recommendation).encode())
-    elif emit == "profiles":
-        show(profile_text(profile, recommendation.items))
-    else:
-        show(recommendation_text(recommendation))

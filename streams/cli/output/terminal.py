@@ -42,10 +42,10 @@ def progress_bar(
 
 
 class Rejections:
-    """Names each rejected event as it comes, and remembers them for the exit status."""
+    """Names each rejected event or document as it comes, and remembers them for the exit status."""
 
-    def __init__(self) -> None:
-        self.count = 0
+    def __init__(self, noun: str = "event") -> None:
+        self.count, self._noun = 0, noun
         self._traces = {""}
 
     def __call__(self, place: str, rejection: RejectedError) -> None:
@@ -61,4 +61,4 @@ class Rejections:
 
     @property
     def summary(self) -> str:
-        return f", {counted(self.count, 'event')} rejected" if self.count else ""
+        return f", {counted(self.count, self._noun)} rejected" if self.count else ""

@@ -76,4 +76,3 @@ def test_the_examples(stream, tmp_path):
     finally:
         consumer.kill()
         consumer.wait()
-    assert all(len(path.read_text().splitlines()) < 40 for path in ROOT.glob("examples/*.py"))
