@@ -24,7 +24,7 @@ def test_every_command_and_option_is_documented():
                 rf"^\| `{name}{'' if each is command else ' ' + each.name}\b.*", rows, re.M
             )
             options = {o for p in each.params for o in p.opts if o.startswith("--")}
-            assert not [o for o in options - {"--config", "--set", "--json"} if o not in row], row
+            assert options <= {"--config", "--set", "--json", *re.findall(r"--[\w-]+", row)}, row
 
 
 def test_the_documented_settings_are_the_real_ones():

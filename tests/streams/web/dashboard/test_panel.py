@@ -84,7 +84,8 @@ def test_a_search_finds_a_shared_keyword_and_leads_to_its_users(client):
 @pytest.mark.parametrize("path", ["/search?q=rosin", "/readers?keyword=rosin", "/search?q=%25"])
 def test_an_interest_of_too_few_users_is_shown_nowhere(client, path):
     assert rows(client, path) == []
-    assert not any("violin" in client.text(f"/readers?theme={theme}") for theme in range(1, 9))
+    pages = "".join(client.text(f"/readers?theme={theme}") for theme in range(1, 9))
+    assert ("kayak" in pages, "violin" in pages) == (True, False)
 
 
 def test_just_the_words_of_enough_users_in_the_range_are_shown_and_found(tmp_path):
