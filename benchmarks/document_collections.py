@@ -1,10 +1,10 @@
 """Times `ashiato cluster` on made-up documents, and scores it against how they were made.
 
-python benchmarks/document_collections.py copies 100000 1000000    leader, 20,000 originals
-python benchmarks/document_collections.py distinct 100000 300000   leader, no two texts alike
-python benchmarks/document_collections.py subjects 20000           two-phase and topic-nmf
-python benchmarks/document_collections.py papers 20000             two-phase, on longer texts
-python benchmarks/document_collections.py forms 20000              attributes
+python -m benchmarks.document_collections copies 100000 1000000    leader, 20,000 originals
+python -m benchmarks.document_collections distinct 100000 300000   leader, no two texts alike
+python -m benchmarks.document_collections subjects 20000           two-phase and topic-nmf
+python -m benchmarks.document_collections papers 20000             two-phase, on longer texts
+python -m benchmarks.document_collections forms 20000              attributes
 
 Memory is the peak of the whole process tree's resident sets, added up.
 """
@@ -14,7 +14,6 @@ import random
 import resource
 import sys
 import time
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -24,6 +23,8 @@ from tempfile import TemporaryDirectory
 
 import psutil
 from wordfreq import get_frequency_dict, top_n_list
+
+from benchmarks.accuracy import b_cubed
 
 ORIGINALS = 20_000
 Labelled = Iterator[tuple[str, int]]
@@ -80,14 +81,10 @@ KINDS = {
 }
 
 
-def b_cubed(labels: list[int], output: Path) -> float:
-    sizes, precision, recall = Counter(labels), 0.0, 0.0
+def f1(labels: list[int], output: Path) -> float:
     with output.open(encoding="utf-8") as lines:
-        for line in lines:
-            own = Counter(labels[int(id)] for id in json.loads(line)["documents"])
-            precision += sum(n * n for n in own.values()) / own.total()
-            recall += sum(n * n / sizes[label] for label, n in own.items())
-    return 2 * precision * recall / (precision + recall) / len(labels)
+        found = {int(id): n for n, line in enumerate(lines) for id in json.loads(line)["documents"]}
+    return b_cubed(labels, [found[id] for id in range(len(labels))])
 
 
 def cpu_seconds() -> float:
@@ -111,7 +108,7 @@ def measure(folder: Path, method: str, labels: list[int]) -> str:
         raise SystemExit(f"{method} failed")
     return (
         f"{time.monotonic() - started:.1f} s, {cpu_seconds() - cpu:.1f} s of CPU, "
-        f"{peak / 2**30:.2f} GiB, B-cubed F1 {b_cubed(labels, folder / 'out.jsonl'):.3f}"
+        f"{peak / 2**30:.2f} GiB, B-cubed F1 {f1(labels, folder / 'out.jsonl'):.3f}"
     )
 
 
