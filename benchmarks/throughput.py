@@ -124,7 +124,6 @@ def steps():
         print(f"{name:24} {1000 * seconds / count:5.2f} ms a page")
     start = cost_of_run(sample(1)[0]).cpu
     print(f"{'start-up':24} {1000 * start / count:5.2f} ms a page, {start:.2f} s in all")
-    print(f"{'30 times the baseline':24} {1000 / baseline() / 30:5.2f} ms a page")
 
 
 def english():
