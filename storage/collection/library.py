@@ -18,7 +18,7 @@ from storage.results.caches import mark_cache
 _OPENING_CHARS = 240
 _QUERIES_SHOWN = 5
 
-QueryWord = tuple[Sequence[Sequence[str]], Sequence[str], bool]
+SoughtWord = tuple[Sequence[Sequence[str]], Sequence[str], bool]
 """Lists of terms, of which one must be there whole; or letters in a row; and whether the last of
 those may be only the start of a token."""
 
@@ -151,7 +151,7 @@ class LibraryStore:
 
     # Searching
 
-    def find(self, words: Sequence[QueryWord]) -> list[int]:
+    def find(self, words: Sequence[SoughtWord]) -> list[int]:
         """The documents that have all the words, the best first."""
         if not words:
             return []
@@ -228,7 +228,7 @@ class LibraryStore:
         return self._execute(query, (str(since), limit)).fetchall()
 
 
-def _expression(word: QueryWord) -> str:
+def _expression(word: SoughtWord) -> str:
     """In FTS5's syntax. All that the user typed stands in quotes, where it is only text."""
     terms, letters, is_open = word
     ways = [f"letters: {_quoted(' '.join(letters))}{' *' * is_open}"]

@@ -12,13 +12,13 @@ from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions
 from streams.records.log import Closed, RequestsServed, decode_entry
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 # Long enough for a worker to start, or to start again.
 NO_WORKER_SECONDS = 20
 
 
-async def while_workers_run(broker: Broker, work: Coroutine[Any, Any, Result]) -> Result:
+async def while_workers_run(broker: Broker, work: Coroutine[Any, Any, Answer]) -> Answer:
     """Give up on `work` if there is no worker, rather than wait for ever."""
     task = asyncio.create_task(work)
     try:

@@ -109,7 +109,8 @@ class DocumentFiles:
         if suffix in _HTML or (suffix in _TEXT and not is_table):
             return self._whole_file(source, id, "html" if suffix in _HTML else columns.text)
         if header:
-            return csv_records(source, _streaming(encoding, head), *header, columns)
+            # A start in plain ASCII is taken for UTF-8.
+            return csv_records(source, "utf-8" if head.isascii() else encoding, *header, columns)
         if not start.strip():
             return []
         if not (is_json or suffix in (".jsonl", ".ndjson") or re.search(r'^\{"', start, re.M)):
@@ -156,8 +157,3 @@ class DocumentFiles:
 
 def _suffix(name: str) -> str:
     return Path(name.lower().removesuffix(".gz")).suffix
-
-
-def _streaming(encoding: str, head: bytes) -> str:
-    """The encoding for the rest of a file. A start in plain ASCII is taken for UTF-8."""
-    return "utf-8" if head.isascii() else encoding
