@@ -12,7 +12,7 @@ from contextlib import AsyncExitStack
 from typing import Self
 
 from aiokafka import AIOKafkaProducer, TopicPartition
-from aiokafka.errors import KafkaError, MessageSizeTooLargeError
+from aiokafka.errors import IllegalOperation, KafkaError, MessageSizeTooLargeError
 
 from streams.errors import BrokerError
 from streams.kafka.broker import Broker, Topic, start_producer
@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 _CLAIM_SECONDS = 45
 # The broker ends a dead worker's transaction after this time. Until then, consumers wait for it.
 _TRANSACTION_SECONDS = 30
+# The last two are what aiokafka raises if the refusal comes between two steps of a transaction.
+_REFUSALS = (KafkaError, TimeoutError, IllegalOperation, AssertionError)
 
 
 class Publisher:
@@ -65,7 +67,7 @@ class Publisher:
                     self.is_lost = False
                 except MessageSizeTooLargeError:
                     raise
-                except (KafkaError, TimeoutError) as error:
+                except _REFUSALS as error:
                     log.warning("The broker refused results", extra=fields(cause=repr(error)))
             return not self.is_lost
 

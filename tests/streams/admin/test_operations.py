@@ -74,7 +74,7 @@ def test_status_and_metrics_tell_the_same_story(stream):
 
 
 def test_two_workers_share_partitions_but_no_cache_and_one_takes_over_on_a_silent_topic(stream):
-    first, second = [stream.start_worker(*more) for more in ([], ["day.settle_seconds=0"])]
+    first, second = [stream.start_worker(f"day.settle_seconds={wait}") for wait in (3600, 0)]
     stream.stop(stream.ready(second))
     events = [each for user in "abcdef" for each in day_of(*SHOES, user=user)]
     stream.produce(events)
