@@ -223,11 +223,8 @@ def _from_file(path: Path | None) -> dict[str, Any]:
     except ValueError as error:
         raise AshiatoError(f"{path} is not TOML in UTF-8: {error}") from None
     for key, field in setting_fields().items():
-        if (
-            "Path" in str(field.annotation)
-            and (value := values.get(key))
-            and isinstance(value, str)
-        ):
+        value = values.get(key)
+        if "Path" in str(field.annotation) and value and isinstance(value, str):
             values[key] = path.parent / Path(value).expanduser()
     return values
 

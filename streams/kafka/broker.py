@@ -27,6 +27,7 @@ Topic = Literal[
     "blocked",
     "erased",
 ]
+Offsets = dict[TopicPartition, int]
 MAX_RECORD_BYTES = 64 * 2**20
 _STOP_SECONDS = 2
 _BATCH_BYTES = 2**19
@@ -66,20 +67,16 @@ class Broker:
             raise for_code(description["error_code"])(name)
         return sorted(TopicPartition(name, each["partition"]) for each in description["partitions"])
 
-    async def end_offsets(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
+    async def end_offsets(self, partitions: Iterable[TopicPartition]) -> Offsets:
         """Before the first transaction that is still open."""
         partitions = list(partitions)
         return dict(await self._offsets.end_offsets(partitions)) if partitions else {}
 
-    async def start_offsets(
-        self, partitions: Iterable[TopicPartition]
-    ) -> dict[TopicPartition, int]:
+    async def start_offsets(self, partitions: Iterable[TopicPartition]) -> Offsets:
         partitions = list(partitions)
         return dict(await self._offsets.beginning_offsets(partitions)) if partitions else {}
 
-    async def offsets_since(
-        self, partitions: Iterable[TopicPartition], time: float
-    ) -> dict[TopicPartition, int]:
+    async def offsets_since(self, partitions: Iterable[TopicPartition], time: float) -> Offsets:
         """Where the records begin that are no older than `time`: at the end, if there are none."""
         ends = await self.end_offsets(partitions)
         times = dict.fromkeys(ends, max(0, round(time * 1000)))

@@ -21,7 +21,7 @@ from streams.stages.pipeline import Pipeline
 
 Arguments = TypeVarTuple("Arguments")
 Returned = TypeVar("Returned")
-Job = TypeVar("Job")
+Submitted = TypeVar("Submitted")
 Runner = Callable[..., Any]
 """`run(job, *arguments, may_retry=True)` does `job(pipeline, *arguments)` in a pool process."""
 
@@ -53,9 +53,9 @@ class Pool:
         lane = self._long_lane
         return lane.threads.submit(self._lend, lane, lambda run: run(job, *args))
 
-    def ahead(self, jobs: Iterable[Job]) -> Iterator[Job]:
+    def ahead(self, jobs: Iterable[Submitted]) -> Iterator[Submitted]:
         """Draw on a lazy iterable of submitted jobs just far enough ahead to stay busy."""
-        flying: deque[Job] = deque()
+        flying: deque[Submitted] = deque()
         for job in jobs:
             flying.append(job)
             if len(flying) > self.capacity:

@@ -42,13 +42,13 @@ async def listen(host: str, port: int, watch: Watcher, busy: set[object]) -> asy
 
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError, asyncio.CancelledError):
-            await _Connection(reader, writer, watch).serve(busy)
+            await _Exchange(reader, writer, watch).serve(busy)
         writer.close()
 
     return await asyncio.start_server(serve, host, port, limit=_MAX_HEAD_BYTES)
 
 
-class _Connection:
+class _Exchange:
     def __init__(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, watch: Watcher
     ) -> None:

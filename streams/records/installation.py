@@ -25,7 +25,7 @@ class Erased(Versioned):
     until: FiniteFloat
 
 
-class _Message(Protocol):
+class _Received(Protocol):
     topic: str
     value: bytes
 
@@ -33,7 +33,7 @@ class _Message(Protocol):
 Kept = TypeVar("Kept", bound=Versioned)
 
 
-def decode(model: type[Kept], message: _Message | None) -> Kept | None:
+def decode(model: type[Kept], message: _Received | None) -> Kept | None:
     """None for no record, or a stray one. One from a later release is an error."""
     if message is None:
         return None

@@ -21,7 +21,7 @@ _USER_BITS = 32
 _USER_MASK = 2**_USER_BITS - 1
 
 
-class _Day(NamedTuple):
+class _DayCounts(NamedTuple):
     version: int
     themes: Numbers
     """Each is a theme and a user in one number."""
@@ -31,7 +31,7 @@ class _Day(NamedTuple):
 
 class Counts:
     def __init__(self) -> None:
-        self._days: dict[str, _Day] = {}
+        self._days: dict[str, _DayCounts] = {}
         self._users: defaultdict[str, int] = defaultdict(count().__next__)
         self._items: defaultdict[str, int] = defaultdict(count().__next__)
         self._lock = Lock()
@@ -64,7 +64,7 @@ class Counts:
         users = _distinct_users(self._gather(first, last, lambda day: day.items)).tolist()
         return {item: n for item, n in zip(list(self._items), users, strict=False) if n}
 
-    def _gather(self, first: str, last: str, part: Callable[[_Day], Numbers]) -> Numbers:
+    def _gather(self, first: str, last: str, part: Callable[[_DayCounts], Numbers]) -> Numbers:
         parts = [part(held) for day, held in self._days.items() if first <= day <= last]
         return np.concatenate([np.empty(0, np.int64), *parts])
 
@@ -75,14 +75,14 @@ class Counts:
         for user_id in [user_id for user_id, n in self._users.items() if n not in present]:
             del self._users[user_id]
 
-    def _load(self, panel: PanelStore, day: str, version: int) -> _Day:
+    def _load(self, panel: PanelStore, day: str, version: int) -> _DayCounts:
         users, items, themes = self._users, self._items, panel.themes_of_day(day)
         offers = (
             items[item] << _USER_BITS | users[user_id]
             for user_id, own in panel.items_of_day(day)
             for item in own
         )
-        return _Day(
+        return _DayCounts(
             version,
             np.fromiter((theme << _USER_BITS | users[user] for theme, user, _ in themes), np.int64),
             np.fromiter({theme for theme, _, is_matched in themes if is_matched}, np.int64),

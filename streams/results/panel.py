@@ -111,7 +111,7 @@ class Panel:
         )
         earlier, later = (np.pad(users, (0, size - len(users))) for users in (earlier, later))
         is_comparable = any(day <= self.halves[0][1] for day in self.days)
-        return later, (later - earlier) * is_comparable
+        return later, later - earlier if is_comparable else np.zeros_like(later)
 
     def _ranked(self, values: Numbers, is_shown: np.ndarray) -> list[int]:
         themes = np.flatnonzero(is_shown)

@@ -181,19 +181,18 @@ class Closer:
         key, pipeline = job.key, self._pool.pipeline
         if not await job.publisher.publish(str(key).encode(), output.values):
             return
+        is_held = output is NOTHING
         mark = Closed(
             user_id=key.user_id,
             day=date.fromisoformat(key.day),
             through=through,
             first_arrival=state.first_arrival,
-            settings_version="" if output is NOTHING else pipeline.settings_version,
-            catalog_version=pipeline.catalog.version
-            if output is NOTHING
-            else output.catalog_version,
+            settings_version="" if is_held else pipeline.settings_version,
+            catalog_version=pipeline.catalog.version if is_held else output.catalog_version,
             erased=output is TOMBSTONES,
         )
         await self._broker.publish("pages", mark.encode(), key.user_id.encode(), job.tp.partition)
-        if output is NOTHING:
+        if is_held:
             self._metrics.days_held.inc()
         elif state.is_open:
             closed_at = min(job.now, due_at(key, state, self._settings.day))

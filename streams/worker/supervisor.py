@@ -115,9 +115,8 @@ async def _work(given: Settings, cache_bytes: int) -> None:
             log.info("Settings", extra=fields(settings_version=pipeline.settings_version))
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             with _ending_the_process(), claim_folder(workers) as folder, Pool(pipeline) as pool:
-                await Agents(broker, pool, SettingsWatch(broker, recorded), folder, metrics).run(
-                    stop
-                )
+                watch = SettingsWatch(broker, recorded)
+                await Agents(broker, pool, watch, folder, metrics).run(stop)
 
 
 async def _wait_for_broker(settings: Settings) -> None:

@@ -14,7 +14,7 @@ class Mark(NamedTuple):
     page: ClusterPage
 
 
-class Lane(NamedTuple):
+class Track(NamedTuple):
     number: int | None
     """The cluster's place in the day. None for the lane that gathers the rest."""
     marks: list[Mark]
@@ -23,7 +23,7 @@ class Lane(NamedTuple):
 
 class Timeline(NamedTuple):
     hours: list[tuple[float, int]]
-    lanes: list[Lane]
+    lanes: list[Track]
 
 
 def timeline(clusters: Sequence[Cluster]) -> Timeline:
@@ -34,7 +34,7 @@ def timeline(clusters: Sequence[Cluster]) -> Timeline:
     def x(hour: float) -> float:
         return round(3 + 94 * (hour - start) / (end - start), 1)
 
-    def lane(number: int | None, pages: list[ClusterPage]) -> Lane:
+    def lane(number: int | None, pages: list[ClusterPage]) -> Track:
         sittings: list[tuple[float, float]] = []
         for hour in sorted(map(_hour, pages)) if number is not None else ():
             if sittings and hour - sittings[-1][1] <= 0.5:
@@ -42,7 +42,7 @@ def timeline(clusters: Sequence[Cluster]) -> Timeline:
             else:
                 sittings.append((hour, hour))
         marks = {x(_hour(page)): page for page in reversed(pages)}  # One for pages that coincide
-        return Lane(
+        return Track(
             number,
             [Mark(*mark) for mark in sorted(marks.items())],
             [(x(begin), round(x(stop) - x(begin), 1)) for begin, stop in sittings],
