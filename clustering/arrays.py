@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Flags = NDArray[np.bool_]
 Integers = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.float64]
+Scores = NDArray[np.float32]
+"""One for each item of a catalog."""
 Matrix = NDArray[np.floating[Any]]
 """Square, with a number for each pair of samples."""
 

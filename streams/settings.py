@@ -113,6 +113,14 @@ class PrivacySettings(_Section):
     show_sensitive: bool = False
 
 
+class MeaningSettings(_Section):
+    model: UserPath | None = None
+
+    @property
+    def is_used(self) -> bool:
+        return self.model is None or str(self.model).lower() != "none"
+
+
 class RecommendationSettings(_Section):
     ttl_days: int = Field(default=7, ge=1, le=3650)
 
@@ -150,6 +158,7 @@ class Settings(_Section):
     day: DaySettings = DaySettings()
     text: TextSettings = TextSettings()
     clustering: ClusteringSettings = ClusteringSettings()
+    meaning: MeaningSettings = MeaningSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
     privacy: PrivacySettings = PrivacySettings()
     metrics: MetricsSettings = MetricsSettings()
@@ -224,6 +233,8 @@ def _from_file(path: Path | None) -> dict[str, Any]:
         raise AshiatoError(f"{path} is not TOML in UTF-8: {error}") from None
     for key, field in setting_fields().items():
         value = values.get(key)
+        if (key, str(value).lower()) == ("meaning.model", "none"):
+            continue
         if "Path" in str(field.annotation) and value and isinstance(value, str):
             values[key] = path.parent / Path(value).expanduser()
     return values

@@ -19,7 +19,9 @@ _RETENTIONS = ("retention_days", "raw_retention_days")
 WORD_LISTS = ("text.ng_words", "privacy.sensitive_words")
 TIMING = ("day.grace_seconds", "day.settle_seconds")
 """These change no result, so a worker may be given its own."""
-_SECTIONS = ("day.", "text.", "clustering.", "privacy.", "recommendations.")
+# Whether the model is used is shared. The folder that holds it is each machine's own affair.
+_MODEL, _BUILT_IN = "meaning.model", "the built-in model"
+_SECTIONS = ("day.", "text.", "clustering.", "meaning.", "privacy.", "recommendations.")
 _KEYS = [key for key in setting_fields() if key in _RETENTIONS or key.startswith(_SECTIONS)]
 
 
@@ -37,7 +39,10 @@ def with_values(settings: Settings, values: Mapping[str, Any]) -> Settings:
     for key, value in values.items():
         section, _, name = key.rpartition(".")
         own = nested.setdefault(section, {}) if section else nested
-        own[name] = None if key in WORD_LISTS else value
+        if key == _MODEL and value == _BUILT_IN:
+            own[name] = settings.meaning.model if settings.meaning.is_used else None
+        else:
+            own[name] = None if key in WORD_LISTS else value
     return Settings.model_validate(nested)
 
 
@@ -56,6 +61,8 @@ def _value(settings: Settings, key: str) -> Any:
         entries = _entries(value, key) if value else []
         # Sensitive words stand under their subjects, so their order matters.
         return sorted(set(entries)) if key == "text.ng_words" else entries
+    if key == _MODEL:
+        return _BUILT_IN if settings.meaning.is_used else "none"
     if isinstance(value, tuple):
         return list(value)
     return str(value) if isinstance(value, ZoneInfo) else value

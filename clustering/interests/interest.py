@@ -1,9 +1,13 @@
-"""An interest, from the day's clustering to ad delivery. Its stems are never published."""
+"""An interest, from the day's clustering to ad delivery. What matching needs is not published."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
+
+from clustering.meaning.taxonomy import Category
 
 _PUBLISHED = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
@@ -23,3 +27,22 @@ class Interest(BaseModel):
     label: str
     weight: float = Field(description="The cluster's weight; half of it for a single page.")
     keywords: list[Keyword]
+    categories: list[Category] = Field(
+        default=[], description="Up to three, the best first. Never a special one."
+    )
+    vector: Annotated[list[int], SkipJsonSchema()] = Field(default=[], exclude=True, repr=False)
+    """Bytes, of the length `spaces.VECTOR_LENGTH`. Empty if there is no model."""
+    words: Annotated[dict[str, float], SkipJsonSchema()] = Field(default={}, exclude=True)
+    """The stems of its pages' main words, with weights whose squares add up to 1."""
+    is_tragic: Annotated[bool, SkipJsonSchema()] = Field(default=False, exclude=True)
+    """News of deaths or a disaster, which has no categories and gets no items."""
+
+
+def user_categories(interests: Iterable[Interest]) -> list[Category]:
+    """Each weighs what its interests do, times its own weight in them. The heaviest first."""
+    totals: defaultdict[str, float] = defaultdict(float)
+    for interest in interests:
+        for category in interest.categories:
+            totals[category.id] += interest.weight * category.weight
+    found = [Category.of(id, round(total, 6)) for id, total in totals.items()]
+    return sorted(found, key=lambda category: (-category.weight, category.id))

@@ -1,37 +1,35 @@
-"""Matches a day's interests with the items of a catalog, through inverted indexes."""
+"""Matches an interest with the items of a catalog: by words, by meaning and by category."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial, reduce
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from clustering.arrays import Integers
-from clustering.interests.interest import Keyword
+from clustering.arrays import Integers, Scores
+from clustering.interests.interest import Interest
+from clustering.interests.word_index import ItemText, WordEvidence, WordIndex
+from clustering.meaning.item_index import ItemIndex
+from clustering.meaning.spaces import Vectors
+from clustering.meaning.taxonomy import lineage
 from clustering.text.analyser import Analyser
 
-# How far a keyword of weight 1 speaks for an item, by where the item has it.
-_IN_KEYWORDS = 0.8
-_IN_TITLE = 0.6
-_IN_DESCRIPTION = 0.3
-# A word alone counts for less if it is generic ("price"). So does a common one ("set"), unless the
-# item has it as a keyword or the interest as its first.
-_GENERIC_RARITY, _GENERIC = 200, 0.4
-_COMMON_RARITY, _COMMON = 260, 0.6
 # A minor keyword alone is no match, and neither is a generic word or any one word of a description.
 _MIN_STRENGTH = 0.35
+_MAX_DOUBT = 1 - _MIN_STRENGTH
+# Beside meaning, which tells when shared words mislead: what is left of a match by words that none
+# of the item's keywords is part of, and how far the cosine of all the words of both counts.
+_UNCHOSEN_WORDS = 0.2
+_ALL_WORDS = 0.95
+# What a category that is certain adds to _MIN_STRENGTH.
+_IN_CATEGORIES = 0.3
+# From this strength on, each is named among the grounds. Below both, there is no match.
+_NAMED_WORDS, _NAMED_MEANING = 0.1, 0.25
+# Most callers want only the first few matches, so cosines are worked out a band of doubt at a time.
+_BANDS = (-1, 0.25, 0.35, 0.42, 0.49, 0.56, _MAX_DOUBT)
 
-_NO_ITEMS = np.array([], dtype=np.intp)
-
-Words = frozenset[str]
-
-
-class ItemText(NamedTuple):
-    title: str
-    description: str = ""
-    keywords: Sequence[str] = ()
-    negative_keywords: Sequence[str] = ()
+Ground = Literal["words", "meaning", "category"]
 
 
 class Match(NamedTuple):
@@ -41,109 +39,83 @@ class Match(NamedTuple):
     """From 0 to 1."""
     keywords: list[str]
     """The interest's keywords that matched."""
-
-
-class _Index:
-    """For sets of words, the items that have them."""
-
-    def __init__(self, entries: Iterable[tuple[Words, int]]) -> None:
-        items: defaultdict[Words, list[int]] = defaultdict(list)
-        for words, item in entries:
-            items[words].append(item)
-        self.items = {words: np.array(positions) for words, positions in items.items()}
-        # A set is filed under one pair of its words, so a common word has no long list.
-        self._filed: defaultdict[tuple[str, str], list[Words]] = defaultdict(list)
-        for words in self.items:
-            self._filed[min(words), max(words)].append(words)
-
-    def within(self, words: Words) -> list[Words]:
-        ordered = sorted(words)
-        pairs = ((low, high) for start, low in enumerate(ordered) for high in ordered[start:])
-        return [own for pair in pairs for own in self._filed.get(pair, ()) if own <= words]
-
-    def having_each(self, words: Words) -> Integers:
-        """For an index of single words."""
-        lists = (self.items.get(frozenset([word]), _NO_ITEMS) for word in words)
-        return reduce(partial(np.intersect1d, assume_unique=True), lists)
+    by: list[Ground]
 
 
 class Matcher:
-    """Items go through the pages' own analyser, so words match and mere letters do not."""
+    """Each kind of evidence leaves some doubt, and a match's strength is 1 less their product.
 
-    def __init__(self, items: Sequence[ItemText], analyser: Analyser) -> None:
-        self._size = len(items)
-        self._rarities: dict[str, int] = {}
+    It depends on the interest and the item alone, never on the other items.
+    """
 
-        @cache
-        def readings(text: str) -> list[Words]:
-            found = analyser.word_keys(text)
-            for each in found:
-                self._rarities.update(each)
-            return [frozenset(each) for each in found]
+    def __init__(
+        self, items: Sequence[ItemText], analyser: Analyser, vectors: Vectors | None = None
+    ) -> None:
+        """`vectors` are those of the items' gists. Without them, only words count."""
+        self._words = WordIndex(items, analyser)
+        self._vectors = None if vectors is None else ItemIndex(vectors)
+        self._is_exact = np.array([item.is_exact for item in items], dtype=bool)
+        targeting: defaultdict[str, list[int]] = defaultdict(list)
+        for number, item in enumerate(items):
+            for id in () if item.is_exact else item.categories:
+                targeting[id].append(number)
+        self._targeting = {id: np.array(numbers) for id, numbers in targeting.items()}
 
-        def by_word(texts: Iterable[str]) -> _Index:
-            words = (frozenset[str]().union(*readings(text)) for text in texts)
-            return _Index((frozenset([w]), n) for n, own in enumerate(words) for w in own)
-
-        def whole(lists: Iterable[Sequence[str]]) -> _Index:
-            return _Index((w, n) for n, own in enumerate(lists) for k in own for w in readings(k))
-
-        self._titles = by_word(item.title for item in items)
-        self._descriptions = by_word(item.description for item in items)
-        self._keywords = whole(item.keywords for item in items)
-        self._negatives = whole(item.negative_keywords for item in items)
-
-    def match(self, keywords: Sequence[Keyword]) -> Iterator[Match]:
+    def match(self, interest: Interest) -> Iterator[Match]:
         """The items that suit an interest: the strongest first, and equals in catalog order."""
-        words = frozenset(word for keyword in keywords for word in keyword.stems.split())
-        # An item's keyword counts only whole: "running shoes" asks for both words.
-        wanted = self._keywords.within(words)
-        evidence = {
-            keyword.term: found
-            for keyword in keywords
-            if (found := sorted(self._evidence(keyword, wanted), key=lambda each: -each[0]))
-        }
-        if not evidence:
+        if interest.is_tragic:
             return
-        doubt = np.ones(self._size, dtype=np.float32)
-        last_keyword = np.zeros(self._size, dtype=np.int8)
-        for number, found in enumerate(evidence.values(), start=1):
-            for value, items in found:  # Of one keyword's evidence for an item, the best counts.
-                fresh = items[last_keyword[items] != number]
-                doubt[fresh] *= 1 - value
-                last_keyword[fresh] = number
-        for negative in self._negatives.within(words):
-            doubt[self._negatives.items[negative]] = 1
-        matches = np.flatnonzero(doubt <= 1 - _MIN_STRENGTH)
-        for item in map(int, matches[np.argsort(doubt[matches], kind="stable")]):
-            matched = [k for k, found in evidence.items() if any(_has(i, item) for _, i in found)]
-            yield Match(item, round(1 - doubt.item(item), 6), matched)
+        words = self._words.evidence(interest.keywords)
+        if interest.vector and self._vectors:
+            yield from self._with_meaning(interest, words, self._vectors)
+            return
+        doubt = _with_vetoes(words.doubt, words)
+        for item in _in_order(np.flatnonzero(doubt <= _MAX_DOUBT), doubt):
+            yield Match(item, round(1 - doubt.item(item), 6), words.keywords_for(item), ["words"])
 
-    def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Integers]]:
-        own = frozenset(keyword.stems.split())
-        for tag in wanted:
-            if shared := tag & own:
-                # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.
-                value = keyword.weight * _IN_KEYWORDS * (1 + len(shared) / len(own)) / 2
-                # "Car" is generic, but not to someone who read about cars above all.
-                is_chosen = tag == own and keyword.weight == 1
-                yield (
-                    value * (1 if is_chosen else self._trust(tag, may_be_common=True)),
-                    self._keywords.items[tag],
-                )
-        for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
-            if len(items := index.having_each(own)):
-                trust = self._trust(own, may_be_common=keyword.weight == 1)
-                yield keyword.weight * value * trust, items
+    def _with_meaning(
+        self, interest: Interest, words: WordEvidence, index: ItemIndex
+    ) -> Iterator[Match]:
+        # 1. Words. A match through a keyword that the advertiser chose stands whole.
+        of_words = 1 - _UNCHOSEN_WORDS * (1 - words.doubt)
+        for items in words.chosen:
+            sure = items[words.doubt[items] <= _MAX_DOUBT]
+            of_words[sure] = words.doubt[sure]
+        of_words *= 1 - _ALL_WORDS * self._words.cosines(interest.words)
 
-    def _trust(self, words: Words, *, may_be_common: bool) -> float:
-        if len(words) > 1:
-            return 1
-        if (rarity := self._rarities[min(words)]) <= _GENERIC_RARITY:
-            return _GENERIC
-        return _COMMON if rarity <= _COMMON_RARITY and not may_be_common else 1
+        # 2. Categories. Of an item's, the likeliest counts.
+        targeted = np.zeros_like(of_words)
+        for category in reversed(interest.categories):
+            for id in self._targeting.keys() & lineage(category.id):
+                targeted[self._targeting[id]] = _MIN_STRENGTH + _IN_CATEGORIES * category.weight
+        others = of_words * (1 - targeted)
+
+        # 3. Vectors. An item waits in the band of the least doubt that it may have.
+        vector = np.array(interest.vector, dtype=np.int8)
+        doubt = others * (1 - index.ceilings(vector))
+        np.copyto(doubt, words.doubt, where=self._is_exact)
+        doubt, cosines = _with_vetoes(doubt, words), np.zeros_like(doubt)
+        for low, high in pairwise(_BANDS):
+            items = np.flatnonzero((doubt > low) & (doubt <= high))
+            broad = items[~self._is_exact[items]]
+            cosines[broad] = index.cosines(vector, broad)
+            doubt[broad] = np.maximum(doubt[broad], others[broad] * (1 - cosines[broad]))
+            for item in _in_order(items[doubt[items] <= high], doubt):
+                keywords = words.keywords_for(item)
+                speaks: dict[Ground, bool] = {
+                    "words": bool(keywords) or of_words[item] <= 1 - _NAMED_WORDS,
+                    "meaning": cosines[item] >= _NAMED_MEANING,
+                    "category": targeted[item] > 0,
+                }
+                by = [ground for ground in speaks if speaks[ground]]
+                yield Match(item, round(1 - doubt.item(item), 6), keywords, by)
 
 
-def _has(positions: Integers, item: int) -> bool:
-    place = positions.searchsorted(item)
-    return bool(place < len(positions) and positions[place] == item)
+def _with_vetoes(doubt: Scores, words: WordEvidence) -> Scores:
+    for items in words.vetoed:
+        doubt[items] = 1
+    return doubt
+
+
+def _in_order(items: Integers, doubt: Scores) -> Iterator[int]:
+    return map(int, items[np.argsort(doubt[items], kind="stable")])

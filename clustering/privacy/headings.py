@@ -26,7 +26,7 @@ class Headed(Protocol):
 
 def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[Mention]]:
     """For each page, each listed word once."""
-    titles = [_title_sentences(page.title) for page in pages]
+    titles = [title_sentences(page.title) for page in pages]
     unread = [_unread(page, title) for page, title in zip(pages, titles, strict=True)]
     texts = list(dict.fromkeys(text for own in unread for text in own))
     readings = dict(zip(texts, analyser.read_all(texts), strict=True))
@@ -40,7 +40,8 @@ def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[M
     return found
 
 
-def _title_sentences(title: str) -> dict[int, str]:
+def title_sentences(title: str) -> dict[int, str]:
+    """By the hashes that a reading names them by."""
     parts = "\n".join(title_parts(clean(title)))
     return {sentence_hash(sentence): sentence for sentence in sentences(parts)}
 

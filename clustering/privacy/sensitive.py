@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.arrays import Matrix
+from clustering.privacy.by_meaning import MeaningJudge
 from clustering.text.reading import Mention
 from clustering.vectors.term_table import TermTable
 
@@ -43,9 +44,10 @@ def judge(
     clusters: Sequence[Sequence[int]],
     similarity: Matrix,
     times: Sequence[float],
+    meaning: MeaningJudge | None = None,
 ) -> Verdicts:
     """The pages are in the order in which they were read, at these `times` in seconds."""
-    words = table.sum_by_page(table.is_word)
+    words, levels = table.sum_by_page(table.is_word), meaning.levels if meaning else levels
     # 1. By their own pages: a third are about the subject, or most come close.
     members = [[levels[page] for page in cluster] for cluster in clusters]
     subjects = list(map(_subjects, members))
@@ -68,7 +70,16 @@ def judge(
             row = np.where(np.arange(len(table)) == page, 0, similarity[page])
             is_akin = bool(row.max() >= _AKIN) and int(row.argmax()) in hidden
             verdicts[number] = is_akin or (page in beside and beside[page] <= hidden)
-    return Verdicts(verdicts, [max(each.values(), default=0) >= _ABOUT for each in levels])
+            if meaning and verdicts[number] and meaning.is_ordinary(page):
+                verdicts[number] = False
+    is_about = [max(each.values(), default=0) >= _ABOUT for each in levels]
+    # 4. By what they mean, whatever words they use.
+    for number, cluster in enumerate(clusters):
+        if meaning and not verdicts[number]:
+            verdicts[number] = meaning.is_sensitive(cluster)
+            for page in meaning.sensitive_pages(cluster):
+                is_about[page] = True
+    return Verdicts(verdicts, is_about)
 
 
 def visit_levels(

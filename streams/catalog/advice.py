@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 
+from clustering.meaning.taxonomy import is_special
 from clustering.text.analyser import Analyser, Text
 from clustering.text.clean import clean
 from streams.catalog.items import Item
@@ -29,5 +30,7 @@ def advice(items: Sequence[Item], analyser: Analyser) -> Iterator[str]:
                 yield f"item {item.id!r}: the keyword {keyword!r} {found}"
         if not item.keywords and (found := flaw(item.title)):
             yield f"item {item.id!r} has no keywords, and its title {found}"
+        for id in filter(is_special, item.categories):
+            yield f"item {item.id!r}: the category {id} is special, and no interest ever has it"
         if item.active and item.end and item.end <= now:
             yield f"item {item.id!r} has ended"

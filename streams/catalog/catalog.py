@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from streams.catalog.items import Item, read_catalog
 from streams.records.digest import digest
+from streams.settings import Settings
 
 if TYPE_CHECKING:
     from clustering.interests.matching import Matcher
@@ -25,16 +26,26 @@ class Catalog:
     def read(path: Path | None, timezone: ZoneInfo) -> "Catalog":
         return Catalog(read_catalog(path, timezone)) if path else NO_CATALOG
 
-    def matcher(self, analyser: "Analyser") -> "Matcher":
-        """Built once, with the analyser of the pipeline that the catalog is part of."""
-        from clustering.interests.matching import ItemText, Matcher
+    def matcher(self, analyser: "Analyser", settings: Settings) -> "Matcher":
+        """Built once, with what belongs to the pipeline that the catalog is part of."""
+        from clustering.interests.matching import Matcher
+        from clustering.interests.word_index import ItemText
+        from streams.model.loading import item_vectors
 
         if self._matcher is None:
             texts = [
-                ItemText(i.title, i.description, i.keywords, i.negative_keywords)
-                for i in self.items
+                ItemText(
+                    item.title,
+                    item.description,
+                    item.keywords,
+                    item.negative_keywords,
+                    item.categories,
+                    is_exact=item.match == "words",
+                )
+                for item in self.items
             ]
-            self._matcher = Matcher(texts, analyser)
+            vectors = item_vectors(settings, [text.gist for text in texts])
+            self._matcher = Matcher(texts, analyser, vectors)
         return self._matcher
 
 

@@ -17,6 +17,8 @@ _NAMES = {
         click_url link_url product_url product_link""",
     "keywords": "keyword",
     "negative_keywords": "negative_keyword negatives excluded_keywords exclude_keywords",
+    "categories": "iab_categories iab_category",
+    "match": "",
     "start": """start_date start_time start_datetime start_at starts starts_at starts_on date_start
         begin begin_date from_date valid_from active_from available_from""",
     "end": """end_date end_time end_datetime end_at ends ends_at ends_on date_end stop_date

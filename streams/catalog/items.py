@@ -3,12 +3,13 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from clustering.meaning.taxonomy import find_all
 from streams.catalog.columns import FIELD_OF, expected_words, is_on, used_columns
 from streams.errors import AshiatoError
 from streams.files.tables import read_table
@@ -27,6 +28,10 @@ class Item(BaseModel):
     url: str = ""
     keywords: tuple[str, ...] = ()
     negative_keywords: tuple[str, ...] = ()
+    categories: tuple[str, ...] = Field(
+        (), description="ids or names of the IAB Content Taxonomy 3.1, like 677 or Camping"
+    )
+    match: Literal["broad", "words"] = Field("broad", description="broad or words")
     start: datetime | None = Field(None, description="a date with the year first, like 2026-04-01")
     end: datetime | None = Field(None, description="a date with the year first, like 2026-04-30")
     bid: float = Field(0, allow_inf_nan=False, description="a plain number, like 1200 or 0.5")
@@ -108,6 +113,10 @@ def _values(cells: dict[str, str], timezone: ZoneInfo) -> tuple[dict[str, Any], 
                     values[field] = stricter(moment, values.get(field, moment))
                 case "keywords" | "negative_keywords":
                     values[field] = f"{values.get(field, '')}\n{cell}"
+                case "categories":
+                    values[field] = [*values.get(field, ()), *find_all(cell)]
+                case "match":
+                    values[field] = normalize("NFKC", cell).lower()
                 case _:
                     values.setdefault(field, cell)
         except ValueError:

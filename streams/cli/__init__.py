@@ -22,6 +22,7 @@ from streams.cli import (
     topics,
 )
 from streams.cli.library import library
+from streams.cli.model import model
 from streams.errors import AshiatoError
 from streams.logs import start_logging
 
@@ -48,6 +49,7 @@ for _module in (batch, collection, connections, extract, operations, privacy, se
             cli.add_command(_command)
 cli.add_command(installation.apply)
 cli.add_command(library)
+cli.add_command(model)
 
 
 def main() -> NoReturn:

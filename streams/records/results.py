@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field
 
 from clustering.interests.interest import Interest, Keyword
+from clustering.meaning.taxonomy import Category
 from streams.errors import Reason
 from streams.records.record import Record, Versioned
 
@@ -25,9 +26,10 @@ class Cluster(Record):
     label: str
     weight: float = Field(description="The cluster's share of the day's distinct pages.")
     sensitive: bool = Field(
-        description="If so, label, keywords, phrases, URLs and titles are empty."
+        description="If so, label, keywords, categories, phrases, URLs and titles are empty."
     )
     keywords: list[Keyword]
+    categories: list[Category] = Field(default=[], description="Up to three, the best first.")
     phrases: list[str] = Field(description="Up to three, as the pages have them.")
     pages: list[ClusterPage]
 
@@ -63,6 +65,9 @@ class RecommendedItem(Record):
     score: float = Field(description="The interest's weight times the strength of the match.")
     interest: str = Field(description="The label of the interest that matched best.")
     matched: list[str] = Field(description="That interest's keywords that matched.")
+    by: list[Literal["words", "meaning", "category"]] = Field(
+        default=["words"], description="What spoke for it."
+    )
     start: datetime | None
     end: datetime | None = Field(description="The first moment at which the item is not live.")
 

@@ -17,6 +17,7 @@ from clustering.text.clean import MAX_TEXT_CHARS, clean, one_line
 from clustering.text.languages.choice import UNKNOWN, detect_language
 from clustering.text.reading import NOTHING, Reading
 from streams.errors import RejectedError
+from streams.model.loading import loaded_bytes
 from streams.records.digest import digest
 from streams.records.event import MAX_PAGE_BYTES, Arrived, Event, check_page_size
 from streams.records.log import Page, Visit
@@ -137,7 +138,7 @@ def _content(event: Event, main_text: bool) -> Content:
     if not (event.html or (event.body_base64 and not event.text)):
         return Content(text=event.text)
     html = event.html or _body(event)
-    with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
+    with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES + loaded_bytes()):
         return read_html(html, main_text=main_text)
 
 

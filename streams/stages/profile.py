@@ -7,14 +7,20 @@ from typing import NamedTuple
 
 from clustering.interests.interest import Interest
 from clustering.interests.labels import Description, describe
+from clustering.interests.meaning import NO_MEANING, Meaning, meaning_of
+from clustering.meaning.gists import Gists
+from clustering.meaning.taxonomy import deliverable
 from clustering.methods.phases import two_phases
-from clustering.privacy.headings import heading_mentions
+from clustering.privacy.by_meaning import MeaningJudge
+from clustering.privacy.headings import heading_mentions, title_sentences
 from clustering.privacy.sensitive import Levels, highest, judge, visit_levels
+from clustering.privacy.sensitive_words import sensitive_entries
 from clustering.privacy.urls import split_url
 from clustering.text.reading import Mention
 from clustering.vectors.repeats import Provenance, without_copies, without_furniture
 from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
+from streams.model.loading import load_model
 from streams.records.log import Page
 from streams.records.results import Cluster, ClusterPage, Profile, Skipped
 from streams.stages.day import Day, DayClusterer, DayInterests
@@ -29,6 +35,7 @@ class _Group(NamedTuple):
     weight: float
     sensitive: bool
     pages: list[ClusterPage]
+    meaning: Meaning
 
 
 def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterests]:
@@ -46,26 +53,32 @@ def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterest
                 weight=weight,
                 sensitive=sensitive,
                 keywords=keywords,
+                categories=meaning.categories,
                 phrases=phrases,
                 pages=own,
             )
-            for (label, keywords, phrases), weight, sensitive, own in groups
+            for (label, keywords, phrases), weight, sensitive, own, meaning in groups
         ],
         skipped=[Skipped(event_id=p.event_id, reason=p.skipped) for p in pages if p.skipped],
         dropped=day.dropped,
     )
-    interests = [
-        Interest(label=label, weight=_evidence(weight, own), keywords=keywords)
-        for (label, keywords, _), weight, sensitive, own in groups
-        if not sensitive
-    ]
+    interests = [_interest(group) for group in groups if not group.sensitive]
     return profile, DayInterests(
         user_id=profile.user_id, day=profile.day, revision=profile.revision, interests=interests
     )
 
 
-def _evidence(weight: float, pages: list[ClusterPage]) -> float:
-    return round(weight * (_SINGLE_PAGE if pages[0].role == "single" else 1), 5)
+def _interest(group: _Group) -> Interest:
+    meaning = group.meaning
+    return Interest(
+        label=group.description.label,
+        weight=round(group.weight * (_SINGLE_PAGE if group.pages[0].role == "single" else 1), 5),
+        keywords=group.description.keywords,
+        categories=[] if meaning.is_tragic else deliverable(meaning.categories),
+        vector=meaning.vector,
+        words=meaning.words,
+        is_tragic=meaning.is_tragic,
+    )
 
 
 def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
@@ -81,11 +94,18 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
         members[label].append(row)
     clusters = dict(sorted(members.items(), key=lambda each: -len(each[1])))
 
-    times: dict[int, float] = {}
+    firsts: dict[int, Page] = {}
     for page, row in zip(pages, rows, strict=True):
-        times.setdefault(row, page.timestamp.timestamp())
+        firsts.setdefault(row, page)
+    times = [page.timestamp.timestamp() for page in firsts.values()]
+    gists = by_meaning = None
+    if model := load_model(clusterer.reader.settings.meaning):
+        titles = [title_sentences(page.title) for page in firsts.values()]
+        gists = Gists(model, table, titles, [*clusters.values()], similarity)
+        own_entries = {entry.text for entry in sensitive_entries(clusterer.reader.sensitive_words)}
+        by_meaning = MeaningJudge(gists, levels, [*clusters.values()], own_entries)
     judged, sensitive_pages = judge(
-        table, levels, [*clusters.values()], similarity, [*times.values()]
+        table, levels, [*clusters.values()], similarity, times, by_meaning
     )
     del similarity  # The largest thing that a long day holds
     descriptions = describe(table, list(clusters.values()), judged)
@@ -114,6 +134,13 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
             round(len(clusters[label]) / len(table), 4),
             sensitive[label],
             visits[label],
+            meaning_of(
+                gists,
+                [row for row in clusters[label] if not sensitive_pages[row]],
+                description.keywords,
+            )
+            if gists and not sensitive[label]
+            else NO_MEANING,
         )
         for label, description in zip(clusters, descriptions, strict=True)
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from heapq import heappop, heappush
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from clustering.interests.interest import Interest
 from streams.catalog.items import Item
@@ -11,6 +11,9 @@ from streams.records.results import Recommendation, RecommendedItem
 from streams.records.times import day_end
 from streams.stages.day import DayInterests
 from streams.stages.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from clustering.interests.matching import Match
 
 MAX_ITEMS = 20
 MAX_ITEMS_PER_INTEREST = 5
@@ -42,17 +45,15 @@ class _Offer(NamedTuple):
     score: float
     item: Item
     label: str
-    matched: list[str]
+    match: "Match"
 
 
 def _offers(
     pipeline: Pipeline, interest: Interest, start: datetime, end: datetime
 ) -> Iterator[_Offer]:
-    for position, strength, matched in pipeline.catalog.matcher(pipeline.reader.analyser).match(
-        interest.keywords
-    ):
-        if (item := pipeline.catalog.items[position]).is_live_between(start, end):
-            yield _Offer(round(interest.weight * strength, 6), item, interest.label, matched)
+    for match in pipeline.matcher.match(interest):
+        if (item := pipeline.catalog.items[match.item]).is_live_between(start, end):
+            yield _Offer(round(interest.weight * match.strength, 6), item, interest.label, match)
 
 
 def _best(offers: list[Iterator[_Offer]]) -> list[RecommendedItem]:
@@ -68,10 +69,12 @@ def _best(offers: list[Iterator[_Offer]]) -> list[RecommendedItem]:
         draw(number)
     items: dict[str, RecommendedItem] = {}
     while heads and len(items) < MAX_ITEMS:
-        *_, number, (score, item, label, matched) = heappop(heads)
+        *_, number, (score, item, label, match) = heappop(heads)
         if item.id not in items:
             shown = item.model_dump(include={"id", "title", "url", "start", "end"})
-            items[item.id] = RecommendedItem(**shown, score=score, interest=label, matched=matched)
+            items[item.id] = RecommendedItem(
+                **shown, score=score, interest=label, matched=match.keywords, by=match.by
+            )
             room[number] -= 1
         draw(number)
     return list(items.values())

@@ -1,0 +1,72 @@
+"""What a cluster means, going by its keywords and a few of its pages."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from heapq import nlargest
+from math import hypot, log
+from typing import NamedTuple
+
+import numpy as np
+
+from clustering.arrays import Integers
+from clustering.interests.interest import Keyword
+from clustering.meaning.gists import Gists
+from clustering.meaning.spaces import Topics, blend
+from clustering.meaning.subjects import TRAGEDY
+from clustering.meaning.taxonomy import Category
+from clustering.text.word_lists import word_list
+
+_MAIN_WORDS = 60
+_IN_HEADLINE = 1.5
+_TRAGIC_LEAD, _FROM_TRAGIC_WORD = 0.1, 0.15
+_TRAGIC_WORDS = frozenset(word_list("tragic-words", "clustering.meaning"))
+
+
+class Meaning(NamedTuple):
+    """As an `Interest` has it, but with special categories too."""
+
+    categories: list[Category]
+    vector: list[int]
+    words: dict[str, float]
+    is_tragic: bool
+
+
+NO_MEANING = Meaning([], [], {}, is_tragic=False)
+
+
+def meaning_of(gists: Gists, pages: Sequence[int], keywords: Sequence[Keyword]) -> Meaning:
+    """Leave out the cluster's sensitive pages: none of them may shape an ad."""
+    model, sample = gists.model, gists.sample(pages)
+    topics = [gists.topic(sample, sensitive_too=False)] if sample else []
+    if len(pages) != 1:  # A single page's keywords say nothing that its gist does not.
+        topics.append(model.topic(", ".join(keyword.term for keyword in keywords)))
+    topic = blend(topics)
+    rows, weights = _main_words(gists, pages)
+    stems = map(gists.table.keys.__getitem__, gists.table.column[rows].tolist())
+    return Meaning(
+        model.categories.of(topic, dict(zip(gists.spellings(rows), weights, strict=True))),
+        model.interest_vector(topic).tolist(),
+        dict(zip(stems, weights, strict=True)),
+        _is_tragic(gists, sample, topic),
+    )
+
+
+def _is_tragic(gists: Gists, sample: Sequence[int], topic: Topics) -> bool:
+    """The setting of an accident takes most of its vector, so words of death count too."""
+    words = (map(str.casefold, gists.spellings(gists.word_rows(page))) for page in sample)
+    found = sum(min(2, len(_TRAGIC_WORDS.intersection(own))) for own in words)
+    lead = gists.model.subjects.leads(topic)[TRAGEDY]
+    return lead + _FROM_TRAGIC_WORD * found / max(1, len(sample)) >= _TRAGIC_LEAD
+
+
+def _main_words(gists: Gists, pages: Sequence[int]) -> tuple[Integers, list[float]]:
+    """A row of the table for each, and its weight. Each page has an equal say."""
+    table = gists.table
+    rows = np.concatenate([np.array([], dtype=np.intp), *map(gists.word_rows, pages)])
+    weights = (1 + np.log(table.times[rows])) * gists.rarity[rows]
+    weights *= np.where(table.in_headline[rows], _IN_HEADLINE, 1)
+    weights /= np.sqrt(np.bincount(table.page[rows], weights**2))[table.page[rows]]
+    _, firsts, words = np.unique(table.column[rows], return_index=True, return_inverse=True)
+    totals = np.bincount(words, weights).round(9)
+    main = np.argsort(-totals, kind="stable")[:_MAIN_WORDS]
+    return rows[firsts[main]], (totals[main] / (hypot(*totals[main]) or 1)).round(3).tolist()

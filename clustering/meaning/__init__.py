@@ -1,0 +1,1 @@
+"""What texts mean: the encoder, and what is judged by its vectors."""

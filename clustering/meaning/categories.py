@@ -1,0 +1,106 @@
+"""Places a cluster in the taxonomy, by its likeness to each category's examples."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from math import hypot, sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustering.meaning.encoder import scaled
+from clustering.meaning.examples import category_examples
+from clustering.meaning.spaces import TOPIC_LENGTH, Topics, cosines
+from clustering.meaning.taxonomy import Category, lineage, taxonomy
+
+MAX_CATEGORIES = 3
+# A cluster that gets this far was found not to be about medicine, politics, faith or the like.
+_SENSITIVE_BRANCHES = {"286", "386", "453", "v9i3On"}
+_ASTROLOGY = "456"
+_FROM_PARENT = 0.8
+_FROM_WORDS = 0.7
+# Broad categories have more examples, and are more often meant.
+_FROM_BREADTH = 0.03
+_TEMPERATURE = 0.05
+# Of the best category's score; of a further branch's share; of a child's share in its parent's.
+_MIN_SCORE, _MIN_SHARE, _SURE = 0.2, 0.2, 0.25
+_RUN = re.compile(r"([a-z0-9]+)|([а-яё]+)|([^\W\da-zа-яё_]+)")
+
+
+class Categories:
+    def __init__(self, topics: Topics) -> None:
+        """From the topics of `category_examples()`."""
+        self._ids = list(taxonomy())
+        place = {id: number for number, id in enumerate(self._ids)}
+        self._examples = topics.astype(np.float32)
+        self._owners = np.array([place[each.label] for each in category_examples()])
+        sums = np.zeros((len(place), topics.shape[1]))
+        np.add.at(sums, self._owners, topics)
+        centres = scaled(sums, TOPIC_LENGTH)
+        parents = [place[node.parent or node.id] for node in taxonomy().values()]
+        centres = scaled(centres + _FROM_PARENT * centres[parents], TOPIC_LENGTH)
+        self._centres = centres.astype(np.float32)
+        counts = np.bincount(self._owners, minlength=len(place)).clip(1)
+        self._priors = np.where(
+            list(map(_is_given, place)), _FROM_BREADTH * np.log(counts), -np.inf
+        )
+
+        pairs = [(place[id], place[above]) for id in place for above in lineage(id)]
+        self._below, self._above = np.array(pairs).T
+        self._children: defaultdict[str, list[int]] = defaultdict(list)
+        for node in taxonomy().values():
+            self._children[node.parent].append(place[node.id])
+        having: defaultdict[str, set[int]] = defaultdict(set)
+        for each in category_examples():
+            for piece in _pieces(each.text):
+                having[piece].add(place[each.label])
+        self._having = {piece: sorted(places) for piece, places in having.items()}
+
+    def of(self, topic: Topics, words: Mapping[str, float]) -> list[Category]:
+        """The best first, each in a branch of its own. `words` are spellings, with weights."""
+        nearest = np.full(len(self._ids), -1.0)
+        np.maximum.at(nearest, self._owners, cosines(self._examples, topic))
+        scores = (nearest + cosines(self._centres, topic)) / 2 + self._priors
+        scores += _FROM_WORDS * self._shared_words(words)
+        if scores.max() < _MIN_SCORE:
+            return []
+        # Each category's share of the evidence goes to those above it too.
+        odds = np.exp(scores / _TEMPERATURE)
+        shares = np.bincount(self._above, odds[self._below]) / odds.sum()
+        first, *others = sorted(self._children[""], key=lambda top: -shares[top])[:MAX_CATEGORIES]
+        tops = [first, *(top for top in others if shares[top] >= _MIN_SHARE)]
+        return [
+            Category.of(self._ids[self._deepest(top, shares)], round(shares.item(top), 2))
+            for top in tops
+        ]
+
+    def _deepest(self, place: int, shares: NDArray[np.float64]) -> int:
+        child = max(self._children[self._ids[place]], key=shares.item, default=None)
+        if child is None or shares[child] < _SURE * shares[place]:
+            return place
+        return self._deepest(child, shares)
+
+    def _shared_words(self, words: Mapping[str, float]) -> NDArray[np.float64]:
+        """The model knows few names and little jargon. The examples' own words make up for it."""
+        weights: dict[str, float] = {}
+        for word, weight in words.items():
+            for piece in (pieces := list(_pieces(word))):
+                weights[piece] = max(weights.get(piece, 0), weight / sqrt(len(pieces)))
+        shared = np.zeros(len(self._ids))
+        for piece, weight in weights.items():
+            if places := self._having.get(piece):
+                shared[places] += weight / sqrt(len(places))
+        return shared / (hypot(*weights.values()) or 1)
+
+
+def _is_given(id: str) -> bool:
+    return id == _ASTROLOGY or _SENSITIVE_BRANCHES.isdisjoint(lineage(id))
+
+
+def _pieces(text: str) -> Iterator[str]:
+    """Beginnings of spaced words, and pairs of other letters. So examples need no dictionary."""
+    for latin, cyrillic, other in _RUN.findall(text.casefold()):
+        if other:
+            yield from (other[start : start + 2] for start in range(max(1, len(other) - 1)))
+        else:
+            yield cyrillic[:5] or (latin.removesuffix("s") if len(latin) > 3 else latin)[:6]

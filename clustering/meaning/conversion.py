@@ -1,0 +1,65 @@
+"""Rewrites an XLM-RoBERTa encoder's weights as a CTranslate2 model, in int8 and without PyTorch."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+from ctranslate2 import specs
+from ctranslate2.specs.common_spec import LayerNormSpec, LinearSpec
+from numpy.typing import NDArray
+from safetensors import deserialize
+
+# RoBERTa numbers positions from the one after its padding token's.
+_FIRST_POSITION = 2
+
+
+def convert(source: Path, target: Path) -> None:
+    """`source` holds config.json, and model.safetensors in bfloat16."""
+    config = json.loads((source / "config.json").read_bytes())
+    tensors = dict(deserialize((source / "model.safetensors").read_bytes()))  # type: ignore[no-untyped-call]
+
+    def take(name: str) -> NDArray[np.float32]:
+        """A bfloat16 is the upper half of a float32."""
+        tensor = tensors.pop(name)
+        bits = np.left_shift(np.frombuffer(tensor["data"], "<u2"), 16, dtype=np.uint32)
+        return np.asarray(bits.view(np.float32).reshape(tensor["shape"]))
+
+    def linear(spec: LinearSpec, *names: str) -> None:
+        spec.weight = np.concatenate([take(f"{name}.weight") for name in names])
+        spec.bias = np.concatenate([take(f"{name}.bias") for name in names])
+
+    def norm(spec: LayerNormSpec, name: str) -> None:
+        spec.gamma, spec.beta = take(f"{name}.LayerNorm.weight"), take(f"{name}.LayerNorm.bias")
+
+    encoder = specs.TransformerEncoderSpec(
+        config["num_hidden_layers"],
+        config["num_attention_heads"],
+        pre_norm=False,
+        activation=specs.Activation.GELU,
+        layernorm_embedding=True,
+    )
+    encoder.scale_embeddings = False
+    encoder.embeddings[0].weight = take("embeddings.word_embeddings.weight")
+    # Every token is of the first type, so that type's vector can go with the positions.
+    encoder.position_encodings.encodings = (
+        take("embeddings.position_embeddings.weight")[_FIRST_POSITION:]
+        + take("embeddings.token_type_embeddings.weight")[0]
+    )
+    norm(encoder.layernorm_embedding, "embeddings")
+    for number, layer in enumerate(encoder.layer):
+        name, attention = f"encoder.layer.{number}", layer.self_attention
+        parts = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
+        linear(attention.linear[0], *parts)
+        linear(attention.linear[1], f"{name}.attention.output.dense")
+        norm(attention.layer_norm, f"{name}.attention.output")
+        linear(layer.ffn.linear_0, f"{name}.intermediate.dense")
+        linear(layer.ffn.linear_1, f"{name}.output.dense")
+        norm(layer.ffn.layer_norm, f"{name}.output")
+
+    model = specs.TransformerEncoderModelSpec(encoder)
+    model.config.layer_norm_epsilon = config["layer_norm_eps"]
+    # The model is given the numbers of tokens, so their names do not matter.
+    model.register_vocabulary([str(number) for number in range(config["vocab_size"])])
+    model.validate()
+    model.optimize("int8")
+    model.save(str(target))

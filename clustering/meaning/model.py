@@ -1,0 +1,53 @@
+"""The loaded model, with all that is judged by its vectors."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from clustering.meaning.categories import Categories
+from clustering.meaning.encoder import Encoder, States
+from clustering.meaning.examples import category_examples, examples
+from clustering.meaning.folder import examples_file
+from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
+from clustering.meaning.subjects import Subjects
+
+_CACHED_TEXTS = 4096
+_PULL, _PULL_TEMPERATURE = 0.5, 0.04
+_PRECISION = 2**14
+
+
+def example_states(folder: Path) -> States:
+    """What the folder keeps in `examples_file()`, as it takes seconds."""
+    return Encoder(folder).states(each.text for each in examples())
+
+
+class Model:
+    """Make it in the process that uses it, after any fork."""
+
+    def __init__(self, folder: Path) -> None:
+        self._encoder = Encoder(folder)
+        states = np.load(folder / examples_file())
+        self._spaces = Spaces(states, [each.language for each in examples()])
+        topics = self._spaces.topics(states)
+        self.subjects = Subjects(topics)
+        topics = topics[: len(category_examples())]
+        self.categories = Categories(topics)
+        self._landmarks = self._spaces.vectors(topics).astype(np.float32)
+        self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
+
+    def item_vectors(self, texts: Iterable[str]) -> Vectors:
+        return self._spaces.vectors(self._spaces.topics(self._encoder.states(texts)))
+
+    def interest_vector(self, topic: Topics) -> Vectors:
+        """Drawn towards the nearest examples: pages speak of details, and ads of the kind."""
+        vector = self._spaces.vectors(topic).astype(np.float32)
+        cosines = (self._landmarks @ vector).astype(np.float64) / VECTOR_LENGTH**2
+        odds = np.exp(cosines / _PULL_TEMPERATURE)
+        shares = np.rint(odds / odds.sum() * _PRECISION).astype(np.float32)
+        kind = (shares @ self._landmarks).astype(np.float64) / _PRECISION
+        return as_vectors(vector + _PULL * kind)
+
+    def _topic(self, text: str) -> Topics:
+        return np.asarray(self._spaces.topics(self._encoder.states([text]))[0])

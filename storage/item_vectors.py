@@ -1,0 +1,72 @@
+"""Keeps the vectors of catalogs' items. It is a cache, so it is deleted if it is damaged."""
+
+import random
+import sqlite3
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from zlib import crc32
+
+from filelock import FileLock
+from sqlite_utils import Database, Migrations
+
+from storage.database import delete_database, open_database
+from storage.errors import DamagedRowError, StorageError, is_damage
+
+_KEPT_DAYS = 90
+_BATCH = 256
+
+Compute = Callable[[list[bytes]], list[bytes]]
+_MIGRATIONS = Migrations("ashiato.item_vectors")
+
+
+@_MIGRATIONS(name="001_vectors")
+def _vectors_001(database: Database) -> None:
+    columns = {"key": bytes, "vector": bytes, "checksum": int, "last_day": int}
+    database.table("vectors").create(columns, pk="key")
+
+
+def kept_vectors(path: Path, keys: Sequence[bytes], compute: Compute) -> dict[bytes, bytes]:
+    """The vector of each key. Those that nobody has asked for in 90 days are dropped."""
+    try:
+        return _kept_vectors(path, keys, compute)
+    except (StorageError, sqlite3.Error) as error:
+        if not is_damage(error):
+            raise
+    delete_database(path)
+    return _kept_vectors(path, keys, compute)
+
+
+def _kept_vectors(path: Path, keys: Sequence[bytes], compute: Compute) -> dict[bytes, bytes]:
+    today = int(time.time() // 86400)
+    # Processes that start together take the batches in different orders, and so share the work.
+    batches = [keys[start : start + _BATCH] for start in range(0, len(keys), _BATCH)]
+    random.SystemRandom().shuffle(batches)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with FileLock(f"{path}-lock"):  # Two that create the table at once would collide.
+        database = open_database(path, _MIGRATIONS)
+    found: dict[bytes, bytes] = {}
+    with closing(database):
+        for batch in batches:
+            found |= _batch(database, batch, compute, today)
+        with database.conn:
+            database.conn.execute("delete from vectors where last_day < ?", [today - _KEPT_DAYS])
+    return found
+
+
+def _batch(
+    database: Database, keys: Sequence[bytes], compute: Compute, today: int
+) -> dict[bytes, bytes]:
+    marks = ", ".join("?" * len(keys))
+    rows = database.execute(f"select * from vectors where key in ({marks})", keys).fetchall()
+    if any(not isinstance(row[1], bytes) or crc32(row[1]) != row[2] for row in rows):
+        raise DamagedRowError("a row of the database is damaged")
+    vectors = {key: vector for key, vector, _, _ in rows}
+    if missing := [key for key in keys if key not in vectors]:
+        vectors.update(zip(missing, compute(missing), strict=True))
+    if due := [*missing, *(key for key, _, _, last_day in rows if last_day != today)]:
+        with database.conn:
+            new = [(key, vectors[key], crc32(vectors[key]), today) for key in due]
+            database.conn.executemany("replace into vectors values (?, ?, ?, ?)", new)
+    return vectors

@@ -1,0 +1,106 @@
+"""Folders that hold the prepared model. One counts only if it agrees with its list of checksums."""
+
+import json
+import shutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from zlib import crc32
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from clustering.meaning.folder import REPOSITORY, REVISION, TOKENIZER, examples_file
+from streams.errors import AshiatoError
+from streams.settings import MeaningSettings
+
+_CHECKSUMS = "checksums.json"
+_ENCODER = ("config.json", "model.bin", "vocabulary.json", TOKENIZER)
+
+
+def ensure_model(settings: MeaningSettings) -> None:
+    """For a command to call before its work, so that a fetch is seen and a failure comes early."""
+    if settings.is_used:
+        model_folder(settings)
+
+
+def model_folder(settings: MeaningSettings) -> Path:
+    """The folder that `meaning.model` means. The built-in one may be fetched first."""
+    if settings.model is None:
+        return built_in_folder()
+    if not _holds(settings.model, *_ENCODER, examples_file()):
+        raise AshiatoError(
+            f"meaning.model is {settings.model}, which holds no whole model of this release: "
+            "write it with `ashiato model --to`"
+        )
+    return settings.model.absolute()
+
+
+def built_in_folder() -> Path:
+    folder = user_cache_path("ashiato") / f"model-{REVISION[:8]}"
+    _fill(folder, _prepare)
+    return folder
+
+
+def copy_model(target: Path) -> None:
+    def copy(_: Path, draft: Path) -> None:
+        for name in (*_ENCODER, examples_file()):
+            shutil.copyfile(source / name, draft / name)
+
+    source = built_in_folder()
+    _fill(target, copy)
+
+
+def _fill(folder: Path, write: Callable[[Path, Path], None]) -> None:
+    """Unless the folder is whole, have `write(folder, draft)` make its files, and move them in."""
+    if _holds(folder, *_ENCODER, examples_file()):
+        return
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        if _holds(folder, *_ENCODER, examples_file()):  # Another process was quicker.
+            return
+        draft = folder / ".draft"
+        shutil.rmtree(draft, ignore_errors=True)  # What a killed process left
+        draft.mkdir()
+        try:
+            write(folder, draft)
+            for path in list(filter(Path.is_file, draft.iterdir())):
+                path.replace(folder / path.name)
+            sums = {name: _checksum(folder / name) for name in (*_ENCODER, examples_file())}
+            (draft / _CHECKSUMS).write_text(json.dumps(sums))
+            (draft / _CHECKSUMS).replace(folder / _CHECKSUMS)
+        finally:
+            shutil.rmtree(draft)
+
+
+def _prepare(folder: Path, draft: Path) -> None:
+    """A release with other examples keeps the encoder, and fetches nothing."""
+    import numpy as np
+
+    from clustering.meaning.conversion import convert
+    from clustering.meaning.model import example_states
+    from streams.model.download import download
+
+    encoder = folder
+    if not _holds(folder, *_ENCODER):
+        print(f"Fetching the model {REPOSITORY} (220 MB), once.", file=sys.stderr)
+        download(source := draft / "source")
+        convert(source, encoder := draft)
+        (source / TOKENIZER).replace(draft / TOKENIZER)
+    np.save(draft / examples_file(), example_states(encoder))
+
+
+def _holds(folder: Path, *names: str) -> bool:
+    try:
+        sums = json.loads((folder / _CHECKSUMS).read_bytes())
+        return all(sums.get(name) == _checksum(folder / name) for name in names)
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    value = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            value = crc32(block, value)
+    return value
