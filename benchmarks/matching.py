@@ -1,59 +1,81 @@
-"""The time to match one profile with a catalog of 100,000 items: python -m benchmarks.matching"""
+"""The cost of a catalog of 100,000 items: python -m benchmarks.matching [ITEMS]"""
 
+import sys
 import time
 from dataclasses import replace
 from statistics import mean, quantiles
+from tempfile import TemporaryDirectory
 
 from benchmarks.made_up import Words
 from clustering.interests.interest import Interest, Keyword
 from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item
+from streams.model.loading import load_model
+from streams.settings import load_settings
 from streams.stages.day import DayInterests
+from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import recommend
-from tests.support import pipeline
 
 
-def catalog(words, size):
-    def item(number):
-        keywords = ",".join([*words.draw(3), " ".join(words.draw(2))])
-        title, description = (" ".join(words.draw(count)) for count in (4, 10))
-        return Item(id=f"c{number}", title=title, description=description, keywords=keywords)
-
-    return [item(number) for number in range(size)]
+def item(words, number):
+    keywords = ",".join([*words.draw(3), " ".join(words.draw(2))])
+    title, description = (" ".join(words.draw(count)) for count in (4, 10))
+    return Item(id=f"c{number}", title=title, description=description, keywords=keywords)
 
 
-def profile(words, analyser):
-    """Eight interests of ten keywords."""
+def profile(words, analyser, model):
+    """Eight interests of ten keywords and some sixty words."""
 
-    def keywords():
-        keys = [key for found in analyser.word_keys(", ".join(words.draw(14))) for key in found]
-        return [
-            Keyword(term=key, weight=round(0.85**rank, 3), stems=key)
-            for rank, key in enumerate(keys[:10])
-        ]
+    def interest(number):
+        keys = [key for found in analyser.word_keys(", ".join(words.draw(70))) for key in found]
+        weights = {key: round(0.85**rank, 3) for rank, key in enumerate(keys[:60])}
+        return Interest(
+            label=f"interest {number}",
+            weight=1 / 8,
+            keywords=[Keyword(term=key, weight=weights[key], stems=key) for key in keys[:10]],
+            vector=model.interest_vector(model.topic(", ".join(keys[:10]))).tolist(),
+            words={key: weight / 1.9 for key, weight in weights.items()},
+        )
 
-    interests = [
-        Interest(label=f"interest {number}", weight=1 / 8, keywords=keywords())
-        for number in range(8)
-    ]
+    interests = list(map(interest, range(8)))
     return DayInterests(user_id="u", day="2026-04-01", revision=50, interests=interests)
 
 
+def timed(work, *arguments):
+    start = time.process_time()
+    return work(*arguments), time.process_time() - start
+
+
+def indexed(pipeline, items):
+    """The pipeline with these items, and the seconds that indexing them took."""
+    pipeline = replace(pipeline, catalog=Catalog(items))
+    return pipeline, timed(lambda: pipeline.matcher)[1]
+
+
+def main(size, folder):
+    words = Words()
+    items = [item(words, number) for number in range(size)]
+    shipped, by_words = (
+        Pipeline.load(load_settings(None, [f"data_dir={folder}", f"meaning.model={model}"]))
+        for model in ("", "none")
+    )
+    model = load_model(shipped.settings.meaning)
+    profiles = [profile(words, shipped.reader.analyser, model) for _ in range(200)]
+
+    by_words, plain = indexed(by_words, items)
+    shipped, first = indexed(shipped, items)
+    shipped, again = indexed(shipped, [item(words, 0), *items[1:]])
+    print(f"{size:,} items are indexed in {first:.0f} s, or in {plain:.0f} s by words alone")
+    print(f"After a change to one, it takes {again:.0f} s: {again / first:.1%} of that")
+
+    times = [[timed(recommend, p, each)[1] * 1000 for p in (shipped, by_words)] for each in profiles]
+    both, alone = zip(*times, strict=True)
+    print(
+        f"A profile takes {mean(both):.1f} ms ({quantiles(both, n=20)[-1]:.1f} at the 95th "
+        f"percentile): {mean(both) / mean(alone):.1f} times the {mean(alone):.1f} ms by words alone"
+    )
+
+
 if __name__ == "__main__":
-    words, means = Words(), {}
-    for size in (1000, 100_000):
-        using = replace(pipeline(), catalog=Catalog(catalog(words, size)))
-        start = time.process_time()
-        profiles = [profile(words, using.reader.analyser) for _ in range(300)]
-        recommend(using, profiles[0])
-        built, times, items = time.process_time() - start, [], []
-        for each in profiles:
-            start = time.process_time()
-            items.append(len(recommend(using, each).items))
-            times.append((time.process_time() - start) * 1000)
-        means[size] = mean(times)
-        print(
-            f"{size:7,} items: indexed in {built:.0f} s; {mean(times):.1f} ms a profile "
-            f"({quantiles(times, n=20)[-1]:.1f} at the 95th percentile), {mean(items):.0f} items"
-        )
-    print(f"100 times the items take {means[100_000] / means[1000]:.1f} times as long")
+    with TemporaryDirectory() as data_dir:
+        main(int(sys.argv[1]) if sys.argv[1:] else 100_000, data_dir)

@@ -1,9 +1,7 @@
 """What a cluster means, going by its keywords and a few of its pages."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from heapq import nlargest
-from math import hypot, log
+from math import hypot
 from typing import NamedTuple
 
 import numpy as np

@@ -57,7 +57,9 @@ class Gists:
         return rows[self.table.is_word[rows] & (sensitive_too | ~self._is_sensitive[rows])]
 
     def spellings(self, rows: Integers) -> list[str]:
-        places = zip(self.table.page[rows].tolist(), self.table.position[rows].tolist(), strict=True)
+        places = zip(
+            self.table.page[rows].tolist(), self.table.position[rows].tolist(), strict=True
+        )
         return [self._spellings[page][position] for page, position in places]
 
     def _gist(self, page: int, sensitive_too: bool) -> str:

@@ -14,7 +14,7 @@ from storage.item_vectors import kept_vectors
 from streams.model.folders import model_folder
 from streams.settings import MeaningSettings, Settings
 
-_MODEL_BYTES = 220 * 2**20
+_MODEL_BYTES = 260 * 2**20
 
 
 def load_model(settings: MeaningSettings) -> Model | None:
