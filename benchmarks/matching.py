@@ -68,7 +68,9 @@ def main(size, folder):
     print(f"{size:,} items are indexed in {first:.0f} s, or in {plain:.0f} s by words alone")
     print(f"After a change to one, it takes {again:.0f} s: {again / first:.1%} of that")
 
-    times = [[timed(recommend, p, each)[1] * 1000 for p in (shipped, by_words)] for each in profiles]
+    times = [
+        [timed(recommend, p, each)[1] * 1000 for p in (shipped, by_words)] for each in profiles
+    ]
     both, alone = zip(*times, strict=True)
     print(
         f"A profile takes {mean(both):.1f} ms ({quantiles(both, n=20)[-1]:.1f} at the 95th "

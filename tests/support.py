@@ -63,8 +63,13 @@ def pipeline(*assignments, config=None):
 
 @cache
 def default_pipeline():
-    """Shared, because an analyser takes a moment to build."""
-    return pipeline()
+    """By words alone. Shared, because an analyser takes a moment to build."""
+    return pipeline("meaning.model=none")
+
+
+@cache
+def shipped_pipeline():
+    return pipeline("meaning.model=")
 
 
 def table(texts):

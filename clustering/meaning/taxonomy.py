@@ -102,10 +102,13 @@ def deliverable(categories: Iterable[Category]) -> list[Category]:
     return list(kept.values())
 
 
-def audience_id(id: str) -> str | None:
-    """The Audience Taxonomy's interest for a category, or else for the nearest one above it."""
-    counterparts = (taxonomy()[each].audience for each in _deliverable_lineage(id))
-    return next(filter(None, counterparts), None)
+def audience_ids(categories: Iterable[Category]) -> list[str]:
+    """The Audience Taxonomy's interests for them, each once. Special ones give way as above."""
+    ids = (
+        next(filter(None, (taxonomy()[id].audience for id in _deliverable_lineage(each.id))), "")
+        for each in categories
+    )
+    return list(dict.fromkeys(filter(None, ids)))
 
 
 @cache

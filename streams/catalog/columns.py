@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
+from clustering.meaning.taxonomy import find_all
 from streams.files.delimited import NamedRow
 
 _STOCK = "availability stock_status in_stock is_in_stock is_available available"
@@ -31,6 +32,7 @@ _NAMES = {
 }
 _AMBIGUOUS = {"state", "published", "live", "available"}
 """These may as well hold a place or a date."""
+_MIN_OWN_CATEGORIES = 3
 
 _YES = "true t yes y on 1"
 _NO = "false f no n off 0"
@@ -62,7 +64,20 @@ def used_columns(rows: Sequence[NamedRow]) -> list[str]:
     for column in present & _AMBIGUOUS:
         if not any(_word(cells.get(column, "")) in _STATUSES for _, cells in rows):
             present.remove(column)
+    if _are_own_categories({cells.get("categories", "") for _, cells in rows} - {""}):
+        present.remove("categories")
     return [column for column in FIELD_OF if column in present]
+
+
+def _are_own_categories(cells: set[str]) -> bool:
+    """A shop's export has a column of that name for its own shelves. A typing error is rarer."""
+    unknown = 0
+    for cell in cells:
+        try:
+            find_all(cell)
+        except ValueError:
+            unknown += 1
+    return unknown >= _MIN_OWN_CATEGORIES and unknown * 2 > len(cells)
 
 
 def is_on(column: str, cell: str) -> bool:

@@ -22,6 +22,7 @@ from streams.cli.options import (
 from streams.cli.output.report import report
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.files.events import EventFiles
+from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.run import Run
 from streams.settings import Settings
@@ -69,6 +70,7 @@ def run(
     from streams.results.retention import settle_retention
 
     pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
+    ensure_model(settings.meaning)
     with (
         _database(db) if db else nullcontext() as store,
         Pool(pipeline) as pool,
@@ -101,7 +103,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     """Print the interests and recommendations of a made-up panel.
 
     The sample has nine users, who read Japanese and English pages on the three days up to
-    yesterday, and a catalog of 30 items. The results replace those in demo.db, under data_dir.
+    yesterday, and a catalog of 32 items. The results replace those in demo.db, under data_dir.
 
     --kafka needs Java 17 and Maven.
     """
@@ -109,6 +111,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
 
     shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
     pipeline = Pipeline.load(shown)
+    ensure_model(settings.meaning)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
     with _database(path) as store:

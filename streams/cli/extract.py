@@ -10,8 +10,10 @@ from streams.cli.options import as_user_option, files_argument, json_option, wit
 from streams.cli.output.display import show
 from streams.cli.output.terminal import Rejections, first_few, print_json
 from streams.files.events import EventFiles
+from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.records.event import Arrived
+from streams.records.results import Cluster
 from streams.run import each_page
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -29,13 +31,14 @@ _TERMS_SHOWN = 30
 @as_user_option
 @with_settings
 def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: str | None) -> int:
-    """Show the title, main text, language and terms of each page, or why it is skipped.
+    """Show the title, main text, language, terms and categories of each page, or why it is skipped.
 
     FILE is an HTML file, or anything that `run` takes. Terms come weightiest first.
     """
 
     pipeline, rejections = Pipeline.load(settings), Rejections()
     lines = EventFiles(files, as_user).lines(lambda _: None, rejections)
+    ensure_model(settings.meaning)
     with Pool(pipeline) as pool:
         for page in each_page(pool, _extracted, lines, rejections, Selection()):
             if as_json:
@@ -47,14 +50,17 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
 
 def _extracted(pipeline: Pipeline, arrived: Sequence[Arrived]) -> list[dict[str, Any]]:
     from streams.stages import preprocess
+    from streams.stages.profile import clusters_of
 
     events = [each.event for each in arrived]
-    return list(
-        map(_shown, (event.id for event in events), preprocess.extract(pipeline.reader, events))
-    )
+    return [
+        _shown(event.id, found, clusters_of(pipeline.clusterer, [found.page(event)]))
+        for event, found in zip(events, preprocess.extract(pipeline.reader, events), strict=True)
+    ]
 
 
-def _shown(event_id: str, found: "Extract") -> dict[str, Any]:
+def _shown(event_id: str, found: "Extract", alone: list[Cluster]) -> dict[str, Any]:
+    """`alone` is what a day of only this page gives."""
     terms = sorted(found.reading.terms(), key=lambda term: -term.salience)
     return {
         "event_id": event_id,
@@ -63,6 +69,8 @@ def _shown(event_id: str, found: "Extract") -> dict[str, Any]:
         "text": found.text_as_written(),
         "language": found.language,
         "terms": [term.spelling for term in terms],
+        "categories": [each.model_dump() for cluster in alone for each in cluster.categories],
+        "sensitive": any(cluster.sensitive for cluster in alone),
         "sensitive_words": list(
             dict.fromkeys(m.entry for m in found.reading.mentions if not m.is_hint)
         ),
@@ -76,6 +84,8 @@ def _text(page: dict[str, Any]) -> Text:
         "skipped": page["skipped"],
         "language": None if page["skipped"] else page["language"],
         "terms": first_few(page["terms"], _TERMS_SHOWN),
+        "category": "; ".join(f"{each['name']} ({each['id']})" for each in page["categories"]),
+        "hidden": "a day of only this page is sensitive" if page["sensitive"] else None,
         "sensitive": ", ".join(page["sensitive_words"]),
     }
     lines = [

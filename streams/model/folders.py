@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from zlib import crc32
 
-from filelock import FileLock
 from platformdirs import user_cache_path
 
 from clustering.meaning.folder import REPOSITORY, REVISION, TOKENIZER, examples_file
@@ -55,6 +54,8 @@ def _fill(folder: Path, write: Callable[[Path, Path], None]) -> None:
     """Unless the folder is whole, have `write(folder, draft)` make its files, and move them in."""
     if _holds(folder, *_ENCODER, examples_file()):
         return
+    from filelock import FileLock
+
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
         if _holds(folder, *_ENCODER, examples_file()):  # Another process was quicker.

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from clustering.interests.interest import Interest
+from clustering.interests.interest import Interest, user_categories
+from clustering.meaning.taxonomy import Category, audience_ids
 from streams.records.results import RecommendedItem
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
@@ -23,6 +24,7 @@ class Current(BaseModel):
 
     user_id: str
     interests: list[Interest] = Field(description="Heaviest first. Weights add up to at most 1.")
+    categories: list[Category] = Field(description="Of all the interests, heaviest first.")
     items: list[RecommendedItem] = Field(description="Those that are live now, best first.")
 
 
@@ -61,7 +63,10 @@ def current(database: ResultsDatabase, settings: Settings, user_id: str, limit: 
             label = interests[theme].label if theme in interests else item.interest
             chosen.append(item.model_copy(update={"interest": label}))
     heaviest = sorted(interests.values(), key=lambda interest: -interest.weight)
-    return Current(user_id=user_id, interests=heaviest[:limit], items=chosen[:limit])
+    categories = user_categories(heaviest)[:limit]
+    return Current(
+        user_id=user_id, interests=heaviest[:limit], categories=categories, items=chosen[:limit]
+    )
 
 
 class Segment(BaseModel):
@@ -76,11 +81,26 @@ class Data(BaseModel):
     segment: list[Segment]
 
 
+class AudienceSegment(BaseModel):
+    id: str = Field(description="In the Interest branch of the IAB Audience Taxonomy 1.1.")
+
+
+class Taxonomy(BaseModel):
+    segtax: Literal[4] = 4
+
+
+class AudienceData(BaseModel):
+    id: str = "ashiato"
+    name: str = "Ashiato"
+    ext: Taxonomy
+    segment: list[AudienceSegment]
+
+
 class OpenRtbUser(BaseModel):
     """The `user` object of an OpenRTB 2.6 bid request. The panel id is left out of it."""
 
     kwarray: list[str]
-    data: list[Data]
+    data: list[Data | AudienceData]
 
     @classmethod
     def of(cls, found: Current) -> Self:
@@ -89,5 +109,9 @@ class OpenRtbUser(BaseModel):
             each.label: Segment(id=each.label, name=each.label, value=f"{each.weight:.4f}")
             for each in reversed(found.interests)
         }
-        data = [Data(segment=list(segments.values())[::-1])] if segments else []
+        data: list[Data | AudienceData] = []
+        if segments:
+            data.append(Data(segment=list(segments.values())[::-1]))
+        if audiences := [AudienceSegment(id=id) for id in audience_ids(found.categories)]:
+            data.append(AudienceData(ext=Taxonomy(), segment=audiences))
         return cls(kwarray=list(dict.fromkeys(keywords)), data=data)

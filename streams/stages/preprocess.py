@@ -47,6 +47,18 @@ class Extract(NamedTuple):
     source: str = ""
     to_read: Text | None = None
 
+    def page(self, event: Event) -> Page:
+        return Page.model_construct(
+            event_id=event.id,
+            timestamp=event.timestamp,
+            url=self.url,
+            title=self.title,
+            language=self.language,
+            text_digest=digest(" ".join((self.text or self.title).split())),
+            skipped=self.skipped,
+            reading=self.reading,
+        )
+
     def text_as_written(self) -> str:
         """`text` in the page's own characters, except on the lines that held a personal detail."""
         written = {clean(line): line for line in map(one_line, self.source.split("\n"))}
@@ -62,14 +74,7 @@ def preprocess(reader: PageReader, events: Sequence[Arrived]) -> list[Visit]:
     recent = reader.recent_pages
     new = {e.content_digest: e for e, _ in events if e.content_digest not in recent}
     for content_digest, found in zip(new, extract(reader, [*new.values()]), strict=True):
-        recent[content_digest] = Page.model_construct(
-            url=found.url,
-            title=found.title,
-            language=found.language,
-            text_digest=digest(" ".join((found.text or found.title).split())),
-            skipped=found.skipped,
-            reading=found.reading,
-        )
+        recent[content_digest] = found.page(new[content_digest])
     visits = []
     for event, arrival in events:
         page = recent[event.content_digest] = recent.pop(event.content_digest)

@@ -40,31 +40,33 @@ class _Group(NamedTuple):
 
 def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterests]:
     pages = [Page.model_validate_json(page) for page in day.pages]
-    readable = [page for page in pages if not page.skipped]
-    groups = _groups(clusterer, readable) if readable else []
+    groups = _groups(clusterer, pages)
     profile = Profile(
         user_id=day.key.user_id,
         day=date.fromisoformat(day.key.day),
         revision=len(pages),
         settings_version=clusterer.settings_version,
-        clusters=[
-            Cluster(
-                label=label,
-                weight=weight,
-                sensitive=sensitive,
-                keywords=keywords,
-                categories=meaning.categories,
-                phrases=phrases,
-                pages=own,
-            )
-            for (label, keywords, phrases), weight, sensitive, own, meaning in groups
-        ],
+        clusters=list(map(_cluster, groups)),
         skipped=[Skipped(event_id=p.event_id, reason=p.skipped) for p in pages if p.skipped],
         dropped=day.dropped,
     )
     interests = [_interest(group) for group in groups if not group.sensitive]
     return profile, DayInterests(
         user_id=profile.user_id, day=profile.day, revision=profile.revision, interests=interests
+    )
+
+
+def clusters_of(clusterer: DayClusterer, pages: Sequence[Page]) -> list[Cluster]:
+    return list(map(_cluster, _groups(clusterer, pages)))
+
+
+def _cluster(group: _Group) -> Cluster:
+    return Cluster(
+        **group.description._asdict(),
+        weight=group.weight,
+        sensitive=group.sensitive,
+        categories=group.meaning.categories,
+        pages=group.pages,
     )
 
 
@@ -83,6 +85,8 @@ def _interest(group: _Group) -> Interest:
 
 def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
     """The clusters, heaviest first."""
+    if not (pages := [page for page in pages if not page.skipped]):
+        return []
     headings = heading_mentions(clusterer.reader.analyser, pages)
     table, rows, levels = _distinct(pages, headings)
     settings, reveals = clusterer.settings, clusterer.show_sensitive

@@ -17,9 +17,10 @@ from aiokafka.errors import KafkaError
 from storage.errors import StorageError, is_damage, is_full
 from streams.errors import AshiatoError, BrokerError
 from streams.installation.enrolment import enrol
-from streams.installation.settings import SettingsWatch
+from streams.installation.settings import Installation, SettingsWatch
 from streams.kafka.broker import connect
 from streams.logs import fields, start_logging
+from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.settings import Settings
 from streams.shared_settings import given_values
@@ -48,6 +49,8 @@ async def join(settings: Settings) -> None:
     """A wrong address or setting is an error at the start. Later, a broker is waited for."""
     given_values(settings)  # An unreadable word list is named without a broker.
     async with connect(settings.kafka) as broker:
+        recorded = await Installation(broker).read()
+        ensure_model((recorded.settings(settings) if recorded else settings).meaning)
         await enrol(broker, settings)
 
 
@@ -112,6 +115,9 @@ async def _work(given: Settings, cache_bytes: int) -> None:
         async with connect(given.kafka) as broker:
             recorded = await enrol(broker, given, is_restart=True)
             pipeline = Pipeline.of(recorded.settings(given), recorded.values)
+            metrics.waits_for = "the model"
+            await asyncio.to_thread(ensure_model, pipeline.settings.meaning)
+            metrics.waits_for = "the broker"
             log.info("Settings", extra=fields(settings_version=pipeline.settings_version))
             loop.add_signal_handler(signal.SIGTERM, stop.set)
             with _ending_the_process(), claim_folder(workers) as folder, Pool(pipeline) as pool:

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from clustering.interests.interest import Keyword
+from clustering.meaning.taxonomy import Category
 from clustering.text.clean import one_line
 from streams.cli.output.terminal import counted, first_few
 from streams.records.results import Cluster, Profile, Recommendation, RecommendedItem
@@ -39,7 +40,7 @@ def profile_text(profile: Profile, items: Sequence[RecommendedItem] = ()) -> Tex
             one_offs.append(label)
         else:
             lines.append(_interest(label, cluster.weight, cluster.keywords, _when(cluster)))
-            lines += _items(items, cluster.label)
+            lines += _categories(cluster.categories) + _items(items, cluster.label)
     if one_offs:
         lines.append(Text(f"  read once: {first_few(one_offs, _SINGLES_SHOWN)}", "dim"))
     for reason, count in Counter(skipped.reason for skipped in profile.skipped).items():
@@ -54,7 +55,7 @@ def recommendation_text(recommendation: Recommendation) -> Text:
     lines = [_heading(recommendation.user_id, recommendation.day, expiry)]
     for interest in recommendation.interests:
         lines.append(_interest(interest.label, interest.weight, interest.keywords))
-        lines += _items(recommendation.items, interest.label)
+        lines += _categories(interest.categories) + _items(recommendation.items, interest.label)
     return Text("\n").join([*lines, Text()])
 
 
@@ -78,11 +79,16 @@ def _interest(label: str, weight: float, keywords: Iterable[Keyword], when: str 
     )
 
 
+def _categories(categories: Sequence[Category]) -> list[Text]:
+    names = "; ".join(category.name for category in categories)
+    return [Text(f"{_ITEM_INDENT}in {names}", "magenta")] if categories else []
+
+
 def _items(items: Iterable[RecommendedItem], label: str) -> list[Text]:
     return [
         Text.assemble(
             (f"{_ITEM_INDENT}→ {one_line(item.title)}", "green"),
-            (f"  {one_line(item.id)}, score {item.score:.2f}", "dim"),
+            (f"  {one_line(item.id)}, score {item.score:.2f}, by {' and '.join(item.by)}", "dim"),
         )
         for item in items
         if item.interest == label

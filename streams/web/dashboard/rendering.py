@@ -14,6 +14,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from clustering.meaning import taxonomy
+
 Listed = TypeVar("Listed")
 
 PAGE_ROWS = 50
@@ -82,7 +84,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.globals |= {"style": Markup(_STYLE), "link": link}
+_ENVIRONMENT.globals |= {"style": Markup(_STYLE), "link": link, "category_name": taxonomy.name}
 # A URL that has lost a secret segment leads nowhere.
 _ENVIRONMENT.tests["web_address"] = lambda url: bool(re.fullmatch(r"(?i)https?://[^…]+", url))
 _ENVIRONMENT.filters["percent"] = lambda share: f"{share:.0%}" if share >= 0.005 else "<1%"
