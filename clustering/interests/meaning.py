@@ -9,15 +9,14 @@ import numpy as np
 from clustering.arrays import Integers
 from clustering.interests.interest import Keyword
 from clustering.meaning.gists import Gists
+from clustering.meaning.listed import listed
 from clustering.meaning.spaces import Topics, blend
 from clustering.meaning.subjects import TRAGEDY
 from clustering.meaning.taxonomy import Category
-from clustering.text.word_lists import word_list
 
 _MAIN_WORDS = 60
 _IN_HEADLINE = 1.5
 _TRAGIC_LEAD, _FROM_TRAGIC_WORD = 0.1, 0.15
-_TRAGIC_WORDS = frozenset(word_list("tragic-words", "clustering.meaning"))
 
 
 class Meaning(NamedTuple):
@@ -51,8 +50,8 @@ def meaning_of(gists: Gists, pages: Sequence[int], keywords: Sequence[Keyword]) 
 
 def _is_tragic(gists: Gists, sample: Sequence[int], topic: Topics) -> bool:
     """The setting of an accident takes most of its vector, so words of death count too."""
-    words = (map(str.casefold, gists.spellings(gists.word_rows(page))) for page in sample)
-    found = sum(min(2, len(_TRAGIC_WORDS.intersection(own))) for own in words)
+    words = (listed("tragic-words").findall(gists.texts[page, True]) for page in sample)
+    found = sum(min(2, len(own)) for own in words)
     lead = gists.model.subjects.leads(topic)[TRAGEDY]
     return lead + _FROM_TRAGIC_WORD * found / max(1, len(sample)) >= _TRAGIC_LEAD
 

@@ -1,5 +1,6 @@
 """What the words of a catalog's items say for an interest, found through inverted indexes."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial, reduce
@@ -11,6 +12,8 @@ import numpy as np
 from clustering.arrays import Integers, Scores
 from clustering.interests.interest import Keyword
 from clustering.text.analyser import Analyser
+from clustering.text.rarity import rarity
+from clustering.text.scripts import KATAKANA
 
 # How far a keyword of weight 1 speaks for an item, by where the item has it.
 _IN_KEYWORDS = 0.8
@@ -22,6 +25,9 @@ _GENERIC_RARITY, _GENERIC = 200, 0.4
 _COMMON_RARITY, _COMMON = 260, 0.6
 # Past this rarity a word says no more for being more obscure.
 _RARE_ENOUGH = 380
+# The last part of a loanword is weak evidence, which meaning must bear out.
+_HEAD = 0.4
+_LOANWORD = re.compile(f"[{KATAKANA}]{{5,}}")
 
 _NO_ITEMS = np.array([], dtype=np.intp)
 
@@ -115,7 +121,8 @@ class WordIndex:
     def cosines(self, words: Mapping[str, float]) -> Scores:
         """Of an interest's weighted words with those of each item's title and keywords."""
         shared = np.zeros(self._size, dtype=np.float32)
-        for word, weight in words.items():
+        heads = {head: words[word] * _HEAD for word in words for head in _heads(word)}
+        for word, weight in {**heads, **words}.items():
             if found := self._weighted.get(word):
                 shared[found[0]] += weight * found[1]
         return shared
@@ -160,9 +167,17 @@ class WordIndex:
     def _trust(self, words: Words, *, may_be_common: bool) -> float:
         if len(words) > 1:
             return 1
-        if (rarity := self._rarities[min(words)]) <= _GENERIC_RARITY:
+        if (own := self._rarities[min(words)]) <= _GENERIC_RARITY:
             return _GENERIC
-        return _COMMON if rarity <= _COMMON_RARITY and not may_be_common else 1
+        return _COMMON if own <= _COMMON_RARITY and not may_be_common else 1
+
+
+def _heads(word: str) -> list[str]:
+    """キャンプ, of ソロキャンプ. A word in common use is whole: アイスクリーム is no クリーム."""
+    if not _LOANWORD.fullmatch(word) or rarity(word, "ja") < _RARE_ENOUGH:
+        return []
+    cuts = range(2, len(word) - 2)
+    return [word[cut:] for cut in cuts if rarity(word[:cut], "ja") < _RARE_ENOUGH]
 
 
 def _weighted(items: Iterable[list[dict[str, int]]]) -> dict[str, tuple[Integers, Scores]]:
@@ -172,10 +187,10 @@ def _weighted(items: Iterable[list[dict[str, int]]]) -> dict[str, tuple[Integers
     for number, readings in enumerate(items):
         own = {word: min(each[word], _RARE_ENOUGH) for each in readings for word in each}
         length = hypot(*own.values())
-        for word, rarity in own.items():
-            if rarity > _GENERIC_RARITY:
+        for word, weight in own.items():
+            if weight > _GENERIC_RARITY:
                 positions[word].append(number)
-                weights[word].append(rarity / length)
+                weights[word].append(weight / length)
     return {w: (np.array(positions[w]), np.array(weights[w], np.float32)) for w in positions}
 
 

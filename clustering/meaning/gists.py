@@ -38,6 +38,8 @@ class Gists:
         self._spellings = Memo[int, list[str]](
             lambda page: table.readings[page].spellings.split(SEPARATOR)
         )
+        self.texts = Memo[tuple[int, bool], str](lambda key: self._gist(*key))
+        """By page, and by whether they may hold its sensitive words."""
         self._typicality = np.zeros(len(table))
         for pages in clusters:
             if len(pages) > _SAMPLE_PAGES:
@@ -49,7 +51,7 @@ class Gists:
         return tuple(nlargest(_SAMPLE_PAGES, pages, key=self._typicality.item))
 
     def topic(self, pages: Sequence[int], *, sensitive_too: bool) -> Topics:
-        return blend([self.model.topic(self._gist(page, sensitive_too)) for page in pages])
+        return blend([self.model.topic(self.texts[page, sensitive_too]) for page in pages])
 
     def word_rows(self, page: int, *, sensitive_too: bool = False) -> Integers:
         """The table's rows with the page's single words."""

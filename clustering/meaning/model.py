@@ -10,6 +10,7 @@ from clustering.meaning.categories import Categories
 from clustering.meaning.encoder import Encoder, States
 from clustering.meaning.examples import category_examples, examples
 from clustering.meaning.folder import examples_file
+from clustering.meaning.listed import listed
 from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
 from clustering.meaning.subjects import Subjects
 
@@ -38,10 +39,12 @@ class Model:
         self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
 
     def item_vectors(self, texts: Iterable[str]) -> Vectors:
-        return self._spaces.vectors(self._spaces.topics(self._encoder.states(texts)))
+        return self._spaces.vectors(self._topics(texts))
 
     def interest_vector(self, topic: Topics) -> Vectors:
         """Drawn towards the nearest examples: pages speak of details, and ads of the kind."""
+        if not topic.any():
+            return as_vectors(topic)
         vector = self._spaces.vectors(topic).astype(np.float32)
         cosines = (self._landmarks @ vector).astype(np.float64) / VECTOR_LENGTH**2
         odds = np.exp(cosines / _PULL_TEMPERATURE)
@@ -50,4 +53,10 @@ class Model:
         return as_vectors(vector + _PULL * kind)
 
     def _topic(self, text: str) -> Topics:
-        return np.asarray(self._spaces.topics(self._encoder.states([text]))[0])
+        return np.asarray(self._topics([text])[0])
+
+    def _topics(self, texts: Iterable[str]) -> Topics:
+        """A text of only generic words is like nothing."""
+        bare = [listed("generic-words").sub(" ", text).strip(" ,") for text in texts]
+        has_words = np.array([any(map(str.isalpha, text)) for text in bare], dtype=bool)
+        return self._spaces.topics(self._encoder.states(bare)) * has_words[:, None]

@@ -5,11 +5,14 @@ from collections.abc import Collection, Sequence
 from clustering.meaning.gists import Gists
 from clustering.meaning.subjects import LOOK_ALIKE, is_sensitive
 from clustering.text.memo import Memo
+from clustering.text.reading import Mention
 
 # Leads over the ordinary examples. Listed words add to them, up to a level of 1.
 _SENSITIVE_LEAD, _ORDINARY_LEAD, _FROM_LISTS = 0.035, -0.08, 0.25
 # A look-alike must not trail the ordinary examples by more, and must beat every subject by this.
 _LOOK_ALIKE_LEAD, _CLEAR_BY = -0.1, 0.1
+# Besides hints, only these listed words have a harmless sense that meaning may vouch for.
+_AMBIGUOUS = {"cancer", "depression"}
 
 
 class MeaningJudge:
@@ -18,6 +21,7 @@ class MeaningJudge:
         gists: Gists,
         levels: Sequence[dict[str, float]],
         clusters: Sequence[Sequence[int]],
+        mentions: Sequence[Collection[Mention]],
         own_entries: Collection[str],
     ) -> None:
         """`own_entries` are the operator's sensitive words, which are never taken for harmless."""
@@ -29,12 +33,16 @@ class MeaningJudge:
         """The pages' levels, less those of a horoscope for Cancer or of a tomato's disease."""
         for pages in clusters:
             for page in pages:
-                if not any(m.entry in own_entries for m in gists.table.readings[page].mentions):
-                    self.levels[page] = {
-                        subject: level
-                        for subject, level in levels[page].items()
-                        if not self._is_false_alarm(page, pages, subject)
-                    }
+                certain = {
+                    each.subject
+                    for each in mentions[page]
+                    if each.entry in own_entries or not (each.is_hint or each.entry in _AMBIGUOUS)
+                }
+                self.levels[page] = {
+                    subject: level
+                    for subject, level in levels[page].items()
+                    if subject in certain or not self._is_false_alarm(page, pages, subject)
+                }
 
     def is_sensitive(self, pages: Sequence[int]) -> bool:
         """Whether these pages, taken together, are on a sensitive subject."""

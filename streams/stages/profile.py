@@ -99,15 +99,17 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
     clusters = dict(sorted(members.items(), key=lambda each: -len(each[1])))
 
     firsts: dict[int, Page] = {}
-    for page, row in zip(pages, rows, strict=True):
+    listed: list[set[Mention]] = [set() for _ in levels]
+    for page, row, mentions in zip(pages, rows, headings, strict=True):
         firsts.setdefault(row, page)
+        listed[row].update(page.reading.mentions, mentions)
     times = [page.timestamp.timestamp() for page in firsts.values()]
     gists = by_meaning = None
     if model := load_model(clusterer.reader.settings.meaning):
         titles = [title_sentences(page.title) for page in firsts.values()]
         gists = Gists(model, table, titles, [*clusters.values()], similarity)
         own_entries = {entry.text for entry in sensitive_entries(clusterer.reader.sensitive_words)}
-        by_meaning = MeaningJudge(gists, levels, [*clusters.values()], own_entries)
+        by_meaning = MeaningJudge(gists, levels, [*clusters.values()], listed, own_entries)
     judged, sensitive_pages = judge(
         table, levels, [*clusters.values()], similarity, times, by_meaning
     )
