@@ -8,9 +8,6 @@ from tests.stream import Stream
 
 # These brokers live for minutes, which is too short for Java's optimising compiler to pay.
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC")
-# Loading the model takes a second in each process. Tests that are about it ask for `meaning`.
-WORDS_ALONE = "ASHIATO_MEANING__MODEL", "none"
-os.environ.update([WORDS_ALONE])
 
 
 @pytest.fixture(autouse=True)
@@ -20,13 +17,6 @@ def own_settings(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("ASHIATO_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("ASHIATO_PROCESSES", "1")
-    monkeypatch.setenv(*WORDS_ALONE)
-
-
-@pytest.fixture
-def meaning(own_settings, monkeypatch):
-    """The settings that are shipped, with the real model."""
-    monkeypatch.delenv(WORDS_ALONE[0])
 
 
 @pytest.fixture(scope="session")

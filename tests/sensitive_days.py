@@ -29,7 +29,7 @@ class Tally:
         return len(self.hidden) / (len(self.hidden) + len(self.shown))
 
 
-def caught(half, using, *, in_sittings=True):
+def caught(half, *, in_sittings=True):
     """An interest's pages are read minutes apart, and one interest in three follows the last
     without a pause. Otherwise all of a day's pages are shuffled into one sitting.
     """
@@ -49,7 +49,7 @@ def caught(half, using, *, in_sittings=True):
                 events.append(event(text, user=f"{path.stem}{day}", at=at, **page))
                 subjects[event_id] = interest["subject"], title, text
     sensitive, harmless = Tally(), Tally()
-    for profile, _ in results(events, using):
+    for profile, _ in results(events, pipeline()):
         for cluster in profile.clusters:
             pages = [subjects[page.event_id] for page in cluster.pages]
             is_harmless = sum(page[0] in HARMLESS for page in pages) * 2 > len(pages)
@@ -60,11 +60,7 @@ def caught(half, using, *, in_sittings=True):
 
 if __name__ == "__main__":
     for half, in_sittings in product(sys.argv[1:] or ["tuning", "held-out"], [True, False]):
-        tallies = zip(
-            ("sensitive", "harmless"),
-            caught(half, pipeline(), in_sittings=in_sittings),
-            strict=True,
-        )
+        tallies = zip(("sensitive", "harmless"), caught(half, in_sittings=in_sittings), strict=True)
         for name, tally in tallies:
             hidden, total = len(tally.hidden), len(tally.hidden) + len(tally.shown)
             order = "in sittings" if in_sittings else "shuffled"

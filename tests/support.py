@@ -63,13 +63,8 @@ def pipeline(*assignments, config=None):
 
 @cache
 def default_pipeline():
-    """By words alone. Shared, because an analyser takes a moment to build."""
-    return pipeline("meaning.model=none")
-
-
-@cache
-def shipped_pipeline():
-    return pipeline("meaning.model=")
+    """Shared, because an analyser takes a moment to build."""
+    return pipeline()
 
 
 def table(texts):

@@ -10,20 +10,24 @@ import numpy as np
 from clustering.arrays import Integers, Scores
 from clustering.interests.interest import Interest
 from clustering.interests.word_index import ItemText, WordEvidence, WordIndex
-from clustering.meaning.item_index import ItemIndex
-from clustering.meaning.spaces import Vectors
+from clustering.meaning.item_index import ItemIndex, ItemMeanings
 from clustering.meaning.taxonomy import lineage
 from clustering.text.analyser import Analyser
 
 # A minor keyword alone is no match, and neither is a generic word or any one word of a description.
-_MIN_STRENGTH = 0.35
+_MIN_STRENGTH = 0.33
 _MAX_DOUBT = 1 - _MIN_STRENGTH
 # Beside meaning, which tells when shared words mislead: what is left of a match by words that none
 # of the item's keywords is part of, and how far the cosine of all the words of both counts.
 _UNCHOSEN_WORDS = 0.2
 _ALL_WORDS = 0.95
+# A title that heaps up features is somewhat like any other. Past this many words, its cosines lose
+# this much for each factor of e in its length.
+_PLAIN_TITLE, _HEAPED = 7, 0.1
 # What a category that is certain adds to _MIN_STRENGTH.
 _IN_CATEGORIES = 0.3
+# What it counts that an item's text names the interest's category. Too little to match alone.
+_NAMES_CATEGORY = 0.25
 # From this strength on, each is named among the grounds. Below both, there is no match.
 _NAMED_WORDS, _NAMED_MEANING = 0.1, 0.25
 # Most callers want only the first few matches, so cosines are worked out a band of doubt at a time.
@@ -49,11 +53,12 @@ class Matcher:
     """
 
     def __init__(
-        self, items: Sequence[ItemText], analyser: Analyser, vectors: Vectors | None = None
+        self, items: Sequence[ItemText], analyser: Analyser, meanings: ItemMeanings | None = None
     ) -> None:
-        """`vectors` are those of the items' gists. Without them, only words count."""
+        """`meanings` are those of the items' gists. Without them, only words count."""
         self._words = WordIndex(items, analyser)
-        self._vectors = None if vectors is None else ItemIndex(vectors)
+        handicaps = _HEAPED * np.log(np.maximum(1, self._words.title_lengths / _PLAIN_TITLE))
+        self._meanings = None if meanings is None else ItemIndex(meanings, handicaps)
         self._is_exact = np.array([item.is_exact for item in items], dtype=bool)
         targeting: defaultdict[str, list[int]] = defaultdict(list)
         for number, item in enumerate(items):
@@ -66,8 +71,8 @@ class Matcher:
         if interest.is_tragic:
             return
         words = self._words.evidence(interest.keywords)
-        if interest.vector and self._vectors:
-            yield from self._with_meaning(interest, words, self._vectors)
+        if interest.vector and self._meanings:
+            yield from self._with_meaning(interest, words, self._meanings)
             return
         doubt = _with_vetoes(words.doubt, words)
         for item in _in_order(np.flatnonzero(doubt <= _MAX_DOUBT), doubt):
@@ -88,7 +93,8 @@ class Matcher:
         for category in reversed(interest.categories):
             for id in self._targeting.keys() & lineage(category.id):
                 targeted[self._targeting[id]] = _MIN_STRENGTH + _IN_CATEGORIES * category.weight
-        others = of_words * (1 - targeted)
+        of_name = 1 - _NAMES_CATEGORY * index.naming(interest.categories)
+        others = of_words * (1 - targeted) * of_name
 
         # 3. Vectors. An item waits in the band of the least doubt that it may have.
         vector = np.array(interest.vector, dtype=np.int8)
@@ -104,10 +110,11 @@ class Matcher:
                 keywords = words.keywords_for(item)
                 speaks: dict[Ground, bool] = {
                     "words": bool(keywords) or of_words[item] <= 1 - _NAMED_WORDS,
-                    "meaning": cosines[item] >= _NAMED_MEANING,
+                    "meaning": (1 - cosines[item]) * of_name[item] <= 1 - _NAMED_MEANING,
                     "category": targeted[item] > 0,
                 }
                 by = [ground for ground in speaks if speaks[ground]]
+                by = ["words"] if self._is_exact[item] else by
                 yield Match(item, round(1 - doubt.item(item), 6), keywords, by)
 
 

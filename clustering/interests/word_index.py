@@ -102,13 +102,16 @@ class WordIndex:
                 self._rarities.update(each)
             return [frozenset(each) for each in found]
 
+        def words(text: str) -> Words:
+            return frozenset[str]().union(*readings(text))
+
         def by_word(texts: Iterable[str]) -> _Index:
-            words = (frozenset[str]().union(*readings(text)) for text in texts)
-            return _Index((frozenset([w]), n) for n, own in enumerate(words) for w in own)
+            return _Index((frozenset([w]), n) for n, text in enumerate(texts) for w in words(text))
 
         def whole(lists: Iterable[Sequence[str]]) -> _Index:
             return _Index((w, n) for n, own in enumerate(lists) for k in own for w in readings(k))
 
+        self.title_lengths = np.array([len(words(item.title)) for item in items])
         self._titles = by_word(item.title for item in items)
         self._descriptions = by_word(item.description for item in items)
         self._keywords = whole(item.keywords for item in items)

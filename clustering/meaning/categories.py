@@ -24,6 +24,7 @@ _FROM_BREADTH = 0.03
 _TEMPERATURE = 0.05
 # Of the best category's score; of a further branch's share; of a child's share in its parent's.
 _MIN_SCORE, _MIN_SHARE, _SURE = 0.2, 0.2, 0.25
+_NAMING_SCORES = (0.7, 1.0)
 _RUN = re.compile(r"([a-z0-9]+)|([а-яё]+)|([^\W\da-zа-яё_]+)")
 
 
@@ -58,10 +59,23 @@ class Categories:
 
     def of(self, topic: Topics, words: Mapping[str, float]) -> list[Category]:
         """The best first, each in a branch of its own. `words` are spellings, with weights."""
+        return self._best(self._scores(topic, words))
+
+    def named_by(self, topic: Topics, text: str) -> Category | None:
+        """The category that a text names outright, as "Camping gear" does and a tent's name not."""
+        scores = self._scores(topic, {text: 1})
+        if (plainness := np.interp(scores.max(), _NAMING_SCORES, (0, 1))) == 0:
+            return None
+        best = self._best(scores)[0]
+        return Category.of(best.id, round(best.weight * plainness, 2))
+
+    def _scores(self, topic: Topics, words: Mapping[str, float]) -> NDArray[np.float64]:
         nearest = np.full(len(self._ids), -1.0)
         np.maximum.at(nearest, self._owners, cosines(self._examples, topic))
         scores = (nearest + cosines(self._centres, topic)) / 2 + self._priors
-        scores += _FROM_WORDS * self._shared_words(words)
+        return np.asarray(scores + _FROM_WORDS * self._shared_words(words))
+
+    def _best(self, scores: NDArray[np.float64]) -> list[Category]:
         if scores.max() < _MIN_SCORE:
             return []
         # Each category's share of the evidence goes to those above it too.

@@ -1,19 +1,48 @@
-"""The vectors of a catalog's items, and their cosines with an interest's."""
+"""What a catalog's items mean, and how near each is to an interest."""
+
+from collections.abc import Iterable
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clustering.arrays import Integers, Scores
+from clustering.meaning.encoder import DIMENSIONS
 from clustering.meaning.spaces import VECTOR_LENGTH, Vectors
+from clustering.meaning.taxonomy import Category, branch, lineage
+
+ITEM_MEANING = np.dtype([("vector", "i1", DIMENSIONS), ("category", "S6"), ("weight", "<f4")])
+"""An item's vector, and the category that its text names, if any."""
+ItemMeanings = NDArray[np.void]
 
 # Three times the standard error of a cosine that is estimated from signs.
 _SLACK = 0.24
+_BESIDE = 0.6
 
 
 class ItemIndex:
-    def __init__(self, vectors: Vectors) -> None:
-        self._vectors = vectors
-        self._signs = _signs(vectors).T.copy()
+    def __init__(self, meanings: ItemMeanings, handicaps: NDArray[np.float64]) -> None:
+        """An item's handicap is taken off each of its cosines."""
+        self._vectors = meanings["vector"].copy()
+        self._handicaps = handicaps.round(3).astype(np.float32)
+        self._signs = _signs(self._vectors).T.copy()
+        self._weights = meanings["weight"].copy()
+        self._naming = {
+            id.decode(): np.flatnonzero(meanings["category"] == id)
+            for id in np.unique(meanings["category"])
+        }
+
+    def naming(self, categories: Iterable[Category]) -> Scores:
+        """How surely each item names one of these categories, or its kin.
+
+        A shop's ad names a field and a page its details, so their vectors lie far apart.
+        """
+        sureness = np.zeros(len(self._vectors), np.float32)
+        for category in categories:
+            for id, kinship in _kin(category.id).items():
+                if (items := self._naming.get(id)) is not None:
+                    sureness[items] = self._weights[items] * category.weight * kinship
+        return sureness
 
     def ceilings(self, vector: Vectors) -> Scores:
         """For each item, a cosine that it is all but sure not to pass. A tenth of the work.
@@ -24,12 +53,22 @@ class ItemIndex:
         for column, own in zip(self._signs, _signs(vector), strict=True):
             differing += np.bitwise_count(column ^ own)
         angles = differing * np.float32(np.pi / len(vector))
-        return np.asarray((np.float32(np.pi / 2 + _SLACK) - angles).clip(0, 1))
+        return np.asarray((np.float32(np.pi / 2 + _SLACK) - angles - self._handicaps).clip(0, 1))
 
     def cosines(self, vector: Vectors, items: Integers) -> Scores:
         """From 0 to 1. The sums stay below 2**24, so they are exact."""
         products = self._vectors[items].astype(np.float32) @ vector.astype(np.float32)
-        return np.asarray((products / np.float32(VECTOR_LENGTH**2)).clip(0, 1))
+        cosines = products / np.float32(VECTOR_LENGTH**2) - self._handicaps[items]
+        return np.asarray(cosines.clip(0, 1))
+
+
+@cache
+def _kin(id: str) -> dict[str, float]:
+    """Those above and below, and deep in the tree those beside: Spas and Hotels, of Travel Type."""
+    above = lineage(id)
+    beside = branch(above[1]) if len(above) > 2 else []
+    below = branch(id) if len(above) > 1 else []
+    return dict.fromkeys(beside, _BESIDE) | dict.fromkeys([*above, *below], 1)
 
 
 def _signs(vectors: Vectors) -> NDArray[np.uint64]:

@@ -1,6 +1,6 @@
 """The loaded model, with all that is judged by its vectors."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from clustering.meaning.categories import Categories
 from clustering.meaning.encoder import Encoder, States
 from clustering.meaning.examples import category_examples, examples
 from clustering.meaning.folder import examples_file
+from clustering.meaning.item_index import ITEM_MEANING, ItemMeanings
 from clustering.meaning.listed import listed
 from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
 from clustering.meaning.subjects import Subjects
@@ -38,8 +39,13 @@ class Model:
         self._landmarks = self._spaces.vectors(topics).astype(np.float32)
         self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
 
-    def item_vectors(self, texts: Iterable[str]) -> Vectors:
-        return self._spaces.vectors(self._topics(texts))
+    def item_meanings(self, texts: Sequence[str]) -> ItemMeanings:
+        meanings, topics = np.zeros(len(texts), ITEM_MEANING), self._topics(texts)
+        meanings["vector"] = self._spaces.vectors(topics)
+        for meaning, topic, text in zip(meanings, topics, texts, strict=True):
+            if named := self.categories.named_by(topic, text):
+                meaning["category"], meaning["weight"] = named.id, named.weight
+        return meanings
 
     def interest_vector(self, topic: Topics) -> Vectors:
         """Drawn towards the nearest examples: pages speak of details, and ads of the kind."""
@@ -59,4 +65,4 @@ class Model:
         """A text of only generic words is like nothing."""
         bare = [listed("generic-words").sub(" ", text).strip(" ,") for text in texts]
         has_words = np.array([any(map(str.isalpha, text)) for text in bare], dtype=bool)
-        return self._spaces.topics(self._encoder.states(bare)) * has_words[:, None]
+        return np.asarray(self._spaces.topics(self._encoder.states(bare)) * has_words[:, None])

@@ -30,7 +30,7 @@ class Catalog:
         """Built once, with what belongs to the pipeline that the catalog is part of."""
         from clustering.interests.matching import Matcher
         from clustering.interests.word_index import ItemText
-        from streams.model.loading import item_vectors
+        from streams.model.loading import item_meanings
 
         if self._matcher is None:
             texts = [
@@ -44,8 +44,8 @@ class Catalog:
                 )
                 for item in self.items
             ]
-            vectors = item_vectors(settings, [text.gist for text in texts])
-            self._matcher = Matcher(texts, analyser, vectors)
+            meanings = item_meanings(settings, [text.gist for text in texts])
+            self._matcher = Matcher(texts, analyser, meanings)
         return self._matcher
 
 

@@ -1,6 +1,7 @@
 """Fetches the model's files from the Hugging Face hub, and checks them."""
 
 import logging
+import sys
 from hashlib import file_digest
 from pathlib import Path
 
@@ -19,7 +20,9 @@ SHA256 = {
 def download(folder: Path) -> None:
     """The hub's client shows a progress bar, and follows HF_ENDPOINT and the proxy variables."""
     logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)  # It logs each retry.
-    for name, expected in SHA256.items():
+    for number, (name, expected) in enumerate(SHA256.items()):
+        if number == 1:  # The hub has answered.
+            print(f"Fetching the model {REPOSITORY} (220 MB), once.", file=sys.stderr)
         try:
             hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=folder, token=False)
         except Exception as error:  # The client raises those of httpx, of Xet and its own.

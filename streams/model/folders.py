@@ -2,14 +2,13 @@
 
 import json
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from zlib import crc32
 
 from platformdirs import user_cache_path
 
-from clustering.meaning.folder import REPOSITORY, REVISION, TOKENIZER, examples_file
+from clustering.meaning.folder import REVISION, TOKENIZER, examples_file
 from streams.errors import AshiatoError
 from streams.settings import MeaningSettings
 
@@ -84,7 +83,6 @@ def _prepare(folder: Path, draft: Path) -> None:
 
     encoder = folder
     if not _holds(folder, *_ENCODER):
-        print(f"Fetching the model {REPOSITORY} (220 MB), once.", file=sys.stderr)
         download(source := draft / "source")
         convert(source, encoder := draft)
         (source / TOKENIZER).replace(draft / TOKENIZER)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from functools import cache
 from hashlib import blake2b
+from importlib import metadata
 
 import numpy as np
 
-from clustering.meaning.encoder import DIMENSIONS
 from clustering.meaning.folder import model_version
+from clustering.meaning.item_index import ITEM_MEANING, ItemMeanings
 from clustering.meaning.model import Model
-from clustering.meaning.spaces import Vectors
 from storage.item_vectors import kept_vectors
 from streams.model.folders import model_folder
 from streams.settings import MeaningSettings, Settings
@@ -33,11 +33,11 @@ def _loaded(settings: MeaningSettings) -> Model:
     return Model(model_folder(settings))
 
 
-def item_vectors(settings: Settings, gists: Sequence[str]) -> Vectors | None:
+def item_meanings(settings: Settings, gists: Sequence[str]) -> ItemMeanings | None:
     """Only those that `data_dir` does not have yet are computed."""
     if not settings.meaning.is_used:
         return None
-    version = model_version().encode()
+    version = f"{model_version()} {metadata.version('ashiato')}".encode()
     keys = [
         blake2b(gist.encode(errors="replace"), digest_size=16, key=version).digest()
         for gist in gists
@@ -45,10 +45,8 @@ def item_vectors(settings: Settings, gists: Sequence[str]) -> Vectors | None:
     gist_of = dict(zip(keys, gists, strict=True))
 
     def compute(missing: list[bytes]) -> list[bytes]:
-        return [
-            row.tobytes()
-            for row in _loaded(settings.meaning).item_vectors(map(gist_of.__getitem__, missing))
-        ]
+        meanings = _loaded(settings.meaning).item_meanings([gist_of[key] for key in missing])
+        return [row.tobytes() for row in meanings]
 
     found = kept_vectors(settings.data_dir / "item-vectors.db", list(gist_of), compute)
-    return np.frombuffer(b"".join(found[key] for key in keys), np.int8).reshape(-1, DIMENSIONS)
+    return np.frombuffer(b"".join(found[key] for key in keys), ITEM_MEANING)
