@@ -1,14 +1,19 @@
+"""By words alone. tests/streams/stages/test_recommend.py has meaning too."""
+
 import pytest
 
+from clustering.interests.interest import Interest
 from clustering.interests.labels import describe
-from clustering.interests.matching import ItemText, Matcher
+from clustering.interests.matching import Matcher
+from clustering.interests.word_index import ItemText
 from tests.support import default_pipeline, table
 
 
 def matches(page, *items):
-    (interest,) = describe(table([page]), [[0]])
-    assert interest.keywords
-    return list(Matcher(items, default_pipeline().reader.analyser).match(interest.keywords))
+    ((label, keywords, _),) = describe(table([page]), [[0]])
+    assert keywords
+    interest = Interest(label=label, weight=1, keywords=keywords)
+    return list(Matcher(items, default_pipeline().reader.analyser).match(interest))
 
 
 @pytest.mark.parametrize(

@@ -166,3 +166,18 @@ def test_cells_that_a_spreadsheet_quoted_are_read_whole(read, separator):
             [["id", "title", "desc"], *rows]
         )
         assert texts(read(text.getvalue())) == rows
+
+
+def test_categories_are_ids_or_names_and_a_wrong_one_is_named(read):
+    first, second = read('id,title,Categories,Match\na,A,"677, cats",Words\nb,B,,\n')
+    assert (first.categories, first.match) == (("677", "424"), "words")
+    assert (second.categories, second.match) == ((), "broad")
+    with pytest.raises(AshiatoError, match=r"row 2.*categories.*Campng"):
+        read("id,title,categories\na,A,Campng\n")
+    with pytest.raises(AshiatoError, match=r"row 2.*match.*broad or words"):
+        read("id,title,match\na,A,phrase\n")
+
+
+def test_a_shops_own_shelves_in_a_column_of_that_name_are_passed_over(read):
+    items = read("id,title,categories\na,A,Sale\nb,B,New in\nc,C,Tents > Dome\nd,D,Camping\n")
+    assert [item.categories for item in items] == [()] * 4

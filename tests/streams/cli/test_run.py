@@ -33,7 +33,8 @@ def test_people_see_interests_and_their_items(events):
     lines = done.stdout.decode().splitlines()
     assert lines[0] == "[b]u2  2026-04-01  2 pages"
     assert "100% running shoes" in lines[1]
-    assert "→ " in lines[2]
+    assert lines[2].strip() == "in Running and Jogging"
+    assert "→ " in lines[3]
     assert done.stderr == "7 pages in 3 days of 2 users.\n"
 
 

@@ -16,7 +16,7 @@ from streams.records.log import Page
 from streams.stages.preprocess import extract, preprocess
 from tests.support import body, encode, event, pipeline, visit
 
-HTML = "<title>髙原の宿</title><nav>ランキング</nav><p>①箱根温泉の露天風呂に入った。</p>"
+HTML = "<title>髙原の宿</title><nav>アクセス</nav><p>①箱根温泉の露天風呂に入った。</p>"
 
 
 def spellings(fields, *settings):
@@ -63,7 +63,7 @@ def test_a_title_alone_gives_terms():
 @pytest.mark.parametrize(
     ("setting", "term", "by_default"),
     [
-        ("text.main_text=false", "ランキング", False),
+        ("text.main_text=false", "アクセス", False),
         ("text.drop_ng_words=false", "ログイン", False),
         ("text.compounds=false", "箱根温泉", True),
     ],

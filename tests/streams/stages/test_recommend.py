@@ -50,3 +50,89 @@ def test_one_interest_cannot_fill_the_list(recommend):
         *["アイスクリーム"] * 5,
         "running shoes",
     ]
+
+
+HOT_SPRINGS = [
+    "箱根の温泉旅館に泊まった。露天風呂から富士山が見える。",
+    "箱根の温泉は旅館ごとに泉質が違う。露天風呂のある客室に一泊した。",
+]
+
+
+def reasons(found):
+    return {item.id: (item.by, bool(item.matched)) for item in found.items}
+
+
+def test_meaning_finds_items_without_a_shared_word_and_in_other_languages(recommend):
+    catalog = """id,title,match,negative_keywords
+        ja,全国のホテルと宿を予約
+        en,Hot spring resorts and spa hotels in Japan
+        zh,日本温泉酒店预订
+        ko,일본 온천 호텔 예약
+        exact,全国のホテルと宿を予約,WORDS
+        vetoed,全国のホテルと宿を予約,,箱根
+        other,Motorcycle insurance"""
+    found = reasons(recommend(catalog, *HOT_SPRINGS))
+    assert found.keys() == {"ja", "en", "zh", "ko"}
+    assert found["ja"] == found["en"] == (["meaning"], False)
+
+
+def test_an_items_category_targets_all_below_it(recommend):
+    catalog = """id,title,categories,match
+        travel,Acme,Travel
+        exact,Acme,Travel,words
+        pets,Acme,Pets"""
+    assert reasons(recommend(catalog, *HOT_SPRINGS)) == {"travel": (["category"], False)}
+
+
+@pytest.mark.parametrize(
+    ("keyword", "page", "is_offered"),
+    [
+        ("キャンプ", "ソロキャンプの始め方。ソロキャンプは静かだ。", True),
+        ("京都", "東京都の水道料金。東京都では口座振替が使える。", False),
+        ("比較", "掃除機の比較。吸引力を比較し、重さも比較した。", False),
+    ],
+)
+def test_a_narrower_word_matches_but_not_letters_or_a_generic_word(
+    recommend, keyword, page, is_offered
+):
+    assert bool(recommend(f"id,title,keywords\nc1,{keyword},{keyword}", page).items) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("page", "is_offered"),
+    [
+        ("A skier was killed in an avalanche at the ski resort, and two others died later.", False),
+        ("スキー場で雪崩があり、スキー客2人が死亡した。", False),
+        ("A skier loves the fresh snow at the ski resort, and two new lifts opened.", True),
+    ],
+)
+def test_news_of_deaths_brings_no_items_and_no_categories(recommend, page, is_offered):
+    found = recommend("id,title,keywords\nc1,Ski holidays,ski resort;スキー場", page)
+    assert bool(found.items) == is_offered
+    assert any(interest.categories for interest in found.interests) == is_offered
+
+
+def test_an_item_scores_the_same_in_any_catalog(recommend):
+    alone = "id,title\nc1,Hotels in Japan\n"
+    crowded = alone + "".join(f"x{n},Garden hose {n}\n" for n in range(50))
+    assert recommend(alone, *HOT_SPRINGS).items == recommend(crowded, *HOT_SPRINGS).items != []
+
+
+def test_a_sensitive_page_in_a_harmless_cluster_shapes_no_item(recommend):
+    sick = "Running shoes with diabetes: insulin, blood glucose and diabetic neuropathy."
+    found = recommend("id,title\nc1,血糖値の測定器", *SHOES, SHOES[0] + " Lace them.", sick)
+    assert found.interests
+    assert not found.items
+
+
+@pytest.mark.parametrize(
+    ("ad", "page"),
+    [
+        ("アウトドア用品の専門店", "ソロキャンプの焚き火台とタープの張り方。"),
+        ("Cheap flights to Europe", "Three days in Paris: the Louvre and a Seine cruise."),
+    ],
+)
+def test_an_ad_that_names_a_field_suits_pages_on_its_details(recommend, ad, page):
+    catalog = f"id,title\nc1,{ad}"
+    assert reasons(recommend(catalog, page)) == {"c1": (["meaning"], False)}
+    assert recommend(catalog, *ICE).items == []

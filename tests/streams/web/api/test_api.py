@@ -9,6 +9,7 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 
+from clustering.meaning.taxonomy import taxonomy
 from storage.database import delete_database
 from streams.web import access
 from tests.support import ICE, SHOES, ashiato, day_of, encode, event, pipeline, results, yesterday
@@ -113,13 +114,18 @@ def test_unexpired_days_are_merged_and_only_live_items_offered(client):
     assert client.json("/v1/users/x/recommendations") == {
         "user_id": "x",
         "interests": [],
+        "categories": [],
         "items": [],
     }
 
 
 def test_openrtb_has_the_names_and_types_of_version_2_6(client):
     user = client.json("/v1/users/u1/recommendations?format=openrtb")
-    (data,) = user.pop("data")
+    data, audience = user.pop("data")
+    assert audience["ext"] == {"segtax": 4}
+    found = client.json("/v1/users/u1/recommendations")["categories"]
+    assert found[0]["name"] == "Running and Jogging"
+    assert audience["segment"][0] == {"id": taxonomy()[found[0]["id"]].audience}
     assert (list(user), user["kwarray"][0]) == (["kwarray"], "running shoes")
     assert set(data) == {"id", "name", "segment"}
     assert data["segment"][0] == {"id": "running shoes", "name": "running shoes", "value": "0.5000"}

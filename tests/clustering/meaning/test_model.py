@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from clustering.meaning.item_index import ItemIndex
+from clustering.meaning.spaces import VECTOR_LENGTH
+from streams.model.loading import load_model
+from streams.settings import MeaningSettings
+from tests.support import ICE, SHOES, VOLCANO, day_of, event, profile
+
+TENTS = ["テントでキャンプ", "camping in a tent", "帐篷露营", "텐트 캠핑", "кемпинг с палаткой"]
+PIANOS = ["ピアノの練習", "piano practice", "练习钢琴", "피아노 연습", "уроки фортепиано"]
+
+
+@pytest.fixture
+def model():
+    return load_model(MeaningSettings())
+
+
+def test_translations_are_nearer_than_other_subjects_in_one_language(model):
+    tents, pianos = (model.item_meanings(texts)["vector"].astype(int) for texts in (TENTS, PIANOS))
+    for own, other in ((tents, pianos), (pianos, tents)):
+        assert (own @ own[1] > np.diag(own @ other.T)).all()
+
+
+def test_a_vector_does_not_depend_on_its_company(model):
+    together = model.item_meanings([*TENTS, VOLCANO * 50, "", "\ud800"])
+    assert (together[:5] == np.concatenate([model.item_meanings([each]) for each in TENTS])).all()
+
+
+@pytest.mark.parametrize("text", ["", "12 / 34", "比較 おすすめ", "best reviews"])
+def test_a_text_that_names_nothing_is_like_nothing(model, text):
+    assert not model.item_meanings([text])["vector"].any()
+
+
+def test_the_quick_ceilings_hold_the_cosines_that_matter(model):
+    meanings = model.item_meanings([*TENTS, *PIANOS, *ICE, *SHOES, VOLCANO])
+    vectors, index = meanings["vector"], ItemIndex(meanings, np.zeros(len(meanings)))
+    for vector in vectors:
+        plain = (vectors.astype(int) @ vector.astype(int) / VECTOR_LENGTH**2).clip(0, 1)
+        assert index.cosines(vector, np.arange(len(vectors))) == pytest.approx(plain, abs=1e-6)
+        assert (index.ceilings(vector) >= plain - 1e-6).all()
+
+
+@pytest.mark.parametrize(
+    ("title", "category"),
+    [
+        ("初めてのソロキャンプ、テントと寝袋の選び方", "Camping"),
+        ("Why does my kitten scratch the sofa?", "Cats"),
+        ("新手学高尔夫：挥杆和推杆", "Golf"),
+        ("프로야구 투수 홈런 맞고 강판", "Baseball"),
+        ("Как приготовить торт и печенье в духовке", "Desserts and Baking"),
+    ],
+)
+def test_one_short_page_gets_its_category(title, category):
+    (cluster,) = profile([event(title=title)]).clusters
+    assert cluster.categories[0].name == category
+
+
+def test_categories_come_best_first_and_three_at_most():
+    for cluster in profile(day_of(*ICE, *SHOES, VOLCANO)).clusters:
+        weights = [category.weight for category in cluster.categories]
+        assert 1 <= len(weights) <= 3
+        assert weights == sorted(weights, reverse=True)

@@ -1,0 +1,90 @@
+"""Getting the model: from the real hub, from one that is broken, and from none."""
+
+import os
+import socket
+import subprocess
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+from tests.support import ASHIATO, SHOES, ashiato, day_of, json_lines, write_events
+
+
+@pytest.fixture
+def new_machine(tmp_path):
+    return os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache")}
+
+
+@pytest.fixture
+def offline(new_machine):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        yield new_machine | {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+
+
+@pytest.fixture
+def events(tmp_path):
+    return write_events(tmp_path / "events.jsonl", day_of(*SHOES))
+
+
+def test_two_first_uses_fetch_once_and_a_damaged_file_is_fetched_again(new_machine, tmp_path):
+    command = [*ASHIATO, "model"]
+    both = [subprocess.Popen(command, env=new_machine, stderr=subprocess.PIPE) for _ in range(2)]
+    said = b"".join(process.communicate()[1] for process in both)
+    assert [process.returncode for process in both] == [0, 0]
+    assert said.count(b"Fetching the model") == 1
+
+    (weights,) = (tmp_path / "cache").rglob("model.bin")
+    whole = weights.read_bytes()
+    weights.write_bytes(whole[:1000])
+    assert "Fetching the model" in ashiato("model", env=new_machine).stderr
+    assert weights.read_bytes() == whole
+
+
+def test_without_a_network_nothing_is_run_and_the_way_out_is_named(offline, events):
+    done = ashiato("run", events, "--json", env=offline, status=2)
+    assert done.stdout == b""
+    assert "ashiato model --to" in done.stderr.splitlines()[-1]
+    assert "meaning.model" in done.stderr.splitlines()[-1]
+    assert done.stderr.count("\n") == 1
+
+
+def test_a_copy_or_words_alone_need_no_network(offline, events, tmp_path):
+    ashiato("model", "--to", folder := tmp_path / "copy")
+    copied, plain = (
+        ashiato("run", events, "--json", "--set", f"meaning.model={model}", env=offline).stdout
+        for model in (folder, "none")
+    )
+    assert copied == ashiato("run", events, "--json").stdout
+    ((with_model,), (without,)) = json_lines(copied), json_lines(plain)
+    assert with_model["settings_version"] != without["settings_version"]
+    assert with_model["clusters"][0]["categories"]
+    assert not without["clusters"][0]["categories"]
+
+    (folder / "model.bin").write_bytes(b"")
+    done = ashiato("run", events, "--set", f"meaning.model={folder}", status=2)
+    assert "holds no whole model" in done.stderr
+
+
+class WrongHub(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.send_response(200)
+        for header in (("X-Repo-Commit", "0" * 40), ("ETag", '"1"'), ("Content-Length", "2")):
+            self.send_header(*header)
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"{}")
+
+
+def test_a_wrong_download_leaves_nothing(new_machine, tmp_path):
+    with ThreadingHTTPServer(("127.0.0.1", 0), WrongHub) as hub:
+        Thread(target=hub.serve_forever, daemon=True).start()
+        endpoint = {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"}
+        done = ashiato("model", env=new_machine | endpoint, status=2)
+        hub.shutdown()
+    assert "wrong checksum" in done.stderr
+    files = [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
+    assert [path for path in files if path.name != ".lock"] == []
