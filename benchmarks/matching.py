@@ -6,6 +6,8 @@ from dataclasses import replace
 from statistics import mean, quantiles
 from tempfile import TemporaryDirectory
 
+from threadpoolctl import threadpool_limits
+
 from benchmarks.made_up import Words
 from clustering.interests.interest import Interest, Keyword
 from streams.catalog.catalog import Catalog
@@ -79,5 +81,5 @@ def main(size, folder):
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as data_dir:
+    with TemporaryDirectory() as data_dir, threadpool_limits(1):  # As in the pool
         main(int(sys.argv[1]) if sys.argv[1:] else 100_000, data_dir)

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -31,7 +30,7 @@ _NAMES_CATEGORY = 0.25
 # From this strength on, each is named among the grounds. Below both, there is no match.
 _NAMED_WORDS, _NAMED_MEANING = 0.1, 0.25
 # Most callers want only the first few matches, so cosines are worked out a band of doubt at a time.
-_BANDS = (-1, 0.25, 0.35, 0.42, 0.49, 0.56, _MAX_DOUBT)
+_BANDS = (0.25, 0.35, 0.42, 0.49, 0.56, _MAX_DOUBT)
 
 Ground = Literal["words", "meaning", "category"]
 
@@ -60,6 +59,7 @@ class Matcher:
         handicaps = _HEAPED * np.log(np.maximum(1, self._words.title_lengths / _PLAIN_TITLE))
         self._meanings = None if meanings is None else ItemIndex(meanings, handicaps)
         self._is_exact = np.array([item.is_exact for item in items], dtype=bool)
+        self._exact = np.flatnonzero(self._is_exact)
         targeting: defaultdict[str, list[int]] = defaultdict(list)
         for number, item in enumerate(items):
             for id in () if item.is_exact else item.categories:
@@ -74,7 +74,8 @@ class Matcher:
         if interest.vector and self._meanings:
             yield from self._with_meaning(interest, words, self._meanings)
             return
-        doubt = _with_vetoes(words.doubt, words)
+        doubt = words.doubt
+        doubt[words.vetoed] = 1
         for item in _in_order(np.flatnonzero(doubt <= _MAX_DOUBT), doubt):
             yield Match(item, round(1 - doubt.item(item), 6), words.keywords_for(item), ["words"])
 
@@ -82,46 +83,46 @@ class Matcher:
         self, interest: Interest, words: WordEvidence, index: ItemIndex
     ) -> Iterator[Match]:
         # 1. Words. A match through a keyword that the advertiser chose stands whole.
-        of_words = 1 - _UNCHOSEN_WORDS * (1 - words.doubt)
-        for items in words.chosen:
-            sure = items[words.doubt[items] <= _MAX_DOUBT]
-            of_words[sure] = words.doubt[sure]
-        of_words *= 1 - _ALL_WORDS * self._words.cosines(interest.words)
+        of_words = words.doubt * np.float32(_UNCHOSEN_WORDS)
+        of_words += 1 - _UNCHOSEN_WORDS
+        sure = words.chosen[words.doubt[words.chosen] <= _MAX_DOUBT]
+        of_words[sure] = words.doubt[sure]
+        of_words -= of_words * self._words.cosines(interest.words, _ALL_WORDS)
 
-        # 2. Categories. Of an item's, the likeliest counts.
-        targeted = np.zeros_like(of_words)
+        # 2. Categories: those that an item targets, of which the likeliest counts, or names.
+        others, targeted = of_words.copy(), np.zeros(len(of_words), np.float32)
         for category in reversed(interest.categories):
             for id in self._targeting.keys() & lineage(category.id):
-                targeted[self._targeting[id]] = _MIN_STRENGTH + _IN_CATEGORIES * category.weight
-        of_name = 1 - _NAMES_CATEGORY * index.naming(interest.categories)
-        others = of_words * (1 - targeted) * of_name
+                items = self._targeting[id]
+                targeted[items] = _MIN_STRENGTH + _IN_CATEGORIES * category.weight
+                others[items] = of_words[items] * (1 - targeted[items])
+        for items, sureness in index.naming(interest.categories):
+            others[items] *= 1 - _NAMES_CATEGORY * sureness
 
         # 3. Vectors. An item waits in the band of the least doubt that it may have.
         vector = np.array(interest.vector, dtype=np.int8)
-        doubt = others * (1 - index.ceilings(vector))
-        np.copyto(doubt, words.doubt, where=self._is_exact)
-        doubt, cosines = _with_vetoes(doubt, words), np.zeros_like(doubt)
-        for low, high in pairwise(_BANDS):
-            items = np.flatnonzero((doubt > low) & (doubt <= high))
+        doubt = index.least_distances(vector)
+        doubt *= others
+        doubt[self._exact] = words.doubt[self._exact]
+        doubt[words.vetoed] = 1
+        waiting = np.flatnonzero(doubt <= _MAX_DOUBT)
+        for high in _BANDS:
+            items = waiting[doubt[waiting] <= high]
             broad = items[~self._is_exact[items]]
-            cosines[broad] = index.cosines(vector, broad)
-            doubt[broad] = np.maximum(doubt[broad], others[broad] * (1 - cosines[broad]))
+            doubt[broad] = others[broad] * (1 - index.cosines(vector, broad))
             for item in _in_order(items[doubt[items] <= high], doubt):
-                keywords = words.keywords_for(item)
+                keywords, own = words.keywords_for(item), doubt.item(item)
+                rest = of_words.item(item) * (1 - targeted.item(item))
                 speaks: dict[Ground, bool] = {
                     "words": bool(keywords) or of_words[item] <= 1 - _NAMED_WORDS,
-                    "meaning": (1 - cosines[item]) * of_name[item] <= 1 - _NAMED_MEANING,
+                    "meaning": own <= rest * (1 - _NAMED_MEANING),
                     "category": targeted[item] > 0,
                 }
                 by = [ground for ground in speaks if speaks[ground]]
-                by = ["words"] if self._is_exact[item] else by
-                yield Match(item, round(1 - doubt.item(item), 6), keywords, by)
-
-
-def _with_vetoes(doubt: Scores, words: WordEvidence) -> Scores:
-    for items in words.vetoed:
-        doubt[items] = 1
-    return doubt
+                yield Match(
+                    item, round(1 - own, 6), keywords, ["words"] if self._is_exact[item] else by
+                )
+            waiting = waiting[doubt[waiting] > high]
 
 
 def _in_order(items: Integers, doubt: Scores) -> Iterator[int]:

@@ -4,10 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial, reduce
+from itertools import filterfalse
 from math import hypot
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from clustering.arrays import Integers, Scores
 from clustering.interests.interest import Keyword
@@ -53,14 +56,16 @@ class ItemText(NamedTuple):
 class WordEvidence(NamedTuple):
     doubt: Scores
     """For each item, what the interest's keywords leave."""
-    chosen: list[Integers]
+    chosen: Integers
     """The items that have one of them among their own keywords."""
-    vetoed: list[Integers]
-    by_keyword: dict[str, list[tuple[float, Integers]]]
+    vetoed: Integers
+    terms: list[str]
+    matched: NDArray[np.uint16]
+    """For each item, a bit for each of `terms` that speaks for it."""
 
     def keywords_for(self, item: int) -> list[str]:
-        found = self.by_keyword
-        return [term for term in found if any(_has(items, item) for _, items in found[term])]
+        bits = self.matched.item(item)
+        return [term for number, term in enumerate(self.terms) if bits >> number & 1]
 
 
 class _Index:
@@ -69,7 +74,8 @@ class _Index:
     def __init__(self, entries: Iterable[tuple[Words, int]]) -> None:
         items: defaultdict[Words, list[int]] = defaultdict(list)
         for words, item in entries:
-            items[words].append(item)
+            if items[words][-1:] != [item]:  # Two of its keywords may have the same words.
+                items[words].append(item)
         self.items = {words: np.array(positions) for words, positions in items.items()}
         # A set is filed under one pair of its words, so a common word has no long list.
         self._filed: defaultdict[tuple[str, str], list[Words]] = defaultdict(list)
@@ -77,9 +83,12 @@ class _Index:
             self._filed[min(words), max(words)].append(words)
 
     def within(self, words: Words) -> list[Words]:
-        ordered = sorted(words)
+        ordered = sorted(words) if self.items else []
         pairs = ((low, high) for start, low in enumerate(ordered) for high in ordered[start:])
         return [own for pair in pairs for own in self._filed.get(pair, ()) if own <= words]
+
+    def having_any(self, sets: Iterable[Words]) -> Integers:
+        return np.concatenate([_NO_ITEMS, *map(self.items.__getitem__, sets)])
 
     def having_each(self, words: Words) -> Integers:
         """For an index of single words."""
@@ -116,52 +125,47 @@ class WordIndex:
         self._descriptions = by_word(item.description for item in items)
         self._keywords = whole(item.keywords for item in items)
         self._negatives = whole(item.negative_keywords for item in items)
-        self._weighted = _weighted(
+        self._rows, self._weights = _weighted(
             [each for text in (item.title, *item.keywords) for each in word_keys(text)]
             for item in items
         )
 
-    def cosines(self, words: Mapping[str, float]) -> Scores:
-        """Of an interest's weighted words with those of each item's title and keywords."""
-        shared = np.zeros(self._size, dtype=np.float32)
-        heads = {head: words[word] * _HEAD for word in words for head in _heads(word)}
-        for word, weight in {**heads, **words}.items():
-            if found := self._weighted.get(word):
-                shared[found[0]] += weight * found[1]
-        return shared
+    def cosines(self, words: Mapping[str, float], factor: float) -> Scores:
+        """Of an interest's weighted words with those of each item's title and keywords, scaled."""
+        loanwords = filter(_LOANWORD.fullmatch, words)
+        heads = {head: words[word] * _HEAD for word in loanwords for head in _heads(word)}
+        known = {
+            self._rows[word]: w for word, w in {**heads, **words}.items() if word in self._rows
+        }
+        weights = np.array(list(known.values()), np.float32) * np.float32(factor)
+        return np.asarray(weights @ self._weights[list(known)])
 
     def evidence(self, keywords: Sequence[Keyword]) -> WordEvidence:
         words = frozenset(word for keyword in keywords for word in keyword.stems.split())
         # An item's keyword counts only whole: "running shoes" asks for both words.
         wanted = self._keywords.within(words)
-        evidence = {
-            keyword.term: found
-            for keyword in keywords
-            if (found := sorted(self._evidence(keyword, wanted), key=lambda each: -each[0]))
-        }
-        doubt = np.ones(self._size, dtype=np.float32)
-        last_keyword = np.zeros(self._size, dtype=np.int8)
-        for number, found in enumerate(evidence.values(), start=1):
-            for value, items in found:  # Of one keyword's evidence for an item, the best counts.
-                fresh = items[last_keyword[items] != number]
-                doubt[fresh] *= 1 - value
-                last_keyword[fresh] = number
-        chosen = [self._keywords.items[tag] for tag in wanted]
-        vetoed = [self._negatives.items[negative] for negative in self._negatives.within(words)]
-        return WordEvidence(doubt, chosen, vetoed, evidence)
+        doubt, matched = np.ones(self._size, np.float32), np.zeros(self._size, np.uint16)
+        for number, keyword in enumerate(keywords):
+            bit = np.uint16(1 << number)
+            # Of one keyword's evidence for an item, the best counts.
+            found = sorted(self._evidence(keyword, wanted), key=lambda each: -each[0])
+            for rank, (value, items) in enumerate(found):
+                fresh = items[matched.take(items) < bit] if rank else items
+                np.multiply.at(doubt, fresh, np.float32(1 - value))
+                np.add.at(matched, fresh, bit)
+        chosen = self._keywords.having_any(wanted)
+        vetoed = self._negatives.having_any(self._negatives.within(words))
+        return WordEvidence(doubt, chosen, vetoed, [each.term for each in keywords], matched)
 
     def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Integers]]:
         own = frozenset(keyword.stems.split())
-        for tag in wanted:
-            if shared := tag & own:
-                # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.
-                value = keyword.weight * _IN_KEYWORDS * (1 + len(shared) / len(own)) / 2
-                # "Car" is generic, but not to someone who read about cars above all.
-                is_chosen = tag == own and keyword.weight == 1
-                yield (
-                    value * (1 if is_chosen else self._trust(tag, may_be_common=True)),
-                    self._keywords.items[tag],
-                )
+        for tag in filterfalse(own.isdisjoint, wanted):
+            # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.
+            value = keyword.weight * _IN_KEYWORDS * (1 + len(tag & own) / len(own)) / 2
+            # "Car" is generic, but not to someone who read about cars above all.
+            is_chosen = tag == own and keyword.weight == 1
+            trust = 1 if is_chosen else self._trust(tag, may_be_common=True)
+            yield value * trust, self._keywords.items[tag]
         for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
             if len(items := index.having_each(own)):
                 trust = self._trust(own, may_be_common=keyword.weight == 1)
@@ -177,26 +181,23 @@ class WordIndex:
 
 def _heads(word: str) -> list[str]:
     """キャンプ, of ソロキャンプ. A word in common use is whole: アイスクリーム is no クリーム."""
-    if not _LOANWORD.fullmatch(word) or rarity(word, "ja") < _RARE_ENOUGH:
+    if rarity(word, "ja") < _RARE_ENOUGH:
         return []
     cuts = range(2, len(word) - 2)
     return [word[cut:] for cut in cuts if rarity(word[:cut], "ja") < _RARE_ENOUGH]
 
 
-def _weighted(items: Iterable[list[dict[str, int]]]) -> dict[str, tuple[Integers, Scores]]:
-    """For each word that is not generic, the items that have it, and its weight in each."""
-    positions: defaultdict[str, list[int]] = defaultdict(list)
-    weights: defaultdict[str, list[float]] = defaultdict(list)
-    for number, readings in enumerate(items):
+def _weighted(items: Iterable[list[dict[str, int]]]) -> tuple[dict[str, int], csr_array]:
+    """A row for each word that is not generic, with its weight in each item."""
+    rows: dict[str, int] = {}
+    places, weights, starts = [], [], [0]
+    for readings in items:
         own = {word: min(each[word], _RARE_ENOUGH) for each in readings for word in each}
         length = hypot(*own.values())
         for word, weight in own.items():
             if weight > _GENERIC_RARITY:
-                positions[word].append(number)
-                weights[word].append(weight / length)
-    return {w: (np.array(positions[w]), np.array(weights[w], np.float32)) for w in positions}
-
-
-def _has(positions: Integers, item: int) -> bool:
-    place = positions.searchsorted(item)
-    return bool(place < len(positions) and positions[place] == item)
+                places.append(rows.setdefault(word, len(rows)))
+                weights.append(weight / length)
+        starts.append(len(places))
+    by_item = csr_array((weights, places, starts), (len(starts) - 1, len(rows)), np.float32)
+    return rows, by_item.T.tocsr()

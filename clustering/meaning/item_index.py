@@ -1,6 +1,6 @@
 """What a catalog's items mean, and how near each is to an interest."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
@@ -15,9 +15,11 @@ ITEM_MEANING = np.dtype([("vector", "i1", DIMENSIONS), ("category", "S6"), ("wei
 """An item's vector, and the category that its text names, if any."""
 ItemMeanings = NDArray[np.void]
 
-# Three times the standard error of a cosine that is estimated from signs.
-_SLACK = 0.24
+# A cosine is estimated from so many signs, with three times its standard error as slack.
+_SIGNS, _SLACK = 256, 0.29
 _BESIDE = 0.6
+# So many items' signs stay in the processor's cache.
+_BLOCK = 8192
 
 
 class ItemIndex:
@@ -25,35 +27,36 @@ class ItemIndex:
         """An item's handicap is taken off each of its cosines."""
         self._vectors = meanings["vector"].copy()
         self._handicaps = handicaps.round(3).astype(np.float32)
-        self._signs = _signs(self._vectors).T.copy()
+        self._nearest = self._handicaps + np.float32(1 - np.pi / 2 - _SLACK)
+        blocks = (slice(start, start + _BLOCK) for start in range(0, len(meanings), _BLOCK))
+        self._signs = [(block, _signs(self._vectors[block]).T.copy()) for block in blocks]
         self._weights = meanings["weight"].copy()
         self._naming = {
             id.decode(): np.flatnonzero(meanings["category"] == id)
             for id in np.unique(meanings["category"])
         }
 
-    def naming(self, categories: Iterable[Category]) -> Scores:
-        """How surely each item names one of these categories, or its kin.
+    def naming(self, categories: Iterable[Category]) -> Iterator[tuple[Integers, Scores]]:
+        """The items that name one of these categories or its kin, and how surely each does.
 
         A shop's ad names a field and a page its details, so their vectors lie far apart.
         """
-        sureness = np.zeros(len(self._vectors), np.float32)
         for category in categories:
             for id, kinship in _kin(category.id).items():
                 if (items := self._naming.get(id)) is not None:
-                    sureness[items] = self._weights[items] * category.weight * kinship
-        return sureness
+                    yield items, self._weights[items] * np.float32(category.weight * kinship)
 
-    def ceilings(self, vector: Vectors) -> Scores:
-        """For each item, a cosine that it is all but sure not to pass. A tenth of the work.
+    def least_distances(self, vector: Vectors) -> Scores:
+        """For each item, 1 less a cosine that it is all but sure not to pass. A tenth of the work.
 
         The share of coordinates whose signs differ estimates the angle (Charikar's SimHash).
         """
-        differing = np.zeros(len(self._vectors), np.uint16)
-        for column, own in zip(self._signs, _signs(vector), strict=True):
-            differing += np.bitwise_count(column ^ own)
-        angles = differing * np.float32(np.pi / len(vector))
-        return np.asarray((np.float32(np.pi / 2 + _SLACK) - angles - self._handicaps).clip(0, 1))
+        own, differing = _signs(vector)[:, None], np.empty(len(self._vectors), np.uint8)
+        for block, signs in self._signs:
+            np.bitwise_count(signs ^ own).sum(axis=0, dtype=np.uint8, out=differing[block])
+        distances = differing * np.float32(np.pi / _SIGNS)
+        distances += self._nearest
+        return np.asarray(distances.clip(0, 1, out=distances))
 
     def cosines(self, vector: Vectors, items: Integers) -> Scores:
         """From 0 to 1. The sums stay below 2**24, so they are exact."""
@@ -72,4 +75,4 @@ def _kin(id: str) -> dict[str, float]:
 
 
 def _signs(vectors: Vectors) -> NDArray[np.uint64]:
-    return np.packbits(vectors > 0, axis=-1).view(np.uint64)
+    return np.packbits(vectors[..., :_SIGNS] > 0, axis=-1).view(np.uint64)

@@ -32,13 +32,13 @@ def test_a_text_that_names_nothing_is_like_nothing(model, text):
     assert not model.item_meanings([text])["vector"].any()
 
 
-def test_the_quick_ceilings_hold_the_cosines_that_matter(model):
+def test_the_quick_bounds_hold_the_cosines_that_matter(model):
     meanings = model.item_meanings([*TENTS, *PIANOS, *ICE, *SHOES, VOLCANO])
     vectors, index = meanings["vector"], ItemIndex(meanings, np.zeros(len(meanings)))
     for vector in vectors:
         plain = (vectors.astype(int) @ vector.astype(int) / VECTOR_LENGTH**2).clip(0, 1)
         assert index.cosines(vector, np.arange(len(vectors))) == pytest.approx(plain, abs=1e-6)
-        assert (index.ceilings(vector) >= plain - 1e-6).all()
+        assert (1 - index.least_distances(vector) >= plain - 1e-6).all()
 
 
 @pytest.mark.parametrize(
