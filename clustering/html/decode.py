@@ -6,13 +6,17 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import DecodeError
 from w3lib.encoding import html_to_unicode
 
+_OTHER_COMPRESSIONS = frozenset("compress x-compress bzip2 lzma xz lz4 snappy sdch dcb dcz".split())
+
 
 def decompress(body: bytes, content_encoding: str, limit: int) -> bytes:
     """At most `limit` bytes of the content. Raises ValueError if `body` is not so encoded."""
-    names = {name.strip() for name in content_encoding.lower().split(",")} - {"", "identity"}
-    if not names <= set(HTTPResponse.CONTENT_DECODERS):
+    names = [name.strip() for name in content_encoding.lower().split(",")]
+    if _OTHER_COMPRESSIONS.intersection(names):
         raise ValueError("content_encoding is not gzip, deflate, br or zstd")
-    headers = {"content-encoding": content_encoding}
+    # Like a browser, pass over a name that is no compression: "utf-8", "none", "identity".
+    used = [name for name in names if name in HTTPResponse.CONTENT_DECODERS]
+    headers = {"content-encoding": ",".join(used)}
     try:
         return HTTPResponse(BytesIO(body), headers, preload_content=False).read(limit)
     except DecodeError:

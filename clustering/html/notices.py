@@ -3,7 +3,7 @@
 import re
 from typing import Literal, get_args
 
-from clustering.html.main_text import Content
+from clustering.html.content import Content
 from clustering.html.titles import title_parts
 from clustering.text.word_lists import any_of
 

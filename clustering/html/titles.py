@@ -1,15 +1,24 @@
-"""Parts a page's title into its headline and the name of its site."""
+"""Parts a page's title into its headline, and the name and slogan of its site."""
 
 import re
+from collections.abc import Iterable
 
-from clustering.text.clean import clean
+from clustering.html.sites import MAX_NAME_CHARS, Site
 from clustering.text.scripts import CYRILLIC
+from clustering.text.word_lists import any_of
 
-_BAR = re.compile(r" ?\| ?| [-–—:·»/]{1,2} |(?<=[^\x00-\x7f])[_-](?=[^\x00-\x7f]{2,12}$)")
+_BAR = re.compile(r" ?\| ?| [-–—:·•»/]{1,2} |(?<=[^\x00-\x7f])[_-](?=[^\x00-\x7f]{2,12}$)")
+_UNREAD_COUNT = re.compile(r"^\(\d+\+?\) ")
+# 【楽天市場】寝袋:山の店 names the mall first, and the seller last.
+_LEADING_NAME = re.compile(
+    r"[【\[]([^】\]]{1,40})[】\]] ?(.*?)(?::[^:]{2,30})?|([^:]{1,40}?) ?: ?(.+)"
+)
+_PUBLISHER = re.compile(r"\([^()]{2,30}\)$")
+_BYLINE = re.compile(r"by(?: [A-Z][\w.'-]*){1,4}")
 _ENDING = re.compile(r"\.(?:com|org|net|jp|cn|kr|ru|tw|uk)")
 _DOMAIN = re.compile(rf"(?a)(?<![\w.-])[\w-]{{1,40}}(?:\.[\w-]{{1,40}}){{0,3}}{_ENDING.pattern}\b")
-_MAX_NAME_CHARS = 40
-# A last part that the text uses this often is the page's subject, and not its site.
+SPEAKS_OF_A_SITE = re.compile(any_of("site-words", "clustering.html"), re.IGNORECASE)
+# A part that the text uses this often is the page's subject, and not its site.
 _SUBJECT_MENTIONS = 3
 
 
@@ -17,36 +26,57 @@ def title_parts(title: str) -> list[str]:
     return [part.strip() for part in _BAR.split(title) if part.strip()]
 
 
-def without_site_name(title: str, text: str, declared: str, host: str) -> tuple[str, str]:
-    """The headline and the text.
-
-    The site's name is the one declared, a part that spells the host, or a short last part.
-    """
-    parts = title_parts(title)
-    names = [clean(declared)] if 1 < len(declared) <= _MAX_NAME_CHARS else []
-    if len(parts) > 1 and not any(name in (parts[0], parts[-1]) for name in names):
-        if _spells(parts[0], host) and text.count(parts[0]) < _SUBJECT_MENTIONS:
-            names.append(parts.pop(0))
-        elif _is_site_name(parts[-1], len(title), text):
-            names.append(parts.pop())
-    return _without(names, "\n".join(parts)), _without(names, text)
+def named_parts(title: str, site: Site) -> list[str]:
+    """Also parts a site's name from what follows it after a colon or a bracket."""
+    for name in site.names:
+        title = title[:1] + title[1:].replace(f"【{name}】", f"|{name}|")
+    parts = title_parts(_UNREAD_COUNT.sub("", title))
+    if parts and (leading := _LEADING_NAME.fullmatch(parts[0])):
+        name, rest = leading.group(1, 2) if leading[1] else leading.group(3, 4)
+        if site.is_named(name) or site.is_spelled(name):
+            parts[:1] = filter(None, (name, rest))
+    return parts
 
 
-def _without(names: list[str], text: str) -> str:
+def without_site_name(title: str, text: str, site: Site) -> tuple[str, str]:
+    """The headline and the text."""
+
+    def is_name(part: str) -> bool:
+        is_subject = text.count(part) >= _SUBJECT_MENTIONS
+        return site.is_named(part) or (site.is_spelled(part) and not is_subject)
+
+    parts = named_parts(title, site)
+    names = [*site.names, *filter(is_name, parts)]
+    if len(parts) > 1 and site.is_spelled(parts[-1]):
+        names.append(parts[-1])
+    # What follows a site's name is its slogan, unless the name came first.
+    ends = (
+        n for n, part in enumerate(parts) if n and (part in names or SPEAKS_OF_A_SITE.search(part))
+    )
+    if end := next(ends, 0):
+        del parts[end:]
+    elif len(parts) > 1 and not is_name(parts[0]):
+        last = title_parts(title.rpartition("|")[2]) if "|" in title else parts[-1:]
+        if last and _may_be_a_name(min(last, key=len), len(title), text):
+            names.append(min(last, key=len))
+            del parts[-len(last) :]
+    if parts and site.is_well_known and site.host.startswith("news."):
+        parts[0] = _PUBLISHER.sub("", parts[0])
+    own = (p for p in parts if not (is_name(p) or site.is_slogan(p) or _BYLINE.fullmatch(p)))
+    lines = (line for line in text.split("\n") if not site.is_slogan(line))
+    return without_names("\n".join(own), names), without_names("\n".join(lines), names)
+
+
+def without_names(text: str, names: Iterable[str]) -> str:
+    """And without domains."""
+    text = _DOMAIN.sub("…", text) if _ENDING.search(text) else text
     for name in names:
         if name in text:
             # Before another capital it begins a product's name: Nintendo Switch.
-            text = re.sub(
-                rf"(?<![A-Za-z{CYRILLIC}]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text
-            )
-    return _DOMAIN.sub("…", text) if _ENDING.search(text) else text
+            text = re.sub(rf"(?<![A-Za-z{CYRILLIC}]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text)
+    return text
 
 
-def _spells(part: str, host: str) -> bool:
-    letters = part.lower().replace(" ", "")
-    return not part.islower() and letters in (host, *host.replace("-", "").split(".")[-3:-1])
-
-
-def _is_site_name(part: str, title_chars: int, text: str) -> bool:
-    is_short = len(part) <= _MAX_NAME_CHARS and len(part) * 4 < title_chars * 3
+def _may_be_a_name(part: str, title_chars: int, text: str) -> bool:
+    is_short = len(part) <= MAX_NAME_CHARS and len(part) * 4 < title_chars * 3
     return is_short and text.count(part) < _SUBJECT_MENTIONS

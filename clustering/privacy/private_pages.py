@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from unicodedata import normalize
 
-from clustering.html.main_text import Content
+from clustering.html.content import Content
 from clustering.html.titles import title_parts
 from clustering.privacy.host_rules import HostRules
 from clustering.privacy.screen import Screen

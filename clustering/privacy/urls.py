@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from clustering.html.kinds.searches import path_without_search
 from clustering.privacy.details import looks_like_a_token, without_details
 from clustering.privacy.rule import GAP
 from clustering.text.clean import clean, one_line
@@ -41,8 +42,8 @@ def split_url(url: str) -> Url:
 
 
 def stored_url(url: Url, names: Collection[str] = ()) -> str:
-    """A path segment that looks like a secret, or holds a personal detail, becomes …."""
-    segments = [segment.partition(";")[0] for segment in url.path.split("/")]
+    """A path segment that looks like a secret, a personal detail or a search becomes …."""
+    segments = [segment.partition(";")[0] for segment in path_without_search(url.path).split("/")]
     kept = [
         GAP if _is_secret(segment, before, names) else segment
         for before, segment in zip(["", *segments], segments, strict=False)

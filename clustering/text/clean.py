@@ -8,11 +8,11 @@ import regex
 MAX_TEXT_CHARS = 20_000
 _MAX_SENTENCE_CHARS = 400
 
-# NFKC would turn ①箱根 into 1箱根, which reads as one box.
+# NFKC would turn ①箱根 into 1箱根, which reads as one box, and Switch™ into SwitchTM.
 _LIST_NUMBER = re.compile("[①-⑳]")
 _WIDE = re.compile("[\xa0…\u3000\uff01-\uff9f]+")
 # U+0301 is left after NFKC only where it marks stress, as in Russian encyclopedias.
-_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u0301]")
+_INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\p{Noncharacter_Code_Point}\u0301]")
 _BLANK = re.compile(r"[\x00-\t\x0b-\x1f\x7f-\x9f\u1680\u2028\u2029\ud800-\udfff\ufffd-\uffff]")
 _SPACES = re.compile("  +")
 _LAST_WORD = re.compile(r"[!-~]{1,200}$")
@@ -25,7 +25,7 @@ _PIECE = re.compile(
 
 def clean(text: str) -> str:
     """The start of `text` in NFKC, without control characters other than newlines."""
-    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1])
+    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1]).replace("™", "")
     # Normalising is slow unless nothing is left to do, so the usual few characters go first.
     text = normalize("NFKC", _WIDE.sub(lambda wide: normalize("NFKC", wide[0]), text))
     if len(text) > MAX_TEXT_CHARS:

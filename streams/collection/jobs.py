@@ -62,8 +62,8 @@ def packed_readings(pipeline: Pipeline, documents: Sequence[Document]) -> list[b
 
 
 def _from_html(pipeline: Pipeline, document: Document, as_fields: bool) -> Document:
+    from clustering.html.content import read_html
     from clustering.html.field_names import html_fields
-    from clustering.html.main_text import read_html
 
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES):
         if as_fields:

@@ -15,14 +15,17 @@ from streams.records.event import MAX_PAGE_BYTES
 from streams.records.page_views import is_html, is_navigation
 
 _BASE64 = re.compile(r"[A-Za-z0-9+/\s]+={0,2}\s*")
+_REDIRECTS = (301, 302, 303, 307, 308)
 _NO_PAGES = RejectedError("bad_body", "the capture holds no HTML pages")
 
 
 def read_har(source: InputFile) -> Iterator[Line]:
     pages = without_body = 0
-    for place, entry in json_values(source, "log.entries.item"):
+    is_from_safari = b'"WebKit Web Inspector"' in source.content.peek()
+    loaded: set[object] = set()
+    for place, entry in json_values(source, "log.entries.item", is_utf8=True):
         try:
-            event = _har_event(entry)
+            event = _har_event(entry, loaded if is_from_safari or "_fetchType" in entry else set())
         except (AttributeError, KeyError, TypeError):
             source.reject(place, RejectedError("bad_field", "the entry is not as HAR describes"))
             continue
@@ -40,15 +43,19 @@ def read_har(source: InputFile) -> Iterator[Line]:
         source.reject(source.name, _NO_PAGES)
 
 
-def _har_event(entry: Any) -> dict[str, Any] | None:
+def _har_event(entry: Any, loaded: set[object]) -> dict[str, Any] | None:
+    """Safari often leaves a frame unmarked, but it comes after its page, which `loaded` gains."""
     request, response = entry["request"], entry["response"]
     content = response.get("content") or {}
     headers = {header["name"].lower(): header["value"] for header in request.get("headers", ())}
     content_type = content.get("mimeType") or ""
+    is_frame = entry.get("pageref") in loaded and "sec-fetch-dest" not in headers
+    if is_html(content_type) and response["status"] not in _REDIRECTS and "pageref" in entry:
+        loaded.add(entry["pageref"])
     # A 304 may carry the page from the browser's cache.
     if response["status"] not in (200, 304) or not is_html(content_type):
         return None
-    is_document = entry.get("_resourceType", "document") == "document"
+    is_document = entry.get("_resourceType", "document") == "document" and not is_frame
     if not (is_document and is_navigation(request["method"], headers)):
         return None
     text = content.get("text") or ""

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from streams.errors import AshiatoError, Reject, RejectedError
-from streams.files import captures, history, json_events
+from streams.files import captures, history, json_events, takeout
 from streams.files.lines import GZIP_DAMAGE, GZIP_ERRORS, InputFile, Line, opened, shown_name
 
 _START_BYTES = 4096
@@ -21,6 +21,8 @@ _READERS: list[tuple[bytes, FormatReader]] = [
     (rb"SQLite format 3", history.read_history),
     (rb"WARC/", captures.read_warc),
     (rb'\{\s*"log"\s*:\s*\{', captures.read_har),
+    (rb'(?s)\{.*"Browser History"\s*:\s*\[', takeout.read_chrome_history),
+    (rb'(?s)\[\s*\{(?!.*"user_id")(?=.*"header")(?=.*"(titleUrl|products)")', takeout.read_activity),
     (rb'\[\s*(\{\s*"|\])', partial(json_events.read_values, "item")),
     (rb'\{\r?\n\s+"', partial(json_events.read_values, "")),
     (rb"<", captures.read_html_file),

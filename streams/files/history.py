@@ -2,29 +2,59 @@
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
+from clustering.html.kinds.searches import search_in_url
 from streams.errors import AshiatoError, RejectedError
 from streams.files.lines import InputFile, Line, encode_event
 
-# By a table that only this browser has: each visit's id, epoch seconds, URL and title.
-# Frames, downloads and the early hops of a redirect are left out.
-_VISITS = {
+
+class _Browser(NamedTuple):
+    visits: str
+    """Selects each visit's id, epoch seconds, URL and title."""
+    shown: dict[str, str]
+    """Conditions on columns that not every version has."""
+
+
+# By a table that only this browser has. What its own list of history leaves out is left out:
+# frames, downloads, failed loads, and the early hops of a redirect.
+_BROWSERS = {
     # Chrome counts microseconds from 1601.
-    "urls": """select visits.id, visit_time / 1e6 - 11644473600, urls.url, title
+    "urls": _Browser(
+        """select visits.id, visit_time / 1e6 - 11644473600, urls.url, title
         from visits join urls on urls.id = visits.url
-        where transition & 0xff not in (3, 4)
+        where transition & 0xff not in (3, 4, 10)
         and (transition & 0x20000000 or not transition & 0xd0000000)""",
-    "moz_places": """select visits.id, visit_date / 1e6, url, title
+        {"urls.hidden": "is not 1"},
+    ),
+    # Firefox counts microseconds, but milliseconds on Android.
+    "moz_places": _Browser(
+        """select visits.id, visit_date / iif(visit_date < 1e14, 1e3, 1e6), url, title
         from moz_historyvisits as visits join moz_places on moz_places.id = place_id
         where visit_type not in (4, 7, 8)""",
+        {"moz_places.hidden": "is not 1"},
+    ),
     # Safari counts seconds from 2001.
-    "history_items": """select visits.id, visit_time + 978307200, url, title
-        from history_visits as visits join history_items on history_items.id = history_item""",
+    "history_items": _Browser(
+        """select history_visits.id, visit_time + 978307200, url, title
+        from history_visits join history_items on history_items.id = history_item where true""",
+        {
+            "history_visits.load_successful": "is not 0",
+            "history_visits.redirect_destination": "is null",
+        },
+    ),
 }
+
+
+class PastVisit(NamedTuple):
+    place: str
+    time: object
+    url: object
+    title: object
 
 
 def read_history(source: InputFile) -> Iterator[Line]:
@@ -36,23 +66,34 @@ def read_history(source: InputFile) -> Iterator[Line]:
             shutil.copyfile(log, f"{copy}-wal")
         try:
             with closing(sqlite3.connect(copy)) as database:
-                yield from _visits(source, database)
+                yield from history_lines(source, _visits(source, database))
         except sqlite3.Error as error:
             raise AshiatoError(
                 f"cannot read {source.name} as a browser's history: {error}"
             ) from None
 
 
-def _visits(source: InputFile, database: sqlite3.Connection) -> Iterator[Line]:
-    database.text_factory = lambda text: text.decode(errors="replace")
-    tables = {name for (name,) in database.execute("select name from sqlite_master")}
-    if not (query := next((_VISITS[name] for name in _VISITS if name in tables), None)):
-        raise AshiatoError(f"{source.name} is not the history of Chrome, Firefox or Safari")
+def history_lines(source: InputFile, visits: Iterable[PastVisit]) -> Iterator[Line]:
+    """A visit without a title says nothing, unless it is a search."""
     is_empty = True
-    for number, seconds, url, title in database.execute(query):
-        if title and str(url).startswith(("http://", "https://")):
+    for place, time, url, title in visits:
+        if str(url).startswith(("http://", "https://")) and (title or search_in_url(str(url))):
             is_empty = False
-            event = {"user_id": source.user_id, "timestamp": seconds, "url": url, "title": title}
-            yield Line(f"{source.name}, visit {number}", encode_event(event))
+            event = {"user_id": source.user_id, "timestamp": time, "url": url, "title": title}
+            yield Line(place, encode_event(event))
     if is_empty:
         source.reject(source.name, RejectedError("bad_body", "the history holds no pages"))
+
+
+def _visits(source: InputFile, database: sqlite3.Connection) -> Iterator[PastVisit]:
+    database.text_factory = lambda text: text.decode(errors="replace")
+    tables = {name for (name,) in database.execute("select name from sqlite_master")}
+    if not (browser := next((_BROWSERS[name] for name in _BROWSERS if name in tables), None)):
+        raise AshiatoError(f"{source.name} is not the history of Chrome, Firefox or Safari")
+    query = browser.visits
+    for column, condition in browser.shown.items():
+        has_it = "select 1 from pragma_table_info(?) where name = ?"
+        if database.execute(has_it, column.split(".")).fetchone():
+            query += f" and {column} {condition}"
+    for number, *visit in database.execute(query):
+        yield PastVisit(f"{source.name}, visit {number}", *visit)

@@ -8,6 +8,7 @@ import os
 import re
 from pathlib import Path
 
+from clustering.html.kinds import searches
 from clustering.privacy import host_rules
 from streams.files import delimited, stamp
 from streams.proxies import members, mitm, spool
@@ -15,7 +16,7 @@ from streams.records import page_views
 from streams.settings import Settings
 from streams.stages.page_reader import private_hosts
 
-_PARTS = (host_rules, delimited, stamp, page_views, members, spool, mitm)
+_PARTS = (host_rules, delimited, stamp, searches, page_views, members, spool, mitm)
 _OWN_IMPORT = re.compile(
     r"^from (?:clustering|streams)\.\S+ import (?:\([^)]*\)|.*)\n", re.MULTILINE
 )

@@ -66,6 +66,7 @@ class Event(BaseModel):
     event_id: Id | None = Field(None, description="By default a hash of user, time and URL.")
     title: str = ""
     referrer: str = ""
+    search: str = Field("", description="A search's words, if `url` no longer has its query.")
     html: str = ""
     text: str = ""
     body_base64: str = Field("", description="The response body as the server sent it.")
@@ -97,6 +98,7 @@ class Event(BaseModel):
         """A hash of all that the page is read from."""
         large = (self.html, self.text, self.body_base64)
         hashes = [text and sha256(text.encode()).hexdigest() for text in large]
+        hashes += [self.search] * bool(self.search)
         return digest(self.url, self.title, self.content_type, self.content_encoding, hashes)
 
     @property

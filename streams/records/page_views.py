@@ -9,6 +9,8 @@ import time
 from base64 import b64encode
 from collections.abc import Mapping
 
+from clustering.html.kinds.searches import path_without_search, search_in_url
+
 MAX_BODY_BYTES = 10 * 2**20
 CONDITIONS = ("If-None-Match", "If-Modified-Since")
 """A request for a page goes on without these, since an answer of 304 would show no page."""
@@ -61,8 +63,9 @@ def is_page_view(method: str, request: Headers, status: int, response: Headers) 
 
 
 def page_event(user_id: str, url: str, response: Headers, body: bytes) -> bytes:
-    """Of the request, only the URL is kept, without its credentials and query."""
+    """Of the request, only a search's words are kept, and the URL without credentials and query."""
     bare = re.sub(r"^([^/]*//)[^/]*@", r"\1", re.split("[?#]", url, maxsplit=1)[0])
+    bare = re.sub(r"(//[^/]*)(.*)", lambda part: part[1] + path_without_search(part[2]), bare)
     event = {
         "user_id": user_id,
         "timestamp": time.time(),
@@ -71,4 +74,6 @@ def page_event(user_id: str, url: str, response: Headers, body: bytes) -> bytes:
         "content_type": response.get("content-type", ""),
         "content_encoding": response.get("content-encoding", ""),
     }
+    if search := search_in_url(url):
+        event["search"] = search
     return json.dumps(event).encode()

@@ -11,7 +11,9 @@ from streams.errors import Reason
 from streams.records.record import Record, Versioned
 
 Role = Literal["core", "attached", "single"]
-SkipReason = Literal["no_text", "private", "error_page", "bot_check", "needs_javascript"]
+SkipReason = Literal[
+    "no_text", "private", "error_page", "bot_check", "needs_javascript", "front_page"
+]
 
 
 class ClusterPage(Record):

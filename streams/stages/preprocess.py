@@ -5,9 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clustering.html.main_text import Content, read_html
+from clustering.html.content import Content, read_html
+from clustering.html.kinds.page_kind import kind_of
+from clustering.html.kinds.searches import search_in_title, search_in_url, search_words
 from clustering.html.notices import notice_in
-from clustering.html.titles import without_site_name
+from clustering.html.subject import subject_of, subject_of_search
 from clustering.privacy.details import without_details
 from clustering.privacy.greetings import reader_names
 from clustering.privacy.private_pages import is_private_page, is_private_url
@@ -98,7 +100,7 @@ def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
     urls = [split_url(event.url) for event in events]
     main_text = reader.settings.text.main_text
     contents = [
-        None if is_private_url(url, reader.private_hosts) else _content(event, main_text)
+        None if is_private_url(url, reader.private_hosts) else _content(event, url, main_text)
         for event, url in zip(events, urls, strict=True)
     ]
     extracts = [
@@ -128,23 +130,38 @@ def _safe_text(event: Event, url: Url, content: Content, main_text: bool) -> Ext
     shown = stored_url(url, names), spelled[:_MAX_TITLE_CHARS]
     source = (content.text or content.description).lstrip()[:MAX_TEXT_CHARS]
     found = Extract(*shown, text, source=source)
-    if notice:
-        return found._replace(skipped=notice)
 
-    # 3. The site's name is no interest.
-    headline, body = title, text
-    if main_text:
-        headline, body = without_site_name(title, text, content.site_name, url.host)
+    # 3. The kind of page decides what is read. A search is its words, whatever the page shows.
+    if search := without_details(clean(_search(event, title)), names):
+        heading = found.title if search in title else search[:_MAX_TITLE_CHARS]
+        found = Extract(found.url, heading, search)
+        return _to_read(found, subject_of_search(search), "")
+    query = event.url.partition("#")[0].partition("?")[2]
+    subject = (
+        subject_of(content, url.host, url.path, query, title, text) if main_text else (title, text)
+    )
+    if notice or subject is None:
+        return found._replace(skipped=notice or "front_page")
+    return _to_read(found, *subject)
+
+
+def _search(event: Event, title: str) -> str:
+    return (
+        search_words(event.search) or search_in_url(event.url) or search_in_title(title, event.url)
+    )
+
+
+def _to_read(found: Extract, headline: str, body: str) -> Extract:
     language = detect_language(f"{headline}\n{body}")
     return found._replace(language=language, to_read=Text(body, headline, language))
 
 
-def _content(event: Event, main_text: bool) -> Content:
+def _content(event: Event, url: Url, main_text: bool) -> Content:
     if not (event.html or (event.body_base64 and not event.text)):
-        return Content(text=event.text)
+        return Content(text=event.text, kind=kind_of(url.host, url.path))
     html = event.html or _body(event)
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES + loaded_bytes()):
-        return read_html(html, main_text=main_text)
+        return read_html(html, url.host, url.path, main_text=main_text)
 
 
 def _body(event: Event) -> str:

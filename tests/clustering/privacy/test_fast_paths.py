@@ -10,7 +10,7 @@ from unicodedata import normalize
 import pytest
 import re2
 
-from clustering.html import main_text
+from clustering.html import content as html_content
 from clustering.privacy import details, greetings, private_pages
 from clustering.privacy.screen import Screen
 from clustering.text import clean as cleaning
@@ -127,9 +127,9 @@ def test_a_secret_field_is_found_as_by_its_selector(monkeypatch):
         "|< input type=password>|<isindex type=password>|<nav>|</nav>|<form>|<svg>|<!--|-->|kayak"
     ).split("|")
     pages = ["".join(rng.choices(pieces, k=rng.randint(1, 5))) for _ in range(500)]
-    quickly = list(map(main_text.read_html, pages))
-    monkeypatch.setattr(main_text, "_INPUT", re.compile(""))
-    assert quickly == list(map(main_text.read_html, pages))
+    quickly = list(map(html_content.read_html, pages))
+    monkeypatch.setattr(html_content, "_INPUT", re.compile(""))
+    assert quickly == list(map(html_content.read_html, pages))
     assert {content.asks_for_secret for content in quickly} == {True, False}
 
 

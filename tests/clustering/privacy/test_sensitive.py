@@ -128,7 +128,7 @@ def test_a_copy_is_judged_by_its_own_title_and_url(copy, order):
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_page_is_as_sensitive_as_any_of_its_reloads(order):
     texts = [LONG_SHELL, f"{LONG_SHELL} {DIABETES[0]} {DIABETES[1]}"][::order]
-    pages = [(text, "Your feed", "https://a.example/feed") for text in texts]
+    pages = [(text, "Evening notes", "https://a.example/notes") for text in texts]
     ((profile, recommendation),) = results(visits(*pages))
     assert [(c.sensitive, len(c.pages)) for c in profile.clusters] == [(True, 2)]
     assert recommendation.interests == []

@@ -187,6 +187,14 @@ class Lab:
         readers = sorted(each["user_id"] for each in self.published("/cacheable", 8))
         assert readers == ["p0042"] * 4 + ["p0043"] * 4
 
+    def check_search(self):
+        for scheme in self.ports:
+            self.get(scheme, "/search?sid=needle&q=%E5%AF%9D%E8%A2%8B+sale")
+            self.get(scheme, "/search/sleeping%20bag?sid=needle")
+        events = self.published("/search", 2) + self.published("/search/…", 2)
+        assert [each["search"] for each in events] == ["寝袋 sale"] * 2 + ["sleeping bag"] * 2
+        assert "needle" not in json.dumps(events)
+
     def read_in_an_outage(self):
         for login in (SECOND_MEMBER, *[MEMBER] * 3):
             assert self.get("http", "/outage", login=login) == UNRECORDED[::2]
@@ -285,8 +293,9 @@ def test_squid(lab):
         lab.check(service)
 
 
-def test_squid_shows_every_reading_of_a_cacheable_page_and_still_caches_the_rest(lab):
+def test_squid_shows_searches_and_each_reading_of_a_cacheable_page_and_still_caches_the_rest(lab):
     with icap(lab), squid(lab):
+        lab.check_search()
         lab.check_cacheable_page()
         for login in (MEMBER, SECOND_MEMBER):
             lab.get("http", "/cacheable.png", login=login)
@@ -322,4 +331,5 @@ def test_mitmproxys_events_outlive_a_stop_and_a_kill_and_no_304_hides_one(lab):
     lab.check_after_the_outage(lambda: lab.proxy(*command))
     lab.write("members.csv", MEMBERS)
     with lab.proxy(*command):
+        lab.check_search()
         lab.check_cacheable_page()

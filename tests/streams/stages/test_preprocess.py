@@ -42,6 +42,19 @@ def test_a_body_reads_as_its_html(name, compress):
     assert visit(sent).page == visit(event(html=HTML)).page
 
 
+@pytest.mark.parametrize("name", ["utf-8", "none", "binary", "identity, text/html"])
+def test_a_content_encoding_that_names_no_compression_is_passed_over(name):
+    packed = body(gzip.compress(HTML.encode()), content_encoding=f"{name}, gzip")
+    plain = body(HTML.encode(), content_encoding=name)
+    assert visit(packed).page == visit(plain).page == visit(event(html=HTML)).page
+
+
+@pytest.mark.parametrize("odd", ["\ufdd0", "\ufffe", "\U0002ffff", "\U0010fffe", "\x00", "™"])
+def test_one_odd_character_costs_no_page(odd):
+    for fields in (event(f"Kayak{odd}, basalt"), event(html=f"<p>Kayak&#{ord(odd)};, basalt")):
+        assert spellings(fields) == {"Kayak", "basalt"}
+
+
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [

@@ -1,0 +1,135 @@
+"""A page's body as lines of text, and the boxes that hold them.
+
+It reads the parser's own serialisation, which is well formed, as that is far quicker than a walk
+through the tree.
+"""
+
+import re
+from functools import cache
+from html import unescape
+from itertools import chain
+from typing import NamedTuple
+
+from resiliparse.parse.html import HTMLTree
+
+from clustering.html.marks import Mark, mark_of
+
+# A menu that is left unclosed holds the rest of the page.
+_NEVER_TEXT = (
+    "script, style, svg, template, iframe, select, textarea, rt, rp, video, audio, canvas, object,"
+    " noembed, noframes, xmp, plaintext, title, annotation,"
+    " :is(nav, [role=navigation]):not(:has(h1, main, article, p + p))"
+)
+_BLOCKS = frozenset(
+    """address article aside blockquote caption center dd details dialog div dl dt fieldset
+    figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li main menu nav noscript
+    ol p pre section summary table tbody tfoot thead tr ul""".split()
+)
+_VOID = frozenset(
+    """area base basefont bgsound br col embed frame hr img input keygen link meta param source
+    track wbr""".split()
+)
+_PARTED = ("span", "a", "time")
+_COMMENT = re.compile(r"<(?:!--.*?--|\?[^>]*)>", re.DOTALL)
+_ENDS_A_WORD = re.compile("[0-9A-Za-zА-я:.)]")
+_MAX_LABEL_CHARS = 200
+# Thirty times a usual page, and far more than the text that is read of one.
+_MAX_TAGS = 60_000
+_MAX_CODE_LINES = 2000
+
+
+class Line(NamedTuple):
+    text: str
+    linked_chars: int
+    tag: str
+    """Of the nearest block."""
+
+
+class Box(NamedTuple):
+    """An element that holds the lines from `start` up to `end`."""
+
+    tag: str
+    mark: Mark
+    start: int
+    end: int
+
+
+class Outline(NamedTuple):
+    lines: list[Line]
+    boxes: list[Box]
+    """Each after those inside it, so the body is the last."""
+
+
+def outline_of(tree: HTMLTree) -> Outline:
+    """This takes from `tree` what is never text."""
+    assert tree.body is not None
+    for element in tree.body.query_selector_all(_NEVER_TEXT).values():
+        element.remove()
+    first, *tokens = _COMMENT.sub("", tree.body.inner_html).split("<", _MAX_TAGS + 1)
+    lines: list[Line] = []
+    boxes: list[Box] = []
+    opened: list[tuple[str, str, int, int, int]] = []
+    blocks, pieces, mark_for = ["body"], [first or " "], cache(mark_of)
+    linked_chars = open_links = 0
+    is_after_inline, last_span = False, (0, 0)
+
+    def end_line() -> None:
+        nonlocal linked_chars
+        whole = unescape("".join(pieces))
+        for text in whole.split("\n", _MAX_CODE_LINES) if "pre" in blocks[-2:] else (whole,):
+            if text := " ".join(text.split()):
+                lines.append(Line(text, linked_chars, blocks[-1]))
+        pieces.clear()
+        linked_chars = 0
+
+    missing_ends = iter(lambda: "/" if opened else "", "")
+    for token in chain(tokens[:_MAX_TAGS], missing_ends):
+        head, _, text = token.partition(">")
+        if head[:1] != "/":
+            tag, _, attributes = head.partition(" ")
+            if tag in _BLOCKS:
+                if pieces:
+                    end_line()
+                blocks.append(tag)
+                opened.append((tag, attributes, len(lines), 0, 0))
+            elif tag not in _VOID:
+                open_links += tag == "a"
+                # Style sheets part such neighbours: <a>Tents</a><a>Stoves</a>.
+                if is_after_inline and pieces and _ENDS_A_WORD.match(pieces[-1][-1]):
+                    pieces.append(" ")
+                opened.append((tag, attributes, len(lines), len(pieces), linked_chars))
+            elif pieces and tag in ("br", "hr"):
+                end_line()
+        elif opened:
+            tag, attributes, start, first_piece, linked_before = opened.pop()
+            if tag in _BLOCKS:
+                if pieces:
+                    end_line()
+                blocks.pop()
+            else:
+                open_links -= tag == "a"
+                is_after_inline = tag in _PARTED and "pre" not in blocks[-2:]
+            if start < len(lines):
+                mark, span = mark_for(tag, attributes), (start, len(lines))
+                if mark is not Mark.NONE or tag == "pre" or span != last_span:
+                    boxes.append(Box(tag, mark, *span))
+                last_span = span
+            elif first_piece < len(pieces):
+                if mark_for(tag, attributes) <= Mark.ASIDE and _is_label(pieces[first_piece:]):
+                    pieces[first_piece:], linked_chars = [" "], linked_before
+                elif tag in ("td", "th"):
+                    pieces.append(" ")
+        if text:
+            is_after_inline = False
+            if pieces or not text.isspace():
+                pieces.append(text)
+                if open_links:
+                    linked_chars += len(text.strip())
+    end_line()
+    return Outline(lines, [*boxes, Box("body", Mark.NONE, 0, len(lines))])
+
+
+def _is_label(pieces: list[str]) -> bool:
+    """A button with a question on it opens the answer."""
+    text = "".join(pieces).strip()
+    return len(text) <= _MAX_LABEL_CHARS and not text.endswith(("?", "？"))

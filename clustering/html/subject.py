@@ -1,0 +1,56 @@
+"""What a page says about its reader, which depends on its kind."""
+
+import re
+from collections import Counter
+
+from clustering.html.content import Content
+from clustering.html.kinds.front_pages import is_front_page
+from clustering.html.kinds.shops import is_an_offer, without_sales_words, without_terms_of_sale
+from clustering.html.kinds.social import is_social, post_in
+from clustering.html.sites import Site, is_a_known_name
+from clustering.html.titles import without_names, without_site_name
+
+# Below a video, such lines lead to its channel, sponsors and music.
+_PLUG = re.compile(
+    r"(?i)https?://|www\.|@\w|subscribe|follow (?:me|us)|patreon|sponsored|affiliate"
+    r"|チャンネル登録|高評価|フォロー|お仕事の|[订訂][阅閱]|구독|подпи[сш]"
+)
+_MAX_LABEL_CHARS = 30
+_MIN_LABELS = 4
+_MIN_LINES_WITH_LABELS = 12
+
+
+def subject_of(
+    content: Content, host: str, path: str, query: str, title: str, text: str
+) -> tuple[str, str] | None:
+    """The headline and text to read, or None for a front page or a feed.
+
+    `title` and `text` are the page's own, cleaned.
+    """
+    site = Site.of(host, content.site_name, content.slogan)
+    own_text = text if content.text else ""
+    if content.kind in ("article", "listing") and is_front_page(site, path, query, title, own_text):
+        return None
+    if is_social(site, path):
+        return post_in(site, path, title, text)
+    headline, text = without_site_name(title, text, site)
+    is_shop = content.kind in ("product", "listing") or is_an_offer(text)
+    if is_shop:
+        text = without_terms_of_sale(text)
+    elif content.kind == "video":
+        text = "\n".join(line for line in text.split("\n") if not _PLUG.search(line))
+    return without_sales_words(headline, is_shop=is_shop), _without_labels(text)
+
+
+def _without_labels(text: str) -> str:
+    """A short line that many entries or posts have is a button, a badge or an author."""
+    lines = text.split("\n")
+    counts = Counter(line for line in lines if len(line) <= _MAX_LABEL_CHARS)
+    if len(lines) < _MIN_LINES_WITH_LABELS or max(counts.values(), default=0) < _MIN_LABELS:
+        return text
+    return "\n".join(line for line in lines if counts[line] < _MIN_LABELS) or text
+
+
+def subject_of_search(words: str) -> str:
+    """A search for a site's name is only the way to its front page."""
+    return "" if is_a_known_name(words) else without_names(words, ())
