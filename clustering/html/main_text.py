@@ -13,7 +13,6 @@ from clustering.html.marks import Mark
 from clustering.html.outline import Box, Outline
 from clustering.text.word_lists import any_of
 
-
 _SENTENCE_END = re.compile(r"[。.!?！？…](?:(?<=。)|(?<=[a-zа-я가-힣)]\.)[\"”’)]? |[\"”’)」]?$)")
 _OTHER_ARTICLES = re.compile(any_of("other-articles", "clustering.html"), re.IGNORECASE)
 _SMALL_PRINT = re2.compile(f"(?im){any_of('small-print', 'clustering.html')}")

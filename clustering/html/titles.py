@@ -73,7 +73,9 @@ def without_names(text: str, names: Iterable[str]) -> str:
     for name in names:
         if name in text:
             # Before another capital it begins a product's name: Nintendo Switch.
-            text = re.sub(rf"(?<![A-Za-z{CYRILLIC}]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text)
+            text = re.sub(
+                rf"(?<![A-Za-z{CYRILLIC}]){re.escape(name)}(?![A-Za-z]| [A-Z])", "…", text
+            )
     return text
 
 

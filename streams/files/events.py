@@ -22,7 +22,10 @@ _READERS: list[tuple[bytes, FormatReader]] = [
     (rb"WARC/", captures.read_warc),
     (rb'\{\s*"log"\s*:\s*\{', captures.read_har),
     (rb'(?s)\{.*"Browser History"\s*:\s*\[', takeout.read_chrome_history),
-    (rb'(?s)\[\s*\{(?!.*"user_id")(?=.*"header")(?=.*"(titleUrl|products)")', takeout.read_activity),
+    (
+        rb'(?s)\[\s*\{(?!.*"user_id")(?=.*"header")(?=.*"(titleUrl|products)")',
+        takeout.read_activity,
+    ),
     (rb'\[\s*(\{\s*"|\])', partial(json_events.read_values, "item")),
     (rb'\{\r?\n\s+"', partial(json_events.read_values, "")),
     (rb"<", captures.read_html_file),

@@ -28,7 +28,7 @@ _WORDS_IN_PATH = re.compile(
 _FOR_PEOPLE = re.compile(r"(?i)/(?:people|users?|members?|customers?|patients?|contacts?)(?:/|$)")
 # An operator says where to look, or what is not wanted.
 _OPERATOR = re.compile(r"(?<!\S)(?:-\S+|[a-z]+:\S+|OR|AND)(?!\S)")
-_LINK_OR_TOKEN = re.compile(r"(?=.*[/=]|.*\d.*[A-Za-z].*\d.{4}|.{32})[!-~]{8,}")
+_LINK_OR_TOKEN = re.compile(r"(?=.*[/=]|.*\d.*[A-Za-z].*\d.{4}|.{32})[!-~]{6,}")
 _ENGINE = r"(?:Google|Yahoo!?|Bing|Brave|Ecosia|Daum|네이버|百度|搜狗)"
 _SEARCH_WORD = r"(?:Search(?: Results)?|検索|(?:통합)?검색|搜索|搜尋|Suche)"
 _IN_TITLES = (

@@ -13,7 +13,7 @@ _POST = re.compile(
 )
 # The title of these begins with their subject, however much that looks like a name.
 _ON_A_SUBJECT = re.compile(r"/(?:groups|events|marketplace|jobs|learning|pulse|hashtag|tags?)/.")
-_QUOTED = re.compile(r": ?[\"“「«](.*)[\"”」»]| on \w+: (.*?)(?: \| |$)")
+_QUOTED = re.compile(r": ?[\"“「«](.*(?=[\"”」»])|.*)| on \w+: (?![\"“])(.*?)(?: \| |$)")
 _PERSON = re.compile(
     r".*\(@.*|.*(?:さん|님)(?:の.{1,5}|의 .{1,5})?|\d+ comments"
     r"|.*(?:'s [Pp]ost| posted .*| on [A-Z]\w+)"

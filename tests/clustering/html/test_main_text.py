@@ -108,7 +108,8 @@ def test_an_article_that_is_only_data_is_read():
 
 
 @pytest.mark.parametrize(
-    "data", ["{", "[" * 5000, "null", '{"@type": {}, "@graph": 1}', '[{"@type": "Product", "name": 1}]']
+    "data",
+    ["{", "[" * 5000, "null", '{"@type": {}, "@graph": 1}', '[{"@type": "Product", "name": 1}]'],
 )
 def test_broken_data_costs_nothing(data):
     assert read_html(f'<script type="application/ld+json">{data}</script>{ARTICLE}').text == TEXT
@@ -151,7 +152,8 @@ def test_a_product_is_its_name_brand_category_and_description():
     [
         json_ld({"@type": "VideoObject", "description": TEXT}),
         f'<meta property="og:description" content="{TEXT}">',
-        f'<meta name=description content="A sea…"><script>p={{"shortDescription":{json.dumps(TEXT)}}}</script>',
+        '<meta name=description content="A sea…">'
+        f'<script>p={{"shortDescription":{json.dumps(TEXT)}}}</script>',
     ],
 )
 def test_a_video_is_its_description(data):

@@ -60,7 +60,9 @@ def test_a_search_is_found_in_its_title(title, path, words):
 
 
 @pytest.mark.parametrize("html", ["", SHELL, "<p>Sponsored: the best mattress of the year.</p>"])
-@pytest.mark.parametrize("url", [f"{GOOGLE}?q=basalt&sid=needle", "https://a.example/search/basalt"])
+@pytest.mark.parametrize(
+    "url", [f"{GOOGLE}?q=basalt&sid=needle", "https://a.example/search/basalt"]
+)
 def test_a_search_is_its_words_alone_with_or_without_a_proxy(url, html):
     passed_on = page_event("u1", url, {}, html.encode())
     assert b"needle" not in passed_on

@@ -35,13 +35,21 @@ def subject(address, title, text="", **declared):
         ("news.yahoo.co.jp/articles/1", "台風が上陸(山川新聞) - Yahoo!ニュース", "台風が上陸"),
         ("cookpad.com/recipe/1", "肉じゃが 【クックパッド】 みんなのレシピ", "肉じゃが"),
         ("en.wikipedia.org/wiki/A", "Amazon River - Wikipedia", "Amazon River"),
-        ("www.amazon.co.jp/dp/B1", "Amazon.co.jp: ドームテント : アウトドア", "ドームテント アウトドア"),
+        (
+            "www.amazon.co.jp/dp/B1",
+            "Amazon.co.jp: ドームテント : アウトドア",
+            "ドームテント アウトドア",
+        ),
         ("item.rakuten.co.jp/y/1", "【楽天市場】寝袋 ポイント10倍 送料無料:山の店", "寝袋"),
         ("shop.example/itm/1", "Diver watch Free Shipping", "Diver watch"),
         ("a.example/1", "寝袋 送料無料", "寝袋"),
         ("a.example/1", "送料無料の落とし穴", "送料無料の落とし穴"),
         ("a.example/1", "Free shipping is ending", "Free shipping is ending"),
-        ("x.com/j/status/1", 'Jane Quillon on X: "Rye | spelt, with @bob" / X', "Rye | spelt, with"),
+        (
+            "x.com/j/status/1",
+            'Jane Quillon on X: "Rye | spelt, with @bob" / X',
+            "Rye | spelt, with",
+        ),
         ("x.com/h/status/1", "Xユーザーの山田花子さん: 「テントを買った」 / X", "テントを買った"),
         ("www.instagram.com/p/C1", "山田花子(@hanako) • Instagram写真と動画", ""),
         ("www.facebook.com/j/posts/1", "Jane Quillon - Our new kayak | Facebook", "Our new kayak"),
@@ -96,8 +104,14 @@ def test_a_page_with_a_subject_is_no_front_page(address, title, text):
 @pytest.mark.parametrize(
     ("text", "own"),
     [
-        ("¥9,800 税込\n在庫あり\n返品は30日以内です。前室が広い。\n明日お届け", "¥9,800 前室が広い。"),
-        ("$90\nIn stock\nAdd to cart\nIt pitches fast. Returns within 30 days.", "$90 It pitches fast."),
+        (
+            "¥9,800 税込\n在庫あり\n返品は30日以内です。前室が広い。\n明日お届け",
+            "¥9,800 前室が広い。",
+        ),
+        (
+            "$90\nIn stock\nAdd to cart\nIt pitches fast. Returns within 30 days.",
+            "$90 It pitches fast.",
+        ),
         ("豆 送料無料 980円\n挽き器 送料無料 2,980円\n並び替え", "豆 980円 挽き器 2,980円"),
     ],
 )

@@ -91,7 +91,8 @@ def test_safaris_frames_are_no_pages(read):
 
 
 @pytest.mark.parametrize(
-    "odd", [rb"\ud83d", rb"\uDE00", rb"\ud83d\u0041", rb"\u0000", b"\x01", b"\n", b"\xff", b"\xe3\x81"]
+    "odd",
+    [rb"\ud83d", rb"\uDE00", rb"\ud83d\u0041", rb"\u0000", b"\x01", b"\n", b"\xff", b"\xe3\x81"],
 )
 def test_one_odd_character_costs_nothing_of_a_har(read, odd):
     content = har(entry("text/css", text="ODD"), entry(text=f"{HTML}ODD"), entry(text=HTML))
@@ -103,7 +104,9 @@ def test_one_odd_character_costs_nothing_of_a_har(read, odd):
 @pytest.mark.parametrize("is_escaped", [True, False])
 def test_long_json_keeps_every_character(tmp_path, shift, is_escaped):
     events = [{"text": "x" * shift + "🌋\\ud83d温" * 20_000 + ("x" * 20 + "🌋") * 5000}]
-    (path := tmp_path / "long.json").write_bytes(json.dumps(events, ensure_ascii=is_escaped).encode())
+    (path := tmp_path / "long.json").write_bytes(
+        json.dumps(events, ensure_ascii=is_escaped).encode()
+    )
     lines = EventFiles([str(path)]).lines(lambda _: None, pytest.fail)
     assert [json.loads(line.raw) for line in lines] == events
 
@@ -216,7 +219,12 @@ def test_takeout_gives_what_was_searched_for_watched_and_visited(read):
     ]
     done = [{"header": "Search", "time": "2026-04-01T03:00:00.000Z"} | each for each in entries]
     visits, causes = read(json.dumps(done, indent=2).encode())
-    assert [each.page.title for each in visits] == ["rye flour", "Tuning a banjo", "箱根の宿", "Basalt"]
+    assert [each.page.title for each in visits] == [
+        "rye flour",
+        "Tuning a banjo",
+        "箱根の宿",
+        "Basalt",
+    ]
     assert (visits[3].page.url, causes) == ("https://a.example/rock", [])
 
 
