@@ -91,6 +91,7 @@ class DaySettings(_Section):
 class TextSettings(_Section):
     japanese: Literal["janome", "mecab"] = "mecab"
     ng_words: UserPath | None = None
+    own_words: UserPath | None = None
     main_text: bool = True
     drop_ng_words: bool = True
     compounds: bool = True

@@ -16,7 +16,7 @@ from streams.settings import Settings, setting_fields
 Values = dict[str, Any]
 
 _RETENTIONS = ("retention_days", "raw_retention_days")
-WORD_LISTS = ("text.ng_words", "privacy.sensitive_words")
+WORD_LISTS = ("text.ng_words", "text.own_words", "privacy.sensitive_words")
 TIMING = ("day.grace_seconds", "day.settle_seconds")
 """These change no result, so a worker may be given its own."""
 # Whether the model is used is shared. The folder that holds it is each machine's own affair.
@@ -60,7 +60,7 @@ def _value(settings: Settings, key: str) -> Any:
     if key in WORD_LISTS:
         entries = _entries(value, key) if value else []
         # Sensitive words stand under their subjects, so their order matters.
-        return sorted(set(entries)) if key == "text.ng_words" else entries
+        return entries if key == "privacy.sensitive_words" else sorted(set(entries))
     if key == _MODEL:
         return _BUILT_IN if settings.meaning.is_used else "none"
     if isinstance(value, tuple):

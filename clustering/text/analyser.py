@@ -12,8 +12,9 @@ from clustering.batches import batched
 from clustering.text.clean import clean, sentences
 from clustering.text.languages import choice
 from clustering.text.languages.japanese import Tagger
-from clustering.text.languages.words import WordKind
+from clustering.text.languages.words import Word, WordKind
 from clustering.text.lexicon import Lexicon, ListedWord, Sense
+from clustering.text.own_words import OwnWords, joined
 from clustering.text.reading import Mention, Reading
 from clustering.text.scripts import ANY_KANA, CJK, has_russian
 from clustering.text.terms.compounds import uses_in
@@ -57,6 +58,7 @@ class Analyser:
     """Reads Japanese, English, Chinese, Korean and Russian, mixed in any way.
 
     `ng_words` are dropped besides the built-in ones; `drop_ng_words=False` keeps both.
+    Each of `own_words` is one noun, unless that would hide an NG word or a sensitive one.
     With `compound_parts`, 機械学習 also gives 機械 and 学習.
     """
 
@@ -65,6 +67,7 @@ class Analyser:
         ng_words: Iterable[str] = (),
         sensitive_words: Iterable[ListedWord] = (),
         *,
+        own_words: Iterable[str] = (),
         sensitive_words_in: Callable[[str], Iterable[ListedWord]] = lambda language: (),
         japanese: Tagger = "mecab",
         drop_ng_words: bool = True,
@@ -85,6 +88,11 @@ class Analyser:
         self.lexicon = lexicon
         self._tagger = japanese
         self._uses_in = partial(uses_in, compounds=compounds, parts=compound_parts)
+        self._own_words: OwnWords | None = None
+        if harmless := [
+            word for word in map(clean, own_words) if word and not self._is_listed(word)
+        ]:
+            self._own_words = OwnWords(harmless)
 
     def read(self, body: str, headline: str = "", language: str | None = None) -> Reading:
         """It costs a millisecond however short the text is: give many to `read_all`."""
@@ -102,7 +110,7 @@ class Analyser:
         lexicon = self.lexicon(choice.possible_languages(text))
         readings: list[dict[str, int]] = []
         for language in ("ja", "zh") if only_han else ("en",):
-            (words,) = choice.words([(sentences(text), language)], self._tagger)
+            (words,) = self._words([(sentences(text), language)])
             spans = (each for each in lexicon.find(words) if each.entry.sense is Sense.NG)
             barred = {place for each in spans for place in range(each.start, each.end)}
             keys = {
@@ -114,10 +122,21 @@ class Analyser:
                 readings.append(keys)
         return readings
 
+    def _is_listed(self, text: str) -> bool:
+        (words,) = self._words([([text], choice.detect_language(text))])
+        return bool(self.lexicon(choice.possible_languages(text)).find(words))
+
+    def _words(self, pages: Sequence[tuple[list[str], str]]) -> list[list[Word]]:
+        if self._own_words is None:
+            return choice.words(pages, self._tagger)
+        cuts = [(*self._own_words.cut(own), language) for own, language in pages]
+        found = choice.words([(parts, language) for parts, _, language in cuts], self._tagger)
+        return [joined(words, joints) for words, (_, joints, _) in zip(found, cuts, strict=True)]
+
     def _read(self, pages: Sequence[_Sentences]) -> Iterator[Reading]:
         """Words and sentences are numbered through all the pages."""
         # 1. Words, and the listed ones among them.
-        split = choice.words([(page.sentences, page.language) for page in pages], self._tagger)
+        split = self._words([(page.sentences, page.language) for page in pages])
         table, mentions, start = WordTable(list(chain.from_iterable(split))), [], 0
         for page, words in zip(pages, split, strict=True):
             found = self.lexicon(page.possible_languages).find(words, start)

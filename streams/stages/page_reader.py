@@ -17,13 +17,15 @@ if TYPE_CHECKING:
 class PageReader:
     settings: Settings
     ng_words: list[str]
+    own_words: list[str]
     sensitive_words: list[str]
     recent_pages: dict[str, "Page"] = field(default_factory=dict)
     """By the digest of their content, the least recently used first."""
 
     @property
     def analyser_options(self) -> dict[str, Any]:
-        return self.settings.text.model_dump(exclude={"ng_words", "main_text"})
+        options = self.settings.text.model_dump(exclude={"ng_words", "main_text"})
+        return options | {"own_words": self.own_words}
 
     @cached_property
     def analyser(self) -> "Analyser":

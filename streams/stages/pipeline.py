@@ -9,7 +9,7 @@ from clustering.meaning.folder import model_version
 from streams.catalog.catalog import NO_CATALOG, Catalog
 from streams.records.digest import digest
 from streams.settings import Settings
-from streams.shared_settings import TIMING, Values, shared_values
+from streams.shared_settings import TIMING, WORD_LISTS, Values, shared_values
 from streams.stages.day import DayClusterer
 from streams.stages.page_reader import PageReader
 
@@ -46,7 +46,7 @@ class Pipeline:
         shaping = {key: shared[key] for key in shared if key not in _SHAPE_NO_RESULT}
         model = model_version() if settings.meaning.is_used else None
         name = digest(list(map(version, _LIBRARIES)), unidata_version, shaping, model)
-        reader = PageReader(settings, shared["text.ng_words"], shared["privacy.sensitive_words"])
+        reader = PageReader(settings, *(shared[key] for key in WORD_LISTS))
         clusterer = DayClusterer(settings.clustering, settings.privacy.show_sensitive, name, reader)
         return cls(settings, name, reader, clusterer, catalog)
 

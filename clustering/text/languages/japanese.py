@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import regex
 
+from clustering.text.languages.kana_names import HIRAGANA, with_names
 from clustering.text.languages.mixed import foreign_words, is_foreign
 from clustering.text.languages.words import BREAK, SPACE, Word, WordKind, as_kind
 from clustering.text.memo import Memo
@@ -58,9 +59,10 @@ _MECAB_NAMES = {
 
 
 _END_OF_SENTENCE = "."
+_ODD_SCRAP_RARITY = 260
 
 # How a token acts on the words before it.
-_Effect = Literal["foreign", "counter", "makes_verb", "foreign_name", "end"]
+_Effect = Literal["foreign", "counter", "makes_verb", "foreign_name", "odd", "end"]
 
 
 @dataclass(slots=True, eq=False)
@@ -72,6 +74,7 @@ def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
     """Of each sentence. All are tagged first, while the dictionary is in the processor's cache."""
     lines = "\n".join(map(_tagger(tagger), sentences)).split("\n")
     found: list[Word] = []
+    odd: list[int] = []
     foreign = ""
     for token in list(map(_tokens.__getitem__, lines)):
         if (rule := token.rule) is None and not foreign:
@@ -83,8 +86,11 @@ def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
                 found += foreign_words(foreign, counted=rule == "counter")
                 foreign = ""
             if rule == "end":
-                yield found
-                found = []
+                yield with_names(found, odd) if odd else found
+                found, odd = [], []
+            elif rule == "odd":
+                odd.append(len(found))
+                found.append(token)
             else:
                 _append(found, token)
 
@@ -141,7 +147,16 @@ def _rule(word: Word, part_of_speech: str) -> _Effect | None:
         return "makes_verb"
     if part_of_speech.startswith("名詞,接尾,助数詞") or word.spelling == "月":
         return "counter"
+    if HIRAGANA.fullmatch(word.spelling) and _is_odd(word, part_of_speech):
+        return "odd"
     return "foreign_name" if _is_foreign_name(word) else None
+
+
+def _is_odd(word: Word, part_of_speech: str) -> bool:
+    """A noun that is in no list of words, or a scrap of one that seldom stands alone."""
+    if not part_of_speech.startswith(("名詞,一般", "名詞,固有名詞")):
+        return False
+    return word.rarity >= (_ODD_SCRAP_RARITY if len(word.spelling) <= 2 else MAX_RARITY)
 
 
 @cache

@@ -181,3 +181,43 @@ def test_rarities_are_those_of_wordfreq(language):
     for band, words in enumerate(bands):
         expected = min(max(band - 200, 1), MAX_RARITY)
         assert all(rarity(word, language) == expected for word in words[:3])
+
+
+@pytest.mark.parametrize("tagger", ["mecab", "janome"])
+@pytest.mark.parametrize("name", ["ちいかわ", "ぐでたま", "あいみょん"])
+def test_a_name_in_hiragana_is_one_term_wherever_it_stands(name, tagger):
+    for text in (f"{name}の新作", f"映画{name}が公開", f"{name} グッズ", f"「{name}」を見た"):
+        assert name in spellings(text, japanese=tagger)
+
+
+@pytest.mark.parametrize(
+    "speech", ["片づけなきゃならんものがまだまだあるんだ", "やっぱめっちゃおいしいわぁほんまに"]
+)
+def test_a_run_of_speech_is_no_term(speech):
+    assert spellings(f"引っ越しの前に{speech}") == {"引っ越し"}
+
+
+@pytest.mark.parametrize(
+    ("word", "text"),
+    [
+        ("しろたん", "映画しろたんが来る"),
+        ("Take That", "We saw take that live"),
+        ("喝了么", "我用喝了么点汽水"),
+        ("Go", "Written in Go, by Gordon"),
+    ],
+)
+def test_an_operators_word_is_one_term_in_pages_and_items(word, text):
+    analyser = Analyser(own_words=[word, " "])
+    found = {term.spelling.lower(): term.key for term in analyser.read(clean(text)).terms()}
+    assert word.lower() not in {spelling.lower() for spelling in spellings(text)}
+    assert [list(keys) for keys in analyser.word_keys(word)] == [[found[word.lower()]]]
+    assert ("gordon" in found) == ("Gordon" in text)
+
+
+def test_an_operators_word_hides_no_listed_word():
+    analyser = Analyser(
+        ["アイス"], sensitive_words_in=shipped_entries, own_words=["HIV検査", "夏アイス"]
+    )
+    reading = analyser.read("HIV検査と夏アイス")
+    assert [mention.subject for mention in reading.mentions][:1] == ["health"]
+    assert "アイス" not in reading.spellings
