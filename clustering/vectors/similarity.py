@@ -7,24 +7,28 @@ from scipy.sparse import csr_array, diags_array, eye_array
 
 from clustering.arrays import Matrix, blocks
 from clustering.vectors.term_table import TermTable
-from clustering.vectors.weights import rarity_weights, tfidf_weights, with_pieces
+from clustering.vectors.weights import INTERESTS, Focus, rarity_weights, tfidf_weights, with_pieces
 
 Weighting = Literal["rarity", "tfidf"]
 
-_NEIGHBOURS = 5
 # Pages on different subjects reach this cosine by chance.
 _CHANCE = 0.1
 # Together, the neighbours weigh up to twice the page, and half of that at this total closeness.
 _HALF_TRUST = 0.4
 _CONTRAST = 1.4
+_SHORT_WORDS = 80
 
 
-def similarities(table: TermTable, weighting: Weighting, order_weight: float = 0) -> Matrix:
+def similarities(
+    table: TermTable, weighting: Weighting, order_weight: float = 0, focus: Focus = INTERESTS
+) -> Matrix:
     """From 0 to 1. With `order_weight`, pages n apart in the day gain that much divided by n."""
     if weighting == "tfidf":
         matrix = cosines(tfidf_weights(table))
     else:
-        matrix = _with_neighbours(cosines(with_pieces(table, rarity_weights(table))))
+        weights = with_pieces(table, rarity_weights(table, focus))
+        matrix = _beyond_chance(cosines(weights), table, focus.chance_per_word)
+        matrix = _with_neighbours(matrix, focus.neighbours)
         matrix **= _CONTRAST  # Borrowing raised the weak similarities most.
     if order_weight:
         places = np.arange(len(matrix))
@@ -45,13 +49,22 @@ def cosines(weights: csr_array) -> Matrix:
     return matrix
 
 
-def _with_neighbours(matrix: Matrix) -> Matrix:
+def _beyond_chance(matrix: Matrix, table: TermTable, per_word: float) -> Matrix:
+    """Any two long pages share words. What short ones do is left to the threshold."""
+    roots = np.sqrt(table.sum_by_page(table.is_word), dtype=np.float32)
+    for block in blocks(len(matrix)):
+        chance = np.maximum(np.outer(roots[block], roots) - _SHORT_WORDS, 0) * np.float32(per_word)
+        matrix[block] = np.maximum(matrix[block] - chance, 0) / (1 - chance)
+    return matrix
+
+
+def _with_neighbours(matrix: Matrix, neighbours: int) -> Matrix:
     """The cosines after each page has borrowed the terms of its nearest neighbours.
 
     Two pages on one subject may share no word, and still each share many with a third.
     """
     size = len(matrix)
-    count = min(_NEIGHBOURS, size - 1)
+    count = min(neighbours, size - 1)
     np.fill_diagonal(matrix, 0)
     ranked = (np.argsort(-matrix[block], axis=1, kind="stable") for block in blocks(size))
     nearest = np.vstack([each[:, :count].copy() for each in ranked])

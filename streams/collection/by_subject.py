@@ -8,7 +8,7 @@ from clustering.arrays import Matrix
 from clustering.methods.phases import two_phases
 from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
-from clustering.vectors.weights import idf
+from clustering.vectors.weights import SUBJECTS, idf
 from streams.collection.clusters import grouped
 from streams.errors import AshiatoError
 from streams.settings import ClusteringSettings
@@ -29,7 +29,7 @@ def two_phase(
     if threshold is None:
         threshold = given.get("threshold", THRESHOLD)
     floor = given.get("attach_floor", threshold / 2)
-    matrix = similarities(table, settings.weighting)
+    matrix = similarities(table, settings.weighting, focus=SUBJECTS)
     labels, _ = two_phases(matrix, threshold, settings.linkage, settings.attach_linkage, floor)
     return grouped(_empty_alone(table, labels)), matrix
 
@@ -40,7 +40,7 @@ def topic_nmf(table: TermTable, topics: int) -> list[list[int]]:
 
     if not table.keys:
         return [[row] for row in range(len(table))]
-    weights = table.matrix(table.salience * np.sqrt(idf(table)) * table.is_word)
+    weights = table.matrix(table.salience * idf(table) ** 0.75 * table.is_word)
     if not len(words := np.unique(weights.indices)):  # With text.compound_parts off
         weights, words = table.matrix(table.salience), np.arange(len(table.keys))
     keys = [table.keys[column] for column in words]

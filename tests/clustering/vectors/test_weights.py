@@ -1,10 +1,12 @@
+import random
 from math import log
 
 import numpy as np
 import pytest
+from wordfreq import top_n_list
 
 from clustering.vectors.similarity import cosines, similarities
-from clustering.vectors.weights import rarity_weights, tfidf_weights
+from clustering.vectors.weights import INTERESTS, rarity_weights, tfidf_weights
 from tests.support import table
 from tests.traffic import TOPICS
 
@@ -36,3 +38,12 @@ def test_similarities_are_symmetric_and_within_bounds(weighting):
     matrix = similarities(table(", ".join(rng.choice(words, 6)) for _ in range(40)), weighting, 0.1)
     assert (matrix == matrix.T).all()
     assert 0 < matrix.min() < matrix.max() <= 1
+
+
+def test_the_words_that_long_pages_share_by_chance_do_not_count():
+    words = [word for word in top_n_list("en", 9000)[3000:] if word.isalpha()]
+    rng = random.Random(0)
+    pages = table([", ".join(rng.sample(words, 300)) for _ in range(6)])
+    others = ~np.eye(6, dtype=bool)
+    plain = similarities(pages, "rarity", focus=INTERESTS._replace(chance_per_word=0))
+    assert similarities(pages, "rarity")[others].mean() < 0.08 < plain[others].mean()
