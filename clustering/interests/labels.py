@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.arrays import Integers
 from clustering.interests.interest import Keyword
 from clustering.text.memo import Memo
 from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form
-from clustering.text.scripts import CJK
+from clustering.text.scripts import ANY_HAN, ANY_HANGUL, CJK
 from clustering.text.terms.counts import best_spelling
 from clustering.vectors.term_table import TermTable
 
@@ -19,6 +20,9 @@ MAX_PHRASES = 3
 _CANDIDATES = 60
 # Past this rarity a word is no better a name for being more obscure.
 _RARE_ENOUGH = 380
+# The power to which a page's weight for a term is taken, so that no one page decides.
+_PER_PAGE = 0.55
+_POOLED = 20
 
 
 class Description(NamedTuple):
@@ -30,7 +34,7 @@ class Description(NamedTuple):
 class _Usages:
     """Each term over all pages of each cluster, as arrays in order of cluster and term.
 
-    A term scores by weighing much, on many of the pages, and little elsewhere in the day.
+    A term scores by weighing much, and above all by doing so on many of the pages.
     """
 
     def __init__(self, table: TermTable, clusters: Sequence[Sequence[int]]) -> None:
@@ -49,8 +53,8 @@ class _Usages:
         self.column, self.pages = table.column[first_rows], np.diff(self._edges)
         self.times, self.form = gather(np.add, table.times), gather(np.maximum, table.traits & FORM)
         lengths = np.sqrt(table.sum_by_page(table.salience**2))
-        score = gather(np.add, table.salience / lengths[table.page] * _fitness(table))
-        score *= np.sqrt(self.pages / table.spread[first_rows])
+        self._weights = table.salience / lengths[table.page] * _fitness(table)
+        score = gather(np.add, self._weights**_PER_PAGE) ** (1 / _PER_PAGE)
         score *= np.where(gather(np.minimum, table.traits & INFLECTED), 0.6, 1)
         self.score = score.round(9)
         self._is_allowed = gather(np.maximum, table.traits & SENSITIVE) == 0
@@ -63,12 +67,30 @@ class _Usages:
     def names(self, cluster: int, *, sensitive_too: bool) -> dict[str, int]:
         """The cluster's terms that could be keywords, best first, with their places here."""
         own = np.arange(self._bounds[cluster], self._bounds[cluster + 1])
-        own = own[self._is_allowed[own] | sensitive_too]
+        own = allowed = own[self._is_allowed[own] | sensitive_too]
         if self._is_name[own].any():
             own = own[self._is_name[own]]
         own = own[np.argsort(-self.score[own], kind="stable")]
+        self._pool(own[:_POOLED], allowed[self._table.sizes[self.column[allowed]] == 1])
+        own = own[np.argsort(-self.score[own], kind="stable")]
         keys = map(self._table.keys.__getitem__, self.column[own].tolist())
         return dict(zip(keys, own.tolist(), strict=True))
+
+    def _pool(self, best: Integers, words: Integers) -> None:
+        """A dictionary has 印度人 and 러시아군 as whole words. They speak for 印度 and 러시아."""
+        table = self._table
+        keys = list(map(table.keys.__getitem__, self.column[words].tolist()))
+        every = SEPARATOR.join(keys)
+        for place in best.tolist():
+            key = table.keys[self.column.item(place)]
+            is_root = len(key) > 1 and (ANY_HAN.match(key) or ANY_HANGUL.match(key))
+            if is_root and every.count(key) > 1:
+                family = words[[key in other for other in keys]].tolist()
+                rows = np.concatenate(
+                    [self._rows[self._edges[p] : self._edges[p + 1]] for p in family]
+                )
+                by_page = np.bincount(table.page[rows], self._weights[rows])
+                self.score[place] = round((by_page**_PER_PAGE).sum() ** (1 / _PER_PAGE), 9)
 
     def spelling(self, place: int) -> str:
         table = self._table
@@ -106,17 +128,22 @@ def describe(
 
 def _fitness(table: TermTable) -> np.ndarray:
     """How much better or worse than its weight each term is as a name for its page."""
-    is_one_letter = (np.fromiter(map(len, table.keys), np.int32) == 1)[table.column]
+    chars = np.fromiter(map(len, table.keys), np.int32)[table.column]
+    has_headline = (table.sum_by_page(table.in_headline) > 0)[table.page]
     return np.asarray(
         np.minimum(1, _RARE_ENOUGH / table.rarity)
-        * np.where(table.in_headline, 1.5, 1)
-        * np.where(~table.is_word & (table.times > 1), 1.25, 1)
-        * np.where(is_one_letter, 0.6, 1)
+        # A page names its subject in its headline, or else in its first words.
+        * np.where(has_headline, 1 + 1.5 * table.in_headline, 1 + 4 * np.exp(-table.position / 5))
+        * np.minimum(chars, 5) ** 0.5
+        * np.where(~table.is_word & (table.times > 1), 1.4, 1)
+        * np.where(chars == 1, 0.5, 1)
         * np.where(table.traits & FORM == Form.VERB, 0.3, 1)
+        * np.where(table.traits & FORM == Form.PIECE, 0.75, 1)
     )
 
 
 def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
+    names = _uncut(names, usages)
     compounds = [f" {key} " for key in names if " " in key]
     top = usages.score.item(next(iter(names.values()))) if names else 0
     keywords: list[Keyword] = []
@@ -126,9 +153,8 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
             continue
         padded = f" {key} "
         longer = [other[1:-1] for other in compounds if padded in other and other != padded]
+        longer = [other for other in longer if used.isdisjoint(other.split())]
         name = _full_name(key, longer, names, usages) if longer else key
-        if not used.isdisjoint(name.split()):
-            continue
         spelling = usages.spelling(names[name])
         if not _repeats(spelling, keywords):
             used.update(name.split())
@@ -137,6 +163,22 @@ def _keywords(names: dict[str, int], usages: _Usages) -> list[Keyword]:
         if len(keywords) == MAX_KEYWORDS:
             break
     return keywords
+
+
+def _uncut(names: dict[str, int], usages: _Usages) -> dict[str, int]:
+    """Without "Handmade Stoneware Coffee", which always goes on to "Mug". Its start counts less."""
+    times = usages.times.item
+    triples = {key: times(names[key]) for key in names if key.count(" ") == 2 and key.isascii()}
+    going_on = {key.rpartition(" ")[0]: triples[key] for key in triples}
+    cut = {key for key in triples if going_on.get(key.partition(" ")[2], 0) >= triples[key]}
+    if not cut or len(cut) == len(names):
+        return names
+    for key in cut:
+        for start in (key.partition(" ")[0], key.rpartition(" ")[0]):
+            if start in names and times(names[start]) == triples[key]:
+                usages.score[names[start]] *= 0.5
+    whole = (each for each in names.items() if each[0] not in cut)
+    return dict(sorted(whole, key=lambda each: -usages.score.item(each[1])))
 
 
 def _repeats(spelling: str, keywords: list[Keyword]) -> bool:

@@ -47,3 +47,24 @@ def test_keywords_do_not_repeat_each_others_parts():
 def test_labels_differ_within_a_day():
     clusters = described(["volcano, volcano, lava"], ["volcano, volcano, lava"], ["Volcano"])
     assert [cluster.label for cluster in clusters] == ["volcano", "lava", "Volcano (2)"]
+
+
+@pytest.mark.parametrize(
+    ("pages", "label"),
+    [
+        (
+            ["Add 8 oz of flour, 2 oz of oil and 1 oz of flour.", "Sift 12 oz flour. Use 3 oz."],
+            "flour",
+        ),
+        (["The options file sets options for rsync.", "A file of options, and rsync."], "rsync"),
+        (["生後3か月の授乳。生後5か月と比較。", "生後1年の授乳を比較、生後2年とも比較。"], "授乳"),
+        (["印度人很多。印度在亚洲。大象，大象。", "印度教起源于印度。大象。"], "印度"),
+    ],
+)
+def test_a_label_is_no_unit_or_general_word_but_what_all_pages_name(pages, label):
+    assert described(pages)[0].label == label
+
+
+def test_a_long_name_is_not_cut_before_its_end():
+    (description,) = described(["handmade stoneware coffee mug"] * 2)
+    assert description.label.endswith("mug")
