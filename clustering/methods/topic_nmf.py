@@ -5,30 +5,37 @@
 
 import warnings
 from collections.abc import Callable
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, eye_array, vstack
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
-from clustering.arrays import Flags, Floats, Integers
+from clustering.arrays import Flags, Floats, Integers, blocks
 from clustering.methods.estimator import SparseClustering
 
 NO_TOPIC = -1
 _ROUNDS = 300
+# A sample's neighbours together weigh this many times as much as it does.
+_BORROWED = 2.5
+_NEIGHBOURS = 20
+# Topics are learned from about this many samples, or 30 for each topic, and so many terms of each.
+_ANCHORS, _ANCHOR_TERMS = 3000, 800
 
 
 class TopicNMFClustering(SparseClustering):
     """Sort samples into a given number of topics. The same input gives the same result.
 
-    NMF gives each topic a weight for each term. The topic's terms are those at or above its
-    mean. A sample goes to the topic whose terms are closest by cosine. One that has no term of
+    Each sample first borrows the terms of its nearest neighbours, which holds noisy texts
+    together. NMF gives each topic a weight for each term. The topic's terms are those at or above
+    its mean. A sample goes to the topic whose terms are closest by cosine. One that has no term of
     any topic is compared with their synonyms, and stands alone if it has none of those either.
 
     Parameters
@@ -55,12 +62,17 @@ class TopicNMFClustering(SparseClustering):
         X = validate_data(self, X, accept_sparse="csr", dtype=float, ensure_non_negative=True)
         check_scalar(self.n_topics, "n_topics", Integral, min_val=1, max_val=X.shape[0])
         rows = csr_array(normalize(X))
-        factors = _factors(rows, min(self.n_topics, X.shape[1]))
+        shared = csr_array(normalize(rows * (rows.count_nonzero(axis=0) > 1)))
+        anchors = np.arange(0, X.shape[0], -(-X.shape[0] // max(_ANCHORS, 30 * self.n_topics)))
+        mix = _mix(shared, anchors, min(_NEIGHBOURS, len(anchors) // self.n_topics // 2))
+        borrowing = (mix[anchors[block]] @ shared for block in blocks(len(anchors)))
+        learned = vstack([_strongest(each, _ANCHOR_TERMS) for each in borrowing], format="csr")
+        factors = _factors(csr_array(normalize(learned)), min(self.n_topics, X.shape[1]))
         self.components_ = factors * topic_terms(factors.T).T
         terms = normalize(self.components_)
-        self.topics_ = _closest(rows, terms)
+        self.topics_ = _closest(mix @ (shared @ terms.T))
         if synonyms and rows[lost := np.flatnonzero(self.topics_ == NO_TOPIC)].nnz:
-            self.topics_[lost] = _closest(rows[lost] @ csr_array(synonyms()), terms)
+            self.topics_[lost] = _closest(rows[lost] @ csr_array(synonyms()) @ terms.T)
         alone = self.n_topics + np.arange(X.shape[0])
         return self._labelled(np.where(self.topics_ == NO_TOPIC, alone, self.topics_))
 
@@ -69,6 +81,27 @@ def topic_terms(W: Floats, cut_offs: ArrayLike | None = None) -> Flags:
     """Which terms (rows) belong to each topic (column): the paper's formulas 5 and 6."""
     least = W.mean(axis=0) * (1 - 1e-9) if cut_offs is None else np.asarray(cut_offs)
     return np.asarray((least <= W) & (W > 0))
+
+
+def _mix(rows: csr_array, anchors: Integers, neighbours: int) -> csr_array:
+    """For each sample, how much it takes of each: of itself, and of the nearest anchors."""
+    size = rows.shape[0]
+    is_anchor = diags_array(np.isin(np.arange(size), anchors).astype(float))
+    columns, own = csr_array((is_anchor @ rows).T), eye_array(size, format="csr")
+    products = ((rows[block] @ columns, own[block]) for block in blocks(size))
+    links = vstack([_strongest(each - each * itself, neighbours) for each, itself in products])
+    links = links + (is_anchor @ links).T  # Between anchors, a link holds both ways.
+    return csr_array(own + _BORROWED * normalize(links, "l1"))
+
+
+def _strongest(rows: csr_array, most: int) -> csr_array:
+    """With only the largest values of each row. Of equal ones, the first."""
+    rows.sort_indices()
+    for start, end in pairwise(rows.indptr):
+        values = rows.data[start:end]
+        values[np.argsort(-values.round(9), kind="stable")[most:]] = 0
+    rows.eliminate_zeros()
+    return rows
 
 
 def _factors(rows: csr_array, topics: int) -> Floats:
@@ -80,6 +113,6 @@ def _factors(rows: csr_array, topics: int) -> Floats:
         return np.asarray(method.fit(rows).components_)
 
 
-def _closest(rows: csr_array, terms: Floats) -> Integers:
-    cosines = (rows @ terms.T).round(9)
+def _closest(cosines: Floats) -> Integers:
+    cosines = cosines.round(9)
     return np.where(cosines.any(axis=1), cosines.argmax(axis=1), NO_TOPIC)

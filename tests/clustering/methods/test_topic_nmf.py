@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.metrics import adjusted_rand_score
 
 from clustering import TopicNMFClustering
 from clustering.methods.topic_nmf import topic_terms
@@ -95,3 +96,13 @@ def test_the_result_is_the_same_each_time():
 def test_more_topics_than_samples_are_refused():
     with pytest.raises(ValueError, match="n_topics == 3, must be <= 2"):
         TopicNMFClustering(3).fit(np.eye(2))
+
+
+@pytest.mark.parametrize("anchors", [3000, 100])
+def test_short_noisy_samples_find_their_topics(monkeypatch, anchors):
+    monkeypatch.setattr("clustering.methods.topic_nmf._ANCHORS", anchors)
+    rng, topics = np.random.default_rng(0), np.arange(400) // 100
+    X = (rng.random((400, 1000)) < 0.01).astype(float)
+    for row, topic in zip(X, topics, strict=True):
+        row[topic * 50 + rng.choice(50, 6)] = 1
+    assert adjusted_rand_score(topics, TopicNMFClustering(4).fit(X).labels_) > 0.9
