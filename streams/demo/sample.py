@@ -20,22 +20,24 @@ _READING_TIME = timedelta(minutes=4)
 def sample_lines(timezone: ZoneInfo) -> Iterator[Line]:
     """The events as JSON Lines, on the days up to yesterday."""
     today = datetime.now(timezone).date()
-    sites, pages = _load("sites"), _load("pages-ja") | _load("pages-en")
-    template = Template((_FOLDER / "page.html").read_text(encoding="utf-8"))
+    pages = dict(_articles()) | _load("other-pages")
     for sitting in _load("days")["sitting"]:
         day = today - timedelta(days=sitting["days_ago"])
         start = datetime.combine(day, sitting["start"], timezone)
         for number, slug in enumerate(sitting["pages"]):
-            page = pages[slug]
-            site = sites[page["site"]]
-            others = [p["title"] for p in pages.values() if p["site"] == page["site"] and p != page]
-            event = {
-                "user_id": sitting["user"],
-                "timestamp": (start + number * _READING_TIME).isoformat(),
-                "url": f"https://{site['host']}/articles/{slug}",
-                "html": _html(template, site, page, others[:5]),
-            }
+            time = start + number * _READING_TIME
+            event = {"user_id": sitting["user"], "timestamp": time.isoformat(), **pages[slug]}
             yield Line(slug, json.dumps(event, ensure_ascii=False).encode())
+
+
+def _articles() -> Iterator[tuple[str, dict[str, str]]]:
+    sites, pages = _load("sites"), _load("pages-ja") | _load("pages-en")
+    template = Template((_FOLDER / "page.html").read_text(encoding="utf-8"))
+    for slug, page in pages.items():
+        site = sites[page["site"]]
+        others = [p["title"] for p in pages.values() if p["site"] == page["site"] and p != page]
+        html = _html(template, site, page, others[:5])
+        yield slug, {"url": f"https://{site['host']}/articles/{slug}", "html": html}
 
 
 def _load(name: str) -> dict[str, Any]:
