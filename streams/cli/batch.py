@@ -64,7 +64,8 @@ def run(
     \b
       {"user_id": "p01", "timestamp": "2026-04-01T21:03:10+09:00", "url": "…", "html": "…"}
 
-    FILE may also be a HAR or WARC capture, or the history of Chrome, Firefox or Safari.
+    FILE may also be a HAR or WARC capture, the history of Chrome, Firefox or Safari, or a file
+    of Google Takeout.
     To get recommended items too, add --set catalog=items.csv.
     """
     from streams.results.retention import settle_retention
