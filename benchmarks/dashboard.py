@@ -26,7 +26,7 @@ USERS, DAYS, SUBJECTS, INTERESTS_A_DAY = 10_000, 28, 5000, 4
 def fill(path):
     """Each user has twelve subjects, some far more popular than others, and reads four a day."""
     words = Words()
-    rng, ((profile, recommendation),) = words.rng, results(day_of(*ICE, *SHOES, day=yesterday()))
+    rng, ((profile, recommendation, _),) = words.rng, results(day_of(*ICE, *SHOES, day=yesterday()))
     subjects = [rng.sample(words.words, 14) for _ in range(SUBJECTS)]
     popularity = list(accumulate(1 / (rank + 3) for rank in range(SUBJECTS)))
     offer = {"url": "", "score": 0.2, "matched": [], "start": None, "end": None}

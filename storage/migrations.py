@@ -84,6 +84,25 @@ def _results_003(database: Database) -> None:
         database.execute(statement)
 
 
+@RESULTS(name="004_day_interests_and_current")
+def _results_004(database: Database) -> None:
+    statements = """
+        create table day_interests (
+            user_id text, day text, revision integer, stored_at float, is_followed integer,
+            record text, primary key (user_id, day));
+        create index day_interests_by_age on day_interests (stored_at);
+        create index own_day_interests on day_interests (stored_at) where not is_followed;
+        -- day is that of its newest page.
+        create table current_records (
+            user_id text primary key, day text, holds_until float, is_followed integer,
+            record text);
+        create index current_by_day on current_records (day, user_id);
+        create index current_by_end on current_records (holds_until)
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(
@@ -139,6 +158,11 @@ def _days_002(database: Database) -> None:
     """
     for statement in statements.split(";"):
         database.execute(statement)
+
+
+@DAYS(name="003_pages_by_time")
+def _days_003(database: Database) -> None:
+    database.execute("create index pages_by_time on pages (user_id, day, time, event_id)")
 
 
 @REPLAY(name="001_events")

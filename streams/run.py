@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
 
 from storage.window.pages import PageStore, StoredPage
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
-from streams.pool.day_jobs import results_of
+from streams.pool.day_jobs import merge_user, results_of
 from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
 from streams.pool.pool import Pool
 from streams.records.event import Arrived
-from streams.records.results import DayResult
-from streams.stages.day import read_day, stored
+from streams.records.results import CurrentRecord, DayResult
+from streams.stages.day import Day, counts_at, read_day, stored
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
@@ -40,8 +42,34 @@ class Run:
             except JobKilledError as error:
                 self._reject(str(key), RejectedError("too_large", f"clustering the day {error}"))
 
+    def current(self, at: datetime | None) -> Iterator[CurrentRecord]:
+        """In order of user. By default, as of the last event."""
+        settings, store = self._pool.pipeline.settings, self._store
+        at = at or datetime.fromtimestamp(store.last_time() or 0, settings.day.timezone)
+        until = at.timestamp()
+        keys = [key for key in store.day_keys() if counts_at(settings, key, at)]
+        users = (
+            (user_id, [day for key in own if (day := read_day(store, key, until)).pages])
+            for user_id, own in groupby(keys, lambda key: key.user_id)
+        )
+        return (record for record, _ in merge_users(self._pool, users, at, self._reject))
+
     def close(self) -> None:
         self._store.close()
+
+
+def merge_users(
+    pool: Pool, users: Iterable[tuple[str, Sequence[bytes | Day]]], at: datetime, reject: Reject
+) -> Iterator[tuple[CurrentRecord, float]]:
+    """The record of each who has any days, and until when it holds."""
+    jobs = ((user_id, pool.submit(merge_user, days, at)) for user_id, days in users if days)
+    for user_id, job in pool.ahead(jobs):
+        try:
+            merged = job.result()
+        except JobKilledError as error:
+            reject(user_id, RejectedError("too_large", f"clustering the days {error}"))
+        else:
+            yield CurrentRecord.model_validate_json(merged.record), merged.holds_until
 
 
 def each_page(

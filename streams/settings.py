@@ -126,6 +126,11 @@ class RecommendationSettings(_Section):
     ttl_days: int = Field(default=7, ge=1, le=3650)
 
 
+class LiveSettings(_Section):
+    enabled: bool = True
+    delay_seconds: Seconds = 5
+
+
 class MetricsSettings(_Section):
     host: str = "127.0.0.1"
     port: Port = 9464
@@ -161,6 +166,7 @@ class Settings(_Section):
     clustering: ClusteringSettings = ClusteringSettings()
     meaning: MeaningSettings = MeaningSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
+    live: LiveSettings = LiveSettings()
     privacy: PrivacySettings = PrivacySettings()
     metrics: MetricsSettings = MetricsSettings()
     web: WebSettings = WebSettings()

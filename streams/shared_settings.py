@@ -17,11 +17,11 @@ Values = dict[str, Any]
 
 _RETENTIONS = ("retention_days", "raw_retention_days")
 WORD_LISTS = ("text.ng_words", "text.own_words", "privacy.sensitive_words")
-TIMING = ("day.grace_seconds", "day.settle_seconds")
+TIMING = ("day.grace_seconds", "day.settle_seconds", "live.delay_seconds")
 """These change no result, so a worker may be given its own."""
 # Whether the model is used is shared. The folder that holds it is each machine's own affair.
 _MODEL, _BUILT_IN = "meaning.model", "the built-in model"
-_SECTIONS = ("day.", "text.", "clustering.", "meaning.", "privacy.", "recommendations.")
+_SECTIONS = ("day.", "text.", "clustering.", "meaning.", "privacy.", "recommendations.", "live.")
 _KEYS = [key for key in setting_fields() if key in _RETENTIONS or key.startswith(_SECTIONS)]
 
 

@@ -19,6 +19,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
+from datetime import date
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,7 +33,7 @@ from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
 from tests.disks import BLOCK, zero_block
 from tests.stream import Stream
-from tests.support import ASHIATO, ICE, encode, event, eventually, files_holding
+from tests.support import ASHIATO, ICE, encode, event, eventually, files_holding, yesterday
 from tests.traffic import TOPICS, browse
 
 EVENTS_PER_USER = 25
@@ -44,6 +45,7 @@ class Traffic:
     def __init__(self, stream, seed):
         self.stream, self.rng = stream, random.Random(seed)
         self.batch_size = 10
+        self.day = date.fromisoformat(yesterday(2))
         self.sent = []
         self.stop_after = float("inf")
 
@@ -78,7 +80,10 @@ class Traffic:
         user = (
             rng.randint(0, newest) if chance < 0.06 else newest + rng.randrange(4)
         )  # Late, or not
-        return browse(rng, f"user-{user}-of-the-panel", number)
+        if rng.random() < 0.1:  # These have an open day too, and are never erased.
+            page = browse(rng, f"browsing-{user // 3}", number, self.day)
+            return page | {"timestamp": time.time()} if rng.random() < 0.5 else page
+        return browse(rng, f"user-{user}-of-the-panel", number, self.day)
 
 
 class Harness:
@@ -182,7 +187,8 @@ class Harness:
 
     def erase(self):
         """A user who is still browsing, and an earlier one. All their pages were read before."""
-        for each in (self.traffic.sent[-1], self.rng.choice(self.traffic.sent)):
+        sent = [each for each in self.traffic.sent if each["user_id"].endswith("-of-the-panel")]
+        for each in (sent[-1], self.rng.choice(sent)):
             self.erased.add(each["user_id"])
             self.stream.command("forget", each["user_id"])
 
@@ -229,33 +235,38 @@ class Harness:
                 traffic.result()
             finally:
                 self.traffic.stop_after = 0
-            days = self.check()
+            days, users = self.check()
         tally = dict(Counter(fault.__name__ for fault in plan))
-        print(f"{days} days equal `run`, after {len(self.traffic.sent)} events and {tally}")
+        print(f"{days} days and {users} current records equal `run`")
+        print(f"after {len(self.traffic.sent)} events and {tally}")
         return days
 
     def check(self):
         stream = self.stream
         kept = [each for each in self.traffic.sent if each["user_id"] not in self.erased]
-        expected = {t: stream.run(kept, t) for t in ("profiles", "recommendations")}
-
-        def quiet():
-            status = stream.status()
-            return not any(status.lag.values()) and not status.open_days
-
-        def wrong():
-            return {t: len(set(expected[t]) ^ set(stream.last(t))) for t in expected}
-
-        with suppress(AssertionError):
-            eventually(lambda: quiet() and not any(wrong().values()))
-        assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
+        # The days that are over must close by themselves. Today's are still open.
+        past = [each for each in kept if isinstance(each["timestamp"], str)]
+        over = {topic: set(stream.run(past, topic)) for topic in ("profiles", "recommendations")}
+        self.settle(over, exactly=False)
+        self.settle(current := {"current": set(stream.run(kept, "current"))})
+        stream.command("close")
+        self.settle(expected := {topic: set(stream.run(kept, topic)) for topic in over} | current)
         for user in self.erased:
             for worker in self.running:
                 eventually(lambda: not files_holding(worker.home, user))  # noqa: B023
         failures = [json.loads(value) for _, value in stream.messages("failed")]
         named = {(failure["partition"], failure["offset"]) for failure in failures}
         assert named == {(record.partition, record.offset) for record in self.bad_records}
-        return len(expected["profiles"])
+        return len(expected["profiles"]), len(expected["current"])
+
+    def settle(self, expected, *, exactly=True):
+        def wrong():
+            differ = set.symmetric_difference if exactly else set.difference
+            return {t: len(differ(expected[t], self.stream.last(t))) for t in expected}
+
+        with suppress(AssertionError):
+            eventually(lambda: not any([*self.stream.status().lag.values(), *wrong().values()]))
+        assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
 
 
 if __name__ == "__main__":

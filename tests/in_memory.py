@@ -32,6 +32,9 @@ class MemoryBroker:
     async def partition_count(self, topic):
         return 1
 
+    async def partition_of(self, topic, key):
+        return 0
+
     async def start_offsets(self, partitions):
         return dict.fromkeys(partitions, 0)
 
@@ -66,17 +69,21 @@ class MemoryPublisher:
     def __init__(self, broker):
         self.is_lost = False
         self._broker = broker
+        self._ends = {}
         broker.holder = self
 
     @classmethod
     async def claim(cls, broker, partition):
         return cls(broker)
 
-    async def publish(self, key, values):
+    async def publish(self, records):
         self.is_lost = self._broker.holder is not self
-        for topic, value in {} if self.is_lost else values.items():
-            await self._broker.publish(topic, value, key)
+        for topic, key, value in [] if self.is_lost else records:
+            self._ends[topic] = (await self._broker.publish(topic, value, key)).offset + 1
         return not self.is_lost
+
+    def end_of(self, tp):
+        return self._ends.get(tp.topic, 0)
 
     async def until_visible(self):
         pass

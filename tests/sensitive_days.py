@@ -49,7 +49,7 @@ def caught(half, *, in_sittings=True):
                 events.append(event(text, user=f"{path.stem}{day}", at=at, **page))
                 subjects[event_id] = interest["subject"], title, text
     sensitive, harmless = Tally(), Tally()
-    for profile, _ in results(events, pipeline()):
+    for profile, *_ in results(events, pipeline()):
         for cluster in profile.clusters:
             pages = [subjects[page.event_id] for page in cluster.pages]
             is_harmless = sum(page[0] in HARMLESS for page in pages) * 2 > len(pages)

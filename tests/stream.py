@@ -171,8 +171,9 @@ class Stream:
 
     def run(self, events, emit="profiles"):
         path = write_events(self.folder / "for-run.jsonl", events)
-        return sorted(self.command("run", path, "--json", "--emit", emit).stdout.splitlines())
+        at = ["--at", "now"] * (emit == "current")
+        return sorted(self.command("run", path, "--json", "--emit", emit, *at).stdout.splitlines())
 
-    def settles_on(self, events):
-        expected = self.run(events)
-        eventually(lambda: self.last("profiles") == expected)
+    def settles_on(self, events, topic="profiles"):
+        expected = self.run(events, topic)
+        eventually(lambda: self.last(topic) == expected)

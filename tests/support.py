@@ -17,6 +17,7 @@ from storage.window.days import DayStore
 from streams.pool.day_jobs import results_of
 from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
+from streams.stages.current import current_record
 from streams.stages.day import read_day, stored
 from streams.stages.pipeline import Pipeline
 from streams.stages.preprocess import preprocess
@@ -87,6 +88,13 @@ def results(events, using=None):
     for each in events:
         store.put_page(stored(visit(each, using)))
     return [results_of(using, read_day(store, key)) for key in store.day_keys()]
+
+
+def current_of(events, using=None, at=None):
+    """One user's current record, from days that have not expired."""
+    using, days = using or default_pipeline(), results(events, using)
+    at = at or datetime.now(using.settings.day.timezone)
+    return current_record(using, [day.interests for day in days], at)[0]
 
 
 def profile(events, using=None):

@@ -36,6 +36,8 @@ class Interest(BaseModel):
     """The stems of its pages' main words, with weights whose squares add up to 1."""
     is_tragic: Annotated[bool, SkipJsonSchema()] = Field(default=False, exclude=True)
     """News of deaths or a disaster, which has no categories and gets no items."""
+    language: Annotated[str, SkipJsonSchema()] = Field(default="", exclude=True)
+    """That of most of its pages."""
 
 
 def user_categories(interests: Iterable[Interest]) -> list[Category]:

@@ -5,13 +5,12 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from storage.database import reopen_database
-from storage.results.records import KINDS
 
 
 def is_cache(path: Path) -> bool:
     """False if it has a library, or rows that `run --db` stored. If in doubt, false."""
     # `run` fills both tables, so either one can speak for the file.
-    for kind in KINDS:
+    for kind in ("profiles", "recommendations"):
         with suppress(sqlite3.DatabaseError), closing(reopen_database(path)) as database:
             if "library_documents" in database.table_names():
                 return False

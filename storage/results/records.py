@@ -1,4 +1,4 @@
-"""Published profiles and recommendations, the last of each for a user and day."""
+"""Published results, the last of each kind for a user and day."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -9,8 +9,8 @@ from sqlite_utils import Database
 
 from storage.window.pages import DayKey
 
-ResultKind = Literal["profiles", "recommendations"]
-KINDS: tuple[ResultKind, ...] = ("profiles", "recommendations")
+ResultKind = Literal["profiles", "recommendations", "day_interests"]
+KINDS: tuple[ResultKind, ...] = ("profiles", "recommendations", "day_interests")
 FIRST_DAY, LAST_DAY = "0001-01-01", "9999-12-31"
 _DAY_SECONDS = 86400
 

@@ -11,6 +11,7 @@ from storage.migrations import DAYS
 from storage.window.pages import DAY, DayKey, PageStore, StoredPage, intact
 
 _SELECT = "select user_id, day from days where"
+_STATE = "first_arrival, changed_offset, changed_at, is_open"
 # A request asks for the changes before it, and not for those that come while it is served.
 _REQUESTED = """select days.user_id, days.day from close_requests as request cross join days
     where request.user_id is null and is_open = 1 and opened_offset <= request.offset
@@ -66,10 +67,18 @@ class DayStore(PageStore):
     # Days
 
     def state(self, key: DayKey) -> DayState | None:
-        row = self._execute(
-            f"select first_arrival, changed_offset, changed_at, is_open from days where {DAY}", key
-        ).fetchone()
+        row = self._execute(f"select {_STATE} from days where {DAY}", key).fetchone()
         return DayState(*row) if row else None
+
+    def days_of(self, user_id: str, first_day: str) -> list[tuple[DayKey, DayState]]:
+        query = f"select day, {_STATE} from days where user_id = ? and day >= ? order by day"
+        rows = self._execute(query, [user_id, first_day])
+        return [(DayKey(user_id, day), DayState(*state)) for day, *state in rows]
+
+    def first_page_after(self, key: DayKey, time: float) -> float:
+        """Its time, or infinity."""
+        query = f"select ifnull(min(time), ?) from pages where {DAY} and time > ?"
+        return float(self._execute(query, [float("inf"), *key, time]).fetchone()[0])
 
     def open_day(self, key: DayKey, change: Position, arrival: float) -> None:
         self._execute(
@@ -150,7 +159,7 @@ class DayStore(PageStore):
         return intact(row[0]) if row else None
 
     def keep_full_day(self, key: DayKey, source: str, profile: bytes, interests: bytes) -> None:
-        """Likewise. Events past a day's limit change nothing in it but their count."""
+        """Likewise, with the profile. Here `source` names the pages themselves."""
         with self.transaction():
             values = [*key, source, profile, interests]
             self._execute("replace into full_days values (?, ?, ?, ?, ?)", values)
@@ -159,6 +168,9 @@ class DayStore(PageStore):
         query = f"select profile, interests from full_days where {DAY} and source = ?"
         row = self._execute(query, [*key, source]).fetchone()
         return (intact(row[0]), intact(row[1])) if row else None
+
+    def drop_full_day(self, key: DayKey) -> None:
+        self._execute(f"delete from full_days where {DAY}", key)
 
     # Requests
 

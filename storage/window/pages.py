@@ -61,13 +61,18 @@ class PageStore:
         )
         return cursor.rowcount > 0
 
-    def pages(self, key: DayKey, limit: int) -> tuple[list[bytes], int]:
+    def pages(self, key: DayKey, limit: int, until: float) -> tuple[list[bytes], int]:
         """The day's first pages by time and id, and the number of those past `limit`."""
-        rows = self._execute(f"select rowid from pages where {DAY} order by time, event_id", key)
-        ids = rows.fetchall()  # Sorting the pages themselves would copy them all.
+        # Sorting the pages themselves would copy them all.
+        query = f"select rowid from pages where {DAY} and time <= ? order by time, event_id"
+        ids = self._execute(query, [*key, until]).fetchall()
         read = "select page from pages where rowid = ?"
         pages = [intact(self._execute(read, row).fetchone()[0]) for row in ids[:limit]]
         return pages, len(ids) - len(pages)
+
+    def last_time(self) -> float | None:
+        last: float | None = self._execute("select max(time) from pages").fetchone()[0]
+        return last
 
     def day_keys(self) -> list[DayKey]:
         return self._keys("select distinct user_id, day from pages order by user_id, day")

@@ -18,7 +18,7 @@ from streams.installation.forgotten import Forgotten
 from streams.installation.settings import installed_settings
 from streams.kafka.broker import Broker, Span
 from streams.kafka.progress import worker_versions
-from streams.kafka.publisher import Publisher
+from streams.kafka.publisher import Outgoing, Publisher
 from streams.kafka.topics import OUTPUTS, create_topics, require_topic, segment_seconds
 from streams.proxies.spool import erase_spooled
 from streams.records.log import Forget, user_hash
@@ -98,11 +98,10 @@ async def _erase_on_stream(
     # 4. The record that outlives the mark, and the whole of `pages`.
     await forgotten.note_erasure(mark.user_hash, written.timestamp / 1000)
     delete_idle_caches(workers_folder(settings))
-    # 5. A worker that does not answer may wake with a result in hand. The broker will refuse it.
-    if not (
-        is_served := await _is_served(broker, written.topic_partition, written.offset, patience)
-    ):
-        await (await Publisher.claim(broker, partition)).close()
+    # 5. The owner erases the current record. If it does not answer, that is done in its place.
+    is_served = await _is_served(broker, written.topic_partition, written.offset, patience)
+    if not is_served:
+        await _erase_current(broker, partition, user_id)
     slack = timedelta(seconds=segment_seconds(settings) + _CHECK_SECONDS)
     start = datetime.now(settings.day.timezone).replace(microsecond=0) + slack
     return days, Erasure(
@@ -111,6 +110,20 @@ async def _erase_on_stream(
         pages_until=start + timedelta(settings.retention_days),
         caches_erased=is_served,
     )
+
+
+async def _erase_current(broker: Broker, partition: int, user_id: str) -> None:
+    """The claim has the broker refuse a worker that wakes with any result in hand.
+
+    If a worker takes the claim back first, it has read the mark and does this itself.
+    """
+    publisher = await Publisher.claim(broker, partition)
+    try:
+        if await user_data.current_record(broker, user_id):
+            await publisher.publish([Outgoing("current", user_id.encode(), None)])
+            await publisher.until_visible()
+    finally:
+        await publisher.close()
 
 
 async def _is_served(

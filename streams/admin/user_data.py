@@ -3,17 +3,28 @@
 import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any
 
-from streams.kafka.broker import Broker
+from aiokafka import TopicPartition
+
+from streams.kafka.broker import Broker, Span, Topic
 from streams.kafka.tail import tail
 from streams.records.log import Closed, Forget, Lost, Visit, decode_entry, user_hash
 
 
-async def results(
-    broker: Broker, topic: Literal["profiles", "recommendations"], user_id: str
-) -> dict[str, bytes]:
-    """The last record of each day that has one."""
+async def current_record(broker: Broker, user_id: str) -> bytes | None:
+    last = None
+    if await broker.has_topic("current"):
+        async with broker.read(await _partition_of(broker, "current", user_id)) as records:
+            async for record in records:
+                last = record.value if record.key == user_id.encode() else last
+    return last
+
+
+async def results(broker: Broker, topic: Topic, user_id: str) -> dict[str, bytes]:
+    """The last record of each day that has one. Topics of release 0.1 lack `interests`."""
+    if topic == "interests" and not await broker.has_topic(topic):
+        return {}
     last = {}
     async for key, value in tail(broker, topic):
         owner, _, day = (key or b"").rpartition(b"/")
@@ -25,9 +36,7 @@ async def results(
 async def log_entries(
     broker: Broker, user_id: str
 ) -> AsyncIterator[Visit | Lost | Closed | Forget]:
-    partition = await broker.partition_of("pages", user_id.encode())
-    spans = {tp: s for tp, s in (await broker.whole("pages")).items() if tp.partition == partition}
-    async with broker.read(spans) as records:
+    async with broker.read(await _partition_of(broker, "pages", user_id)) as records:
         async for record in records:
             if record.key in (None, user_id.encode()):
                 match decode_entry(record.value or b""):
@@ -59,3 +68,8 @@ async def raw_events(broker: Broker, user_id: str) -> AsyncIterator[dict[str, An
             named = event.get("user_id") if isinstance(event, dict) else None
             if named is not None and user_id in (str(named), str(named).removesuffix(".0")):
                 yield event
+
+
+async def _partition_of(broker: Broker, topic: Topic, user_id: str) -> dict[TopicPartition, Span]:
+    partition = await broker.partition_of(topic, user_id.encode())
+    return {tp: s for tp, s in (await broker.whole(topic)).items() if tp.partition == partition}

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,13 +20,16 @@ from streams.cli.options import (
     with_selection,
     with_settings,
 )
-from streams.cli.output.report import report
+from streams.cli.output.report import report, report_current
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
+from streams.errors import AshiatoError, Reject
 from streams.files.events import EventFiles
 from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
-from streams.run import Run
+from streams.records.times import parse_timestamp
+from streams.run import Run, merge_users
 from streams.settings import Settings
+from streams.stages.day import first_unexpired
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
@@ -34,9 +38,9 @@ if TYPE_CHECKING:
 
 _emit_option = click.option(
     "--emit",
-    type=click.Choice(["profiles", "recommendations"]),
+    type=click.Choice(["profiles", "recommendations", "current"]),
     default="profiles",
-    help="Print profiles (the default), or only what ad delivery gets.",
+    help="Print profiles (the default), what ad delivery gets for each day, or for each user.",
 )
 
 
@@ -44,6 +48,7 @@ _emit_option = click.option(
 @files_argument
 @json_option
 @_emit_option
+@click.option("--at", metavar="TIME", help="With --emit current: as of then, or `now`.")
 @db_option("Store the results in SQLite, for `ashiato web --db`.")
 @as_user_option
 @with_selection
@@ -53,6 +58,7 @@ def run(
     files: tuple[str, ...],
     as_json: bool,
     emit: str,
+    at: str | None,
     db: Path | None,
     as_user: str | None,
     selection: Selection,
@@ -70,6 +76,7 @@ def run(
     """
     from streams.results.retention import settle_retention
 
+    moment = _moment(at, emit, settings) if at is not None else None
     pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
     with (
@@ -87,9 +94,15 @@ def run(
                 store.put_catalog(pipeline.catalog.items)
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
-        # On a terminal, the results show the progress themselves.
-        with progress_bar("Clustering days", days, show=not sys.stdout.isatty()) as advance:
-            summary = report(job.results(), store, advance, as_json=as_json, emit=emit)
+        if store or emit != "current":
+            # On a terminal, the results show the progress themselves.
+            is_quiet = emit == "current" or not sys.stdout.isatty()
+            with progress_bar("Clustering days", days, show=is_quiet) as advance:
+                summary = report(job.results(), store, advance, as_json=as_json, emit=emit)
+        if store:
+            _store_current(pool, store, rejections)
+        if emit == "current":
+            summary = report_current(job.current(moment), as_json=as_json)
     if not as_json:
         note(f"{summary}{rejections.summary}." + (f" Stored in {db}." if db else ""))
     return rejections.status
@@ -115,26 +128,50 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     ensure_model(settings.meaning)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
-    with _database(path) as store:
+    with _database(path) as store, Pool(pipeline) as pool:
         if kafka:
             from streams.demo.through_kafka import through_kafka
 
             results = through_kafka(shown, lines, rejections)
         else:
-            with (
-                progress_bar("Reading pages", None),
-                Pool(pipeline) as pool,
-                closing(Run(pool, rejections)) as job,
-            ):
+            with progress_bar("Reading pages", None), closing(Run(pool, rejections)) as job:
                 job.read(lines, Selection())
                 results = list(job.results())
         store.delete(store.results.day_keys())
         store.set_retention(settings.retention_days)
         store.put_catalog(pipeline.catalog.items)
         summary = report(results, store, as_json=as_json, emit=emit)
+        _store_current(pool, store, rejections)
+        if emit == "current":
+            users = sorted({result.profile.user_id for result in results})
+            report_current(filter(None, map(store.current_record, users)), as_json=as_json)
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
     note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")
     return rejections.status
+
+
+def _moment(given: str, emit: str, settings: Settings) -> datetime:
+    if emit != "current":
+        raise AshiatoError("--at goes with --emit current: to choose days, use --from and --to")
+    if given.strip().lower() == "now":
+        return datetime.now(settings.day.timezone)
+    try:
+        moment = parse_timestamp(given, settings.day.timezone)
+    except ValueError:
+        moment = None
+    if moment is None or not 1970 < moment.year < 9000:
+        raise AshiatoError(f"--at {given!r} is not a time like 2026-04-01T21:00:00+09:00")
+    return moment
+
+
+def _store_current(pool: Pool, store: "ResultsDatabase", reject: Reject) -> None:
+    """For the users whose days have changed. Without a catalog, the days keep their own items."""
+    settings = pool.pipeline.settings
+    if settings.catalog:
+        now = datetime.now(settings.day.timezone)
+        users = store.lacking_current(str(first_unexpired(settings, now)))
+        for record, holds_until in merge_users(pool, users, now, reject):
+            store.put_current(record, holds_until, is_followed=False)
 
 
 @contextmanager

@@ -22,6 +22,8 @@ _NOUNS = {
     "pages": "page",
     "profiles": "profile",
     "recommendations": "recommendation",
+    "interests": "day of interests",
+    "current": "current record",
     "failed": "failure",
 }
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from streams.admin.erasure import Erasure
 
 _DB = db_option("Work on this file alone.")
+_DAY_RECORDS = ("profile", "recommendation", "interests")
 
 
 @click.command(short_help="Erase all that is held on a user.")
@@ -99,9 +100,11 @@ async def export(settings: Settings, user: str, db: Path | None) -> None:
         show("spool", "event", json.loads(event))
     for path in paths:
         with closing(ResultsDatabase.open(path)) as database, decoding():
-            for kind in KINDS:
+            for kind, name in zip(KINDS, _DAY_RECORDS, strict=True):
                 for record in database.results.records(kind, user):
-                    show(path.name, kind.removesuffix("s"), json.loads(record))
+                    show(path.name, name, json.loads(record))
+            if current := database.current.get(user):
+                show(path.name, "current", json.loads(current))
     note(f"{counted(count, 'record')}." if count else "Nothing is held under this id.")
 
 
@@ -116,9 +119,11 @@ async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[
             yield broker.name("browse"), "event", event
         async for entry in user_data.log_entries(broker, user):
             yield broker.name("pages"), entry.kind, entry.model_dump(mode="json")
-        for topic in OUTPUTS:
+        for topic, name in zip(OUTPUTS, _DAY_RECORDS, strict=True):
             for record in (await user_data.results(broker, topic, user)).values():
-                yield broker.name(topic), topic.removesuffix("s"), json.loads(record)
+                yield broker.name(topic), name, json.loads(record)
+        if current := await user_data.current_record(broker, user):
+            yield broker.name("current"), "current", json.loads(current)
         forgotten = await Forgotten.read(broker)
         if forgotten.is_blocked(user):
             yield broker.name("blocked"), "block", {}

@@ -43,7 +43,7 @@ async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) 
 def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> None:
     """Print a topic from its start to its present end.
 
-    TOPIC is profiles, recommendations, failed or browse, or an internal one. A day that was
+    TOPIC is current, profiles, recommendations, failed or browse, or an internal one. What was
     published several times may stand several times; its last record counts.
     """
     from streams.cli.output.messages import print_message

@@ -1,24 +1,37 @@
 """The sample through the agents, on a broker that lives as long as the demo."""
 
 import asyncio
+import json
 import logging
+import time
 from collections.abc import Iterable
+from contextlib import aclosing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from streams.admin.close import close_days
+from streams.admin.requests import while_workers_run
 from streams.admin.send import send
 from streams.errors import Reject
 from streams.files.lines import Line
 from streams.kafka.broker import Broker, Topic, connect
 from streams.kafka.local.broker import local_broker
 from streams.kafka.tail import tail
-from streams.kafka.topics import create_topics
-from streams.records.results import DayResult, Profile, Recommendation
+from streams.kafka.topics import OUTPUTS, create_topics
+from streams.records.results import (
+    ClusterPage,
+    CurrentRecord,
+    DayInterests,
+    DayResult,
+    Profile,
+    Recommendation,
+)
 from streams.settings import KafkaSettings, MetricsSettings, Settings
 from streams.worker.supervisor import worker_process
 
 log = logging.getLogger(__name__)
+
+_VISITOR = "visitor"
 
 
 def through_kafka(given: Settings, lines: Iterable[Line], reject: Reject) -> list[DayResult]:
@@ -32,23 +45,54 @@ def through_kafka(given: Settings, lines: Iterable[Line], reject: Reject) -> lis
         settings = given.model_copy(update=own)
         log.info("Starting a worker on %s", kafka.bootstrap)
         with worker_process(settings, logging.WARNING):
-            return asyncio.run(_drive(settings, lines, reject))
+            return asyncio.run(_drive(settings, list(lines), reject))
 
 
-async def _drive(settings: Settings, lines: Iterable[Line], reject: Reject) -> list[DayResult]:
+async def _drive(settings: Settings, lines: list[Line], reject: Reject) -> list[DayResult]:
     async with connect(settings.kafka) as broker:
         await create_topics(broker, settings)
         log.info("Sent %d events; closing their days", await send(broker, settings, lines, reject))
         await close_days(broker, None)
-        profiles = await _last_values(broker, "profiles")
-        recommendations = await _last_values(broker, "recommendations")
-    return [
-        DayResult(
-            Profile.model_validate_json(profiles[key]),
-            Recommendation.model_validate_json(recommendations[key]),
-        )
-        for key in sorted(profiles)
+        profiles, recommendations, interests = [await _last_values(broker, t) for t in OUTPUTS]
+        results = [
+            DayResult(
+                Profile.model_validate_json(profiles[key]),
+                Recommendation.model_validate_json(recommendations[key]),
+                DayInterests.model_validate_json(interests[key]),
+            )
+            for key in sorted(profiles)
+        ]
+        if settings.live.enabled and (page := _page_with_an_ad(results)):
+            await while_workers_run(broker, _show_live(broker, lines, page))
+    return results
+
+
+def _page_with_an_ad(results: list[DayResult]) -> ClusterPage | None:
+    offers = [
+        (item.score / cluster.weight, cluster.pages[0])
+        for profile, recommendation, _ in results
+        for cluster in profile.clusters
+        for item in recommendation.items
+        if item.interest == cluster.label and cluster.pages[0].url
     ]
+    return max(offers, key=lambda offer: offer[0])[1] if offers else None
+
+
+async def _show_live(broker: Broker, lines: list[Line], page: ClusterPage) -> None:
+    event = next(event for _, raw in lines if (event := json.loads(raw))["url"] == page.url)
+    log.info("A new user now reads: %s", page.title)
+    started = time.time()
+    event |= {"user_id": _VISITOR, "timestamp": started}
+    await broker.publish("browse", json.dumps(event).encode())
+    async with aclosing(tail(broker, "current", follow=True)) as messages:
+        value = await anext(value async for key, value in messages if key == _VISITOR.encode())
+    record = CurrentRecord.model_validate_json(value or b"")
+    log.info(
+        "%.1f s later, `current` has their interest (%s) and its ad: %s",
+        time.time() - started,
+        ", ".join(interest.label for interest in record.interests),
+        record.items[0].title if record.items else "none",
+    )
 
 
 async def _last_values(broker: Broker, topic: Topic) -> dict[bytes, bytes]:

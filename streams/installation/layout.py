@@ -40,6 +40,11 @@ async def check_layout(broker: Broker, settings: Settings) -> None:
             held = f"the topics hold days of {census.timezone}"
             raise _would_split(f"day.timezone is {settings.day.timezone}, but {held}")
         await check_counts(broker, census.partitions)
+    if await broker.has_topic("current") and len(await broker.partitions("current")) != len(spans):
+        raise AshiatoError(
+            f"the topic {broker.name('current')} needs {len(spans)} partitions, as pages has: "
+            "delete it, and a worker makes it anew and fills it"
+        )
 
 
 async def check_counts(broker: Broker, before: dict[KeyedTopic, int]) -> None:

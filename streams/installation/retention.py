@@ -9,7 +9,7 @@ from streams.settings import MAX_DAYS, Settings
 
 _TOPICS: dict[str, tuple[Topic, ...]] = {
     "raw_retention_days": ("browse",),
-    "retention_days": ("pages", *OUTPUTS, "failed"),
+    "retention_days": ("pages", *OUTPUTS, "current", "failed"),
 }
 
 

@@ -21,6 +21,8 @@ Topic = Literal[
     "pages",
     "profiles",
     "recommendations",
+    "current",
+    "interests",
     "failed",
     "settings",
     "catalog",

@@ -1,4 +1,4 @@
-"""Publishes the days of one `pages` partition, unless someone else has claimed it since.
+"""Publishes the results of one `pages` partition, unless someone else has claimed it since.
 
 A claim is a Kafka transactional id. Making one has the broker refuse all earlier holders, so a
 worker that slept through a takeover or an erasure cannot publish what it had worked out before.
@@ -7,9 +7,9 @@ Whoever claims first, and then reads the log to its end, publishes nothing stale
 
 import asyncio
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
-from typing import Self
+from typing import NamedTuple, Self
 
 from aiokafka import AIOKafkaProducer, TopicPartition
 from aiokafka.errors import IllegalOperation, KafkaError, MessageSizeTooLargeError
@@ -27,6 +27,12 @@ _TRANSACTION_SECONDS = 30
 _REFUSALS = (KafkaError, TimeoutError, IllegalOperation, AssertionError)
 
 
+class Outgoing(NamedTuple):
+    topic: Topic
+    key: bytes
+    value: bytes | None
+
+
 class Publisher:
     def __init__(self, broker: Broker, producer: AIOKafkaProducer, life: AsyncExitStack) -> None:
         self.is_lost = False
@@ -34,7 +40,7 @@ class Publisher:
         self._broker = broker
         self._producer = producer
         self._lock = asyncio.Lock()
-        self._waiting: list[tuple[Topic, bytes | None, bytes]] = []
+        self._waiting: list[Outgoing] = []
         self._written: dict[TopicPartition, int] = {}
 
     @classmethod
@@ -55,21 +61,26 @@ class Publisher:
                 "transaction.state.log.replication.factor and transaction.state.log.min.isr"
             ) from None
 
-    async def publish(self, key: bytes, values: Mapping[Topic, bytes | None]) -> bool:
-        """False if the claim is lost. Days that come during a transaction share the next one."""
-        self._waiting += [(topic, value, key) for topic, value in values.items()]
+    async def publish(self, outgoing: Iterable[Outgoing]) -> bool:
+        """False if the claim is lost. Records that come during a transaction share the next one."""
+        self._waiting += outgoing
         async with self._lock:
             records, self._waiting = self._waiting, []
             if records and not self.is_lost:
-                self.is_lost = True  # Unless it goes well
                 try:
                     await asyncio.wait_for(self._commit(records), _TRANSACTION_SECONDS)
-                    self.is_lost = False
-                except MessageSizeTooLargeError:
-                    raise
-                except _REFUSALS as error:
+                except BaseException as error:
+                    self.is_lost = True  # The transaction is left open, whatever the cause.
+                    if isinstance(error, MessageSizeTooLargeError) or not isinstance(
+                        error, _REFUSALS
+                    ):
+                        raise
                     log.warning("The broker refused results", extra=fields(cause=repr(error)))
             return not self.is_lost
+
+    def end_of(self, tp: TopicPartition) -> int:
+        """Past the last record that it has written there, and the end of that transaction."""
+        return self._written.get(tp, -2) + 2
 
     async def until_visible(self) -> None:
         """Consumers see a transaction a moment after its end, and only after all earlier ones."""
@@ -79,14 +90,14 @@ class Publisher:
         ):
             await asyncio.sleep(0.05)
 
-    async def _commit(self, records: list[tuple[Topic, bytes | None, bytes]]) -> None:
+    async def _commit(self, records: list[Outgoing]) -> None:
         broker, producer = self._broker, self._producer
         await producer.begin_transaction()
         sent = [
             await producer.send(
                 broker.name(topic), value, key, await broker.partition_of(topic, key)
             )
-            for topic, value, key in records
+            for topic, key, value in records
         ]
         written = await asyncio.gather(*sent)
         await producer.commit_transaction()

@@ -1,6 +1,6 @@
 """Reads a topic from its start."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
 from streams.kafka.broker import Broker, Span, Topic
@@ -13,7 +13,9 @@ class Message(NamedTuple):
     """None for a tombstone."""
 
 
-async def tail(broker: Broker, topic: Topic, *, follow: bool = False) -> AsyncIterator[Message]:
+async def tail(
+    broker: Broker, topic: Topic, *, follow: bool = False
+) -> AsyncGenerator[Message, None]:
     """Up to the present end, or with `follow` for ever. Records of one key come in order."""
     await require_topic(broker, topic)
     spans = await broker.whole(topic)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from aiokafka.admin import NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
@@ -17,7 +17,8 @@ from streams.settings import Settings
 
 log = logging.getLogger(__name__)
 
-OUTPUTS: tuple[Literal["profiles", "recommendations"], ...] = ("profiles", "recommendations")
+OUTPUTS: tuple[Topic, ...] = ("profiles", "recommendations", "interests")
+"""Keyed by user and day."""
 TABLES: tuple[Topic, ...] = ("settings", "catalog", "blocked", "erased")
 """Compacted, and kept for good."""
 _DAY_MS = 86_400_000
@@ -57,8 +58,8 @@ def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
     return {
         "browse": kept | events,
         "pages": kept,
-        "profiles": results,
-        "recommendations": results,
+        **dict.fromkeys(OUTPUTS, results),
+        "current": results,
         "failed": kept,
         **dict.fromkeys(TABLES, table | {"cleanup.policy": "compact"}),
     }
@@ -71,10 +72,13 @@ async def create_topics(broker: Broker, settings: Settings) -> None:
     partitions = settings.kafka.partitions
     if not settings.was_given("kafka.partitions") and broker.name("profiles") in existing:
         partitions = await broker.partition_count("profiles")
+    counts = dict.fromkeys(("failed", *TABLES), 1)
+    if broker.name("pages") in existing:
+        counts["current"] = await broker.partition_count("pages")
     missing = [
         NewTopic(
             broker.name(topic),
-            1 if topic in ("failed", *TABLES) else partitions,
+            counts.get(topic, partitions),
             settings.kafka.replicas or -1,
             replica_assignments=None if settings.kafka.replicas else {},
             topic_configs=config,

@@ -1,10 +1,13 @@
 """The pool's jobs on whole days. Only its processes import what the jobs need."""
 
 import time
+from collections.abc import Sequence
+from datetime import datetime
 from typing import NamedTuple
 
-from streams.records.results import DayResult, Profile
-from streams.stages.day import Day, DayInterests
+from storage.window.pages import DayKey
+from streams.records.results import DayInterests, DayResult, Profile
+from streams.stages.day import Day
 from streams.stages.limits import cpu_limit
 from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import recommend
@@ -12,39 +15,71 @@ from streams.stages.recommend import recommend
 DAY_CPU_SECONDS = 900
 
 
-class Encoded(NamedTuple):
-    """What the closer passes on as it is. As objects, it would take longer to cross the pipe."""
+class Clustered(NamedTuple):
+    """Encoded, as is all that a worker gets: objects would take longer to cross the pipe."""
 
-    profile: bytes | None
+    profile: bytes
+    interests: bytes
+    """With these, matching and merging can do without the pages."""
+
+
+class Encoded(NamedTuple):
+    clustered: Clustered | None
     recommendation: bytes
     catalog_version: str | None
-    interests: bytes
-    """With these, `match_again` can do without the pages."""
     cpu_seconds: float = 0
+
+
+class Merged(NamedTuple):
+    record: bytes
+    holds_until: float
+    clustered: dict[DayKey, Clustered]
+    """Of the days that came as pages."""
 
 
 def results_of(pipeline: Pipeline, day: Day) -> DayResult:
     profile, interests = _profile(pipeline, day)
-    return DayResult(profile, recommend(pipeline, interests))
+    return DayResult(profile, recommend(pipeline, interests), interests)
 
 
 def cluster_day(pipeline: Pipeline, day: Day) -> Encoded:
     start = time.process_time()
-    profile, interests = _profile(pipeline, day)
+    clustered = _clustered(pipeline, day)
     seconds = time.process_time() - start
-    encoded = match_again(pipeline, interests.encode())
-    return encoded._replace(profile=profile.encode(), cpu_seconds=seconds)
+    encoded = match_again(pipeline, clustered.interests)
+    return encoded._replace(clustered=clustered, cpu_seconds=seconds)
 
 
-def count_again(pipeline: Pipeline, profile: bytes, interests: bytes, dropped: int) -> Encoded:
-    """For a day whose only new events lie past its limit."""
-    counted = Profile.model_validate_json(profile).model_copy(update={"dropped": dropped})
-    return match_again(pipeline, interests)._replace(profile=counted.encode())
+def count_again(pipeline: Pipeline, clustered: Clustered, dropped: int) -> Encoded:
+    """For a day whose only new events, if any, lie past its limit."""
+    profile, interests = clustered
+    if dropped:
+        profile = (
+            Profile.model_validate_json(profile).model_copy(update={"dropped": dropped}).encode()
+        )
+    return match_again(pipeline, interests)._replace(clustered=Clustered(profile, interests))
 
 
 def match_again(pipeline: Pipeline, interests: bytes) -> Encoded:
     recommendation = recommend(pipeline, DayInterests.model_validate_json(interests))
-    return Encoded(None, recommendation.encode(), pipeline.catalog.version, interests)
+    return Encoded(None, recommendation.encode(), pipeline.catalog.version)
+
+
+def merge_user(pipeline: Pipeline, days: Sequence[bytes | Day], at: datetime) -> Merged:
+    """The current record, from each day's interests or else its pages."""
+    from streams.stages.current import current_record
+
+    clustered = {day.key: _clustered(pipeline, day) for day in days if isinstance(day, Day)}
+    encoded = (clustered[day.key].interests if isinstance(day, Day) else day for day in days)
+    record, holds_until = current_record(
+        pipeline, list(map(DayInterests.model_validate_json, encoded)), at
+    )
+    return Merged(record.encode(), holds_until.timestamp(), clustered)
+
+
+def _clustered(pipeline: Pipeline, day: Day) -> Clustered:
+    profile, interests = _profile(pipeline, day)
+    return Clustered(profile.encode(), interests.encode())
 
 
 def _profile(pipeline: Pipeline, day: Day) -> tuple[Profile, DayInterests]:

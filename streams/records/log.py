@@ -26,7 +26,7 @@ class Page(Record):
     reading: Reading
 
 
-KeyedTopic = Literal["pages", "profiles", "recommendations"]
+KeyedTopic = Literal["pages", "profiles", "recommendations", "interests", "current"]
 Offset = Annotated[int, Field(ge=-1, lt=2**62)]
 Date = Annotated[date, Field(gt=date(1900, 1, 1), lt=date(9000, 1, 1))]
 

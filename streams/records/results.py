@@ -1,5 +1,6 @@
 """The public output."""
 
+import json
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
@@ -83,6 +84,46 @@ class Recommendation(_DayRecord):
     items: list[RecommendedItem]
 
 
+class DayInterests(Versioned):
+    """All that matching and merging need of a day. Nothing sensitive gets this far."""
+
+    user_id: str
+    day: date
+    revision: int
+    pages: int
+    """The number of distinct ones, of which the interests' weights are shares."""
+    newest: datetime
+    interests: list[Interest]
+
+    @property
+    def key(self) -> bytes:
+        return f"{self.user_id}/{self.day}".encode()
+
+    def encode(self) -> bytes:
+        """With the fields that no public record has."""
+        fields = self.model_dump(mode="json", exclude={"interests"}) | {"interests": self.interests}
+        return json.dumps(fields, default=vars, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+class CurrentInterest(Interest):
+    weight: float = Field(description="By its pages and their age. A user's add up to less than 1.")
+    first_day: date
+    last_day: date
+    days: int = Field(description="The number of days on which the user had it.")
+
+
+class CurrentRecord(Versioned):
+    """A user's unexpired days, merged for ad delivery. It holds no browsed URL or title."""
+
+    user_id: str
+    as_of: datetime = Field(description="The time of the newest page in it.")
+    expires_at: datetime = Field(description="When the newest day expires.")
+    settings_version: str = Field(description="A hash of the release and settings behind this.")
+    interests: list[CurrentInterest] = Field(description="Heaviest first.")
+    categories: list[Category] = Field(description="Of all those interests, heaviest first.")
+    items: list[RecommendedItem] = Field(description="Those that are live, best first.")
+
+
 class Failure(Record):
     """An event that was rejected or lost, by its place in the log."""
 
@@ -100,3 +141,4 @@ class Failure(Record):
 class DayResult(NamedTuple):
     profile: Profile
     recommendation: Recommendation
+    interests: DayInterests

@@ -8,13 +8,15 @@ import sys
 from pathlib import Path
 
 from streams.records.event import Event
-from streams.records.results import Failure, Profile, Recommendation
+from streams.records.results import CurrentRecord, Failure, Profile, Recommendation
 
 
 def schema_files() -> dict[str, str]:
     schemas = {"event": Event.model_json_schema()} | {
-        record.__name__.lower(): record.model_json_schema(mode="serialization")
-        for record in (Profile, Recommendation, Failure)
+        record.__name__.removesuffix("Record").lower(): record.model_json_schema(
+            mode="serialization"
+        )
+        for record in (Profile, Recommendation, CurrentRecord, Failure)
     }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {

@@ -1,72 +1,93 @@
-"""A user's unexpired days as one recommendation."""
+"""What the API says of a user now."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from clustering.interests.interest import Interest, user_categories
+from clustering.interests.interest import user_categories
 from clustering.meaning.taxonomy import Category, audience_ids
-from streams.records.results import RecommendedItem
+from streams.records.results import CurrentInterest, CurrentRecord, RecommendedItem
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
+from streams.stages.merge import merge_days
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST
 
-_DAILY_DECAY = 0.7
 _KEYWORDS_EACH = 3
-# Workers may run with a longer recommendations.ttl_days than this process was told.
+# The days may have been stored under a longer recommendations.ttl_days than this process was told.
 _MIN_DAYS_READ = 60
 
 
 class Current(BaseModel):
-    """Each day counts 0.7 times as much as the next, and what recurs adds up."""
+    """The unexpired days, merged."""
 
     user_id: str
-    interests: list[Interest] = Field(description="Heaviest first. Weights add up to at most 1.")
+    as_of: datetime | None = Field(description="The time of the newest page in it, if known.")
+    interests: list[CurrentInterest] = Field(description="Heaviest first.")
     categories: list[Category] = Field(description="Of all the interests, heaviest first.")
     items: list[RecommendedItem] = Field(description="Those that are live now, best first.")
 
 
+_Parts = tuple[list[CurrentInterest], list[RecommendedItem]]
+
+
 def current(database: ResultsDatabase, settings: Settings, user_id: str, limit: int) -> Current:
-    now = datetime.now(settings.day.timezone)
-    first = str(now.date() - timedelta(max(_MIN_DAYS_READ, settings.recommendations.ttl_days + 1)))
-    days = [day for day in database.recommendations(user_id, first) if day.expires_at > now]
-    themes = {
-        (day, interest.label): interest.theme
-        for day, interest in database.panel.interests(
-            user_id, first, str(now.date() + timedelta(2))
-        )
-    }
-    shares = [_DAILY_DECAY ** (days[-1].day - day.day).days for day in days]
-
-    # The days come oldest first, so the newest gives the words.
-    interests: dict[int | str, Interest] = {}
-    items: dict[str, tuple[int | str, RecommendedItem]] = {}
-    for day, share in zip(days, (share / sum(shares) for share in shares), strict=True):
-        for interest in day.interests:
-            theme = themes.get((str(day.day), interest.label), interest.label)
-            weight = interest.weight * share + (
-                interests[theme].weight if theme in interests else 0
-            )
-            interests[theme] = interest.model_copy(update={"weight": round(weight, 6)})
-        for item in day.items:
-            theme = themes.get((str(day.day), item.interest), item.interest)
-            score = item.score * share + (items[item.id][1].score if item.id in items else 0)
-            items[item.id] = theme, item.model_copy(update={"score": round(score, 6)})
-
-    chosen, taken = [], Counter[int | str]()
-    for theme, item in sorted(items.values(), key=lambda each: -each[1].score):
-        is_live = (item.start or now) <= now and (item.end is None or now < item.end)
-        if is_live and taken[theme] < MAX_ITEMS_PER_INTEREST:
-            taken[theme] += 1
-            label = interests[theme].label if theme in interests else item.interest
-            chosen.append(item.model_copy(update={"interest": label}))
-    heaviest = sorted(interests.values(), key=lambda interest: -interest.weight)
-    categories = user_categories(heaviest)[:limit]
+    now = datetime.now(UTC)
+    if record := database.current_record(user_id):
+        interests, items = _unexpired(record, now)
+    else:
+        interests, items = _of_stored_days(database, settings, user_id, now)
     return Current(
-        user_id=user_id, interests=heaviest[:limit], categories=categories, items=chosen[:limit]
+        user_id=user_id,
+        as_of=record.as_of if record else None,
+        interests=interests[:limit],
+        categories=user_categories(interests)[:limit],
+        items=items[:limit],
     )
+
+
+def _unexpired(record: CurrentRecord, now: datetime) -> _Parts:
+    """Time passes also while no worker runs."""
+    newest = record.as_of.date()
+    interests = [
+        each for each in record.interests if now < record.expires_at - (newest - each.last_day)
+    ]
+    labels = {each.label for each in interests}
+    return interests, [i for i in record.items if i.interest in labels and _is_live(i, now)]
+
+
+def _of_stored_days(
+    database: ResultsDatabase, settings: Settings, user_id: str, now: datetime
+) -> _Parts:
+    """Without a record, the items are those of the days' recommendations."""
+    first = now.date() - timedelta(max(_MIN_DAYS_READ, settings.recommendations.ttl_days + 2))
+    days = {d.day: d for d in database.recommendations(user_id, str(first)) if d.expires_at > now}
+    stored = database.day_interests(user_id, str(min(days, default=date.max)))
+    strands = merge_days([each for each in stored if each.day in days])
+    offers = [
+        item.model_copy(
+            update={
+                "interest": merged.label,
+                "score": round(merged.weight * min(1, item.score / part.weight), 6),
+            }
+        )
+        for merged, parts in strands
+        for day, part in parts
+        for item in days[day].items
+        if item.interest == part.label and _is_live(item, now)
+    ]
+    items: dict[str, RecommendedItem] = {}
+    taken = Counter[str]()
+    for item in sorted(offers, key=lambda item: -item.score):
+        if item.id not in items and taken[item.interest] < MAX_ITEMS_PER_INTEREST:
+            items[item.id] = item
+            taken[item.interest] += 1
+    return [strand.interest for strand in strands], list(items.values())
+
+
+def _is_live(item: RecommendedItem, now: datetime) -> bool:
+    return (item.start or now) <= now and (item.end is None or now < item.end)
 
 
 class Segment(BaseModel):

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from typing import Self
@@ -14,16 +15,25 @@ from clustering.interests.themes import SAME_THEME, Vector, closeness, fold, vec
 from storage.database import open_database, reopen_database, scrub
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, decoding
 from storage.migrations import RESULTS
+from storage.results.current import CurrentStore
 from storage.results.panel import PanelInterest, PanelStore
 from storage.results.records import KINDS, LAST_DAY, ResultKind, ResultStore
 from storage.results.themes import ThemeStore, ThemeTerm
 from storage.window.pages import DayKey
 from streams.catalog.items import Item
-from streams.records.results import Profile, Recommendation
+from streams.records.results import CurrentRecord, DayInterests, Profile, Recommendation
 
 _SEARCHED_TERMS = 4
 _UNSCRUBBED = "first deletion since the file was written anew"
 
+_STORED_BY_RUN = "user_id = ? and not is_followed"
+
+DayRecord = Profile | Recommendation | DayInterests
+MODELS: dict[ResultKind, type[DayRecord]] = {
+    "profiles": Profile,
+    "recommendations": Recommendation,
+    "day_interests": DayInterests,
+}
 Keywords = list[tuple[str, float]]
 
 
@@ -31,6 +41,7 @@ class ResultsDatabase:
     def __init__(self, database: Database) -> None:
         self.database = database
         self.results = ResultStore(database)
+        self.current = CurrentStore(database)
         self.panel = PanelStore(database)
         self.themes = ThemeStore(database)
 
@@ -46,14 +57,38 @@ class ResultsDatabase:
     def close(self) -> None:
         self.database.close()
 
-    def put(self, record: Profile | Recommendation, at: float | None = None) -> None:
+    def put(self, record: DayRecord, at: float | None = None) -> None:
         """In place of any earlier record of the day. `at` is when it reached its topic."""
         key = DayKey(record.user_id, str(record.day))
-        kind: ResultKind = "profiles" if isinstance(record, Profile) else "recommendations"
+        kind = next(kind for kind in KINDS if isinstance(record, MODELS[kind]))
         with self.results.transaction():
             self.results.put(kind, key, record.revision, record.encode().decode(), at)
             if isinstance(record, Recommendation):
                 self._count(key, record)
+                self.current.delete(_STORED_BY_RUN, key.user_id)
+
+    def put_current(self, record: CurrentRecord, holds_until: float, *, is_followed: bool) -> None:
+        day, encoded = str(record.as_of.date()), record.encode().decode()
+        with self.results.transaction():
+            self.current.put(record.user_id, day, holds_until, encoded, is_followed=is_followed)
+
+    def current_record(self, user_id: str) -> CurrentRecord | None:
+        record = self.current.get(user_id, time.time())
+        with decoding():
+            return CurrentRecord.model_validate_json(record) if record else None
+
+    def lacking_current(self, first: str) -> Iterator[tuple[str, list[bytes]]]:
+        """Users without a current record, with their days' interests if all of those are stored."""
+        for user_id in sorted({key.user_id for key in self.results.day_keys("day >= ?", first)}):
+            days = self.results.records("day_interests", user_id, first)
+            is_whole = len(days) == sum(day >= first for day in self.results.days(user_id))
+            if is_whole and not self.current.get(user_id):
+                yield user_id, [day.encode() for day in days]
+
+    def delete_current(self, condition: str, *values: object) -> None:
+        with self.results.transaction():
+            if self.current.delete(condition, *values):
+                self._note_deletion()
 
     def profiles(self, user_id: str, first: str, last: str, limit: int = -1) -> list[Profile]:
         records = self.results.records("profiles", user_id, first, last, limit)
@@ -67,6 +102,16 @@ class ResultsDatabase:
         with decoding():
             return [Recommendation.model_validate_json(record) for record in records]
 
+    def day_interests(self, user_id: str, first: str, last: str = LAST_DAY) -> list[DayInterests]:
+        """In order of day. For a day of release 0.1, its recommendation has to tell them."""
+        records = self.results.records("day_interests", user_id, first, last)
+        with decoding():
+            days = {each.day: each for each in map(DayInterests.model_validate_json, records)}
+        if len(days) < sum(first <= day <= last for day in self.results.days(user_id)):
+            for each in self.recommendations(user_id, first, last):
+                days.setdefault(each.day, _interests_of(each))
+        return [days[day] for day in sorted(days)]
+
     def put_catalog(self, items: Iterable[Item]) -> None:
         with self.results.transaction():
             self.panel.put_items(((item.id, item.title) for item in items), only=True)
@@ -79,8 +124,8 @@ class ResultsDatabase:
                     continue
                 if "recommendations" in kinds:
                     self._count(key, None)
-                if self.unscrubbed_since is None:
-                    self.results.set_moment(_UNSCRUBBED, time.time())
+                self.current.delete(_STORED_BY_RUN, key.user_id)
+                self._note_deletion()
 
     def days_lost_to(self, retention_days: float) -> int:
         """How many days of `run --db` it would delete that the file's own retention keeps."""
@@ -99,12 +144,14 @@ class ResultsDatabase:
             days = self.results.retention_days(is_followed=is_followed)
             keys += self.results.older_than(days, is_followed=is_followed)
         self.delete(keys)
+        self.delete_current("holds_until <= ?", time.time())
         return len(keys)
 
     def forget(self, user_id: str) -> list[str]:
         """Leave no trace of the user in the file, and return the days that it had."""
         keys = self.results.day_keys("user_id = ?", user_id)
         self.delete(keys)
+        self.delete_current("user_id = ?", user_id)
         try:
             self.scrub()
         except (sqlite3.DatabaseError, StorageError) as error:
@@ -123,6 +170,10 @@ class ResultsDatabase:
             scrub(self.database)
             with self.results.transaction():
                 self.results.set_moment(_UNSCRUBBED, None)
+
+    def _note_deletion(self) -> None:
+        if self.unscrubbed_since is None:
+            self.results.set_moment(_UNSCRUBBED, time.time())
 
     def _count(self, key: DayKey, recommendation: Recommendation | None) -> None:
         """An interest that is as it was stays in its theme."""
@@ -159,6 +210,17 @@ class ResultsDatabase:
         scores = {theme: closeness(own, _vector(each)) for theme, each in candidates.items()}
         best = max(scores, key=scores.__getitem__, default=None)
         return best if best is not None and scores[best] >= SAME_THEME else None
+
+
+def _interests_of(day: Recommendation) -> DayInterests:
+    return DayInterests(
+        user_id=day.user_id,
+        day=day.day,
+        revision=day.revision,
+        pages=day.revision,
+        newest=datetime.combine(day.day, datetime.max.time(), day.expires_at.tzinfo),
+        interests=day.interests,
+    )
 
 
 def _theme_terms(label: str, keywords: Keywords) -> list[ThemeTerm]:

@@ -6,24 +6,29 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from math import inf
 from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
 
-from storage.results.records import KINDS, ResultKind
+from storage.results.records import KINDS
 from storage.window.pages import DayKey
-from streams.kafka.broker import Broker, Span
+from streams.kafka.broker import Broker, Span, Topic
+from streams.kafka.topics import OUTPUTS
 from streams.logs import fields
 from streams.records.digest import digest
-from streams.records.results import Profile, Recommendation
-from streams.results.database import ResultsDatabase
+from streams.records.results import CurrentRecord, DayInterests, Profile, Recommendation
+from streams.results.database import DayRecord, ResultsDatabase
 
 log = logging.getLogger(__name__)
 
-MODELS: dict[ResultKind, type[Profile | Recommendation]] = {
+MODELS: dict[Topic, type[DayRecord | CurrentRecord]] = {
     "profiles": Profile,
     "recommendations": Recommendation,
+    "interests": DayInterests,
+    "current": CurrentRecord,
 }
+_KINDS = dict(zip(OUTPUTS, KINDS, strict=True))
 _TICK_SECONDS = 0.25
 _BATCH_RECORDS = 200
 # Kafka keeps a tombstone for a day. After a longer absence, one may have been missed.
@@ -39,6 +44,7 @@ class Follower:
     def __init__(self, broker: Broker, database: ResultsDatabase, write: Write) -> None:
         self._broker, self._database, self._write = broker, database, write
         self._results = database.results
+        self._topics = {broker.name(topic): topic for topic in MODELS}
         self._reader = digest(*(model.model_json_schema() for model in MODELS.values()))
         """Changes with the records that this release can read."""
 
@@ -84,10 +90,11 @@ class Follower:
         """What `run --db` stored stays."""
         with self._results.transaction():
             self._database.delete(self._results.day_keys("is_followed"))
+            self._database.delete_current("is_followed")
             self._results.clear_positions()
 
     async def _ends(self) -> dict[TopicPartition, int]:
-        partitions = [tp for kind in KINDS for tp in await self._broker.partitions(kind)]
+        partitions = [tp for topic in MODELS for tp in await self._broker.partitions(topic)]
         return await self._broker.end_offsets(partitions)
 
     async def _read(self, spans: dict[TopicPartition, Span], started: float) -> None:
@@ -114,23 +121,33 @@ class Follower:
         batch.clear()
 
     def _apply(self, record: ConsumerRecord) -> None:
-        kind: ResultKind = "profiles" if record.topic.endswith("profiles") else "recommendations"
+        topic, at = self._topics[record.topic], record.timestamp / 1000
         if record.value is None:
-            user_id, _, day = (record.key or b"").decode(errors="replace").rpartition("/")
-            return self._database.delete([DayKey(user_id, day)], [kind])
+            return self._delete(topic, (record.key or b"").decode(errors="replace"))
         try:
-            result = MODELS[kind].model_validate_json(record.value)
+            result = MODELS[topic].model_validate_json(record.value)
         except ValueError:
-            is_newer = _is_newer(record.value, kind)
+            is_newer = _is_newer(record.value, topic)
             if not is_newer:
                 place = fields(topic=record.topic, partition=record.partition, offset=record.offset)
                 log.warning("Passed over a stray record", extra=place)
-            return self._results.pass_over(self._reader, record.timestamp / 1000, is_newer=is_newer)
-        return self._database.put(result, record.timestamp / 1000)
+            return self._results.pass_over(self._reader, at, is_newer=is_newer)
+        if not isinstance(result, CurrentRecord):
+            return self._database.put(result, at)
+        kept_until = at + (self._results.retention_days(is_followed=True) or inf) * 86400
+        until = min(result.expires_at.timestamp(), kept_until)
+        return self._database.put_current(result, until, is_followed=True)
+
+    def _delete(self, topic: Topic, key: str) -> None:
+        if topic == "current":
+            self._database.delete_current("user_id = ?", key)
+        else:
+            user_id, _, day = key.rpartition("/")
+            self._database.delete([DayKey(user_id, day)], [_KINDS[topic]])
 
 
-def _is_newer(value: bytes, kind: ResultKind) -> bool:
-    known = MODELS[kind].model_fields["schema_version"].default
+def _is_newer(value: bytes, topic: Topic) -> bool:
+    known = MODELS[topic].model_fields["schema_version"].default
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         return bool(json.loads(value)["schema"] > known)
     return False

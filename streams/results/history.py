@@ -1,43 +1,40 @@
-"""A user's interests over time, matched from day to day by their keywords."""
+"""A user's interests over time."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from storage.results.panel import PanelInterest
+from streams.records.results import DayInterests
+from streams.stages.merge import Strand, merge_days
 
 Standing = Literal["new", "lasting", "gone"]
 _ORDER: tuple[Standing, ...] = ("new", "lasting", "gone")
 
 
-class Strand(NamedTuple):
+class Course(NamedTuple):
     label: str
-    """The latest."""
     status: Standing
     weights: dict[str, float]
     """By day."""
 
 
-def recent_days(days: Sequence[str]) -> Sequence[str]:
-    """The last quarter of the days on which the user browsed."""
-    return days[-max(1, len(days) // 4) :]
+def recent_since(days: Sequence[DayInterests]) -> str | None:
+    """The last quarter of the days with interests. Other days say nothing about what is gone."""
+    telling = [str(day.day) for day in days if day.interests]
+    return telling[-max(1, len(telling) // 4)] if telling else None
 
 
-def strands(interests: Sequence[tuple[str, PanelInterest]], days: Sequence[str]) -> list[Strand]:
+def courses(days: Sequence[DayInterests]) -> list[Course]:
     """New: only in the recent days. Lasting: in them and before. Gone: only before."""
-    labels: dict[int, str] = {}
-    weights: dict[int, dict[str, float]] = {}
-    for day, interest in interests:
-        own = weights.setdefault(interest.theme, {})
-        if day not in own:
-            labels[interest.theme] = interest.label
-        own[day] = own.get(day, 0) + interest.weight
-    since = recent_days(days)[0]
-    found = [
-        Strand(
-            labels[n],
-            "gone" if max(own) < since else "new" if min(own) >= since else "lasting",
-            own,
-        )
-        for n, own in weights.items()
-    ]
+    since = recent_since(days) or ""
+    found = [_course(strand, since) for strand in merge_days(days)]
     return sorted(found, key=lambda each: (_ORDER.index(each.status), -sum(each.weights.values())))
+
+
+def _course(strand: Strand, since: str) -> Course:
+    weights: defaultdict[str, float] = defaultdict(float)
+    for day, interest in strand.parts:
+        weights[str(day)] = round(weights[str(day)] + interest.weight, 5)
+    is_new, is_gone = min(weights) >= since, max(weights) < since
+    status: Standing = "gone" if is_gone else "new" if is_new else "lasting"
+    return Course(strand.interest.label, status, dict(weights))

@@ -1,14 +1,13 @@
 """A user's day: how it is stored and read, and what clustering it takes and gives."""
 
-import json
-from datetime import date
+from datetime import date, datetime, timedelta
+from math import inf
 from typing import NamedTuple
 
-from clustering.interests.interest import Interest
 from storage.window.pages import DayKey, PageStore, StoredPage
 from streams.records.log import Closed, Lost, Recompute, Visit
-from streams.records.record import Record
-from streams.settings import ClusteringSettings
+from streams.records.times import day_end
+from streams.settings import ClusteringSettings, Settings
 from streams.stages.page_reader import PageReader
 
 MAX_DAY_EVENTS = 5000
@@ -29,25 +28,25 @@ class DayClusterer(NamedTuple):
     """For the titles and URLs, which are judged with the day."""
 
 
-class DayInterests(Record):
-    """All that a recommendation is made from. Nothing sensitive gets this far."""
-
-    user_id: str
-    day: date
-    revision: int
-    interests: list[Interest]
-
-    def encode(self) -> bytes:
-        """With the fields that are not published."""
-        return json.dumps(self, default=_fields).encode()
+def read_day(store: PageStore, key: DayKey, until: float = inf) -> Day:
+    return Day(key, *store.pages(key, MAX_DAY_EVENTS, until))
 
 
-def _fields(part: object) -> object:
-    return str(part) if isinstance(part, date) else vars(part)
+def expiry(settings: Settings, day: date) -> datetime:
+    """When ad delivery stops using the day."""
+    return day_end(day + timedelta(settings.recommendations.ttl_days), settings.day.timezone)
 
 
-def read_day(store: PageStore, key: DayKey) -> Day:
-    return Day(key, *store.pages(key, MAX_DAY_EVENTS))
+def first_unexpired(settings: Settings, at: datetime) -> date:
+    today = at.astimezone(settings.day.timezone).date()
+    return today - timedelta(settings.recommendations.ttl_days)
+
+
+def counts_at(settings: Settings, key: DayKey, at: datetime) -> bool:
+    """Whether a day that nobody has closed is part of the current record."""
+    day = date.fromisoformat(key.day)
+    closes = day_end(day, settings.day.timezone).timestamp() + settings.day.grace_seconds
+    return at < expiry(settings, day) and (settings.live.enabled or closes <= at.timestamp())
 
 
 def stored(visit: Visit) -> StoredPage:

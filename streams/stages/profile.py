@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from datetime import date
+from statistics import mode
 from typing import NamedTuple
 
 from clustering.interests.interest import Interest
@@ -22,8 +23,8 @@ from clustering.vectors.similarity import similarities
 from clustering.vectors.term_table import TermTable
 from streams.model.loading import load_model
 from streams.records.log import Page
-from streams.records.results import Cluster, ClusterPage, Profile, Skipped
-from streams.stages.day import Day, DayClusterer, DayInterests
+from streams.records.results import Cluster, ClusterPage, DayInterests, Profile, Skipped
+from streams.stages.day import Day, DayClusterer
 
 # One page is weak evidence of an interest.
 _SINGLE_PAGE = 0.5
@@ -36,6 +37,8 @@ class _Group(NamedTuple):
     sensitive: bool
     pages: list[ClusterPage]
     meaning: Meaning
+    language: str
+    distinct_pages: int
 
 
 def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterests]:
@@ -52,7 +55,12 @@ def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterest
     )
     interests = [_interest(group) for group in groups if not group.sensitive]
     return profile, DayInterests(
-        user_id=profile.user_id, day=profile.day, revision=profile.revision, interests=interests
+        user_id=profile.user_id,
+        day=profile.day,
+        revision=profile.revision,
+        pages=sum(group.distinct_pages for group in groups),
+        newest=pages[-1].timestamp,
+        interests=interests,
     )
 
 
@@ -80,6 +88,7 @@ def _interest(group: _Group) -> Interest:
         vector=meaning.vector,
         words=meaning.words,
         is_tragic=meaning.is_tragic,
+        language=group.language,
     )
 
 
@@ -147,6 +156,8 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
             )
             if gists and not sensitive[label]
             else NO_MEANING,
+            mode(firsts[row].language for row in clusters[label]),
+            len(clusters[label]),
         )
         for label, description in zip(clusters, descriptions, strict=True)
     ]

@@ -1,15 +1,15 @@
 """From a day's interests to what ad delivery may see."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator, Sequence
 from heapq import heappop, heappush
+from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 from clustering.interests.interest import Interest
 from streams.catalog.items import Item
-from streams.records.results import Recommendation, RecommendedItem
+from streams.records.results import DayInterests, Recommendation, RecommendedItem
 from streams.records.times import day_end
-from streams.stages.day import DayInterests
+from streams.stages.day import expiry
 from streams.stages.pipeline import Pipeline
 
 if TYPE_CHECKING:
@@ -21,14 +21,7 @@ MAX_ITEMS_PER_INTEREST = 5
 
 def recommend(pipeline: Pipeline, day: DayInterests) -> Recommendation:
     settings = pipeline.settings
-    last_day = day.day + timedelta(days=settings.recommendations.ttl_days)
-    starts_at = day_end(day.day, settings.day.timezone)
-    expires_at = day_end(last_day, settings.day.timezone)
-    offers = [
-        _offers(pipeline, each, starts_at, expires_at)
-        for each in day.interests
-        if pipeline.catalog.items
-    ]
+    starts_at, expires_at = day_end(day.day, settings.day.timezone), expiry(settings, day.day)
     return Recommendation(
         user_id=day.user_id,
         day=day.day,
@@ -37,44 +30,49 @@ def recommend(pipeline: Pipeline, day: DayInterests) -> Recommendation:
         expires_at=expires_at,
         catalog_version=pipeline.catalog.version,
         interests=day.interests,
-        items=_best(offers),
+        items=best_items(
+            pipeline, day.interests, lambda item: item.is_live_between(starts_at, expires_at)
+        ),
     )
 
 
 class _Offer(NamedTuple):
     score: float
     item: Item
-    label: str
     match: "Match"
 
 
-def _offers(
-    pipeline: Pipeline, interest: Interest, start: datetime, end: datetime
-) -> Iterator[_Offer]:
-    for match in pipeline.matcher.match(interest):
-        if (item := pipeline.catalog.items[match.item]).is_live_between(start, end):
-            yield _Offer(round(interest.weight * match.strength, 6), item, interest.label, match)
-
-
-def _best(offers: list[Iterator[_Offer]]) -> list[RecommendedItem]:
+def best_items(
+    pipeline: Pipeline, interests: Sequence[Interest], is_live: Callable[[Item], bool]
+) -> list[RecommendedItem]:
     """Merge the interests' offers, which each come best first, drawing no more than is needed."""
-    heads: list[tuple[float, float, str, int, _Offer]] = []
+    if not pipeline.catalog.items:
+        return []
+    offers = [_offers(pipeline, interest, is_live) for interest in interests]
     room = [MAX_ITEMS_PER_INTEREST] * len(offers)
-
-    def draw(number: int) -> None:
-        if room[number] and (offer := next(offers[number], None)):
-            heappush(heads, (-offer.score, -offer.item.bid, offer.item.id, number, offer))
-
-    for number in range(len(offers)):
-        draw(number)
+    # No score is above its interest's weight, so an interest is matched only when that is reached.
+    heads: list[tuple[float, float, str, int, _Offer | None]]
+    heads = sorted((-each.weight, -inf, "", n, None) for n, each in enumerate(interests))
     items: dict[str, RecommendedItem] = {}
     while heads and len(items) < MAX_ITEMS:
-        *_, number, (score, item, label, match) = heappop(heads)
-        if item.id not in items:
-            shown = item.model_dump(include={"id", "title", "url", "start", "end"})
-            items[item.id] = RecommendedItem(
-                **shown, score=score, interest=label, matched=match.keywords, by=match.by
+        *_, number, offer = heappop(heads)
+        if offer and offer.item.id not in items:
+            items[offer.item.id] = RecommendedItem(
+                **offer.item.model_dump(include={"id", "title", "url", "start", "end"}),
+                score=offer.score,
+                interest=interests[number].label,
+                matched=offer.match.keywords,
+                by=offer.match.by,
             )
             room[number] -= 1
-        draw(number)
+        if room[number] and (offer := next(offers[number], None)):
+            heappush(heads, (-offer.score, -offer.item.bid, offer.item.id, number, offer))
     return list(items.values())
+
+
+def _offers(
+    pipeline: Pipeline, interest: Interest, is_live: Callable[[Item], bool]
+) -> Iterator[_Offer]:
+    for match in pipeline.matcher.match(interest):
+        if is_live(item := pipeline.catalog.items[match.item]):
+            yield _Offer(round(interest.weight * match.strength, 6), item, match)

@@ -1,6 +1,7 @@
 """Buffers each user's day, and knows when it is due."""
 
-from datetime import date, datetime, timedelta
+from collections import deque
+from datetime import UTC, date, datetime
 
 from storage.window.days import DayState, DayStore, Position
 from storage.window.pages import DayKey
@@ -17,10 +18,11 @@ from streams.records.log import (
 )
 from streams.records.times import day_end
 from streams.settings import DaySettings, Settings
-from streams.stages.day import day_key, stored
+from streams.stages.day import day_key, first_unexpired, stored
 
 # A day that never settles is published after this many times `day.settle_seconds`.
 _PATIENCE = 5
+_ARRIVALS_KEPT = 64
 
 
 class Window:
@@ -28,7 +30,11 @@ class Window:
 
     def __init__(self, store: DayStore, settings: Settings) -> None:
         self.store = store
-        self._settings = settings
+        self.settings = settings
+        self.changes: dict[str, deque[float]] = {}
+        """For whoever keeps `current`: the users whose days have changed, with pages' arrivals."""
+        self.erased: set[str] = set()
+        """Likewise."""
         self._only_catalog: str | None = None
         """Set while no day is known to name another, which saves searching them all."""
 
@@ -49,6 +55,8 @@ class Window:
                 case Visit():
                     if self.store.put_page(stored(entry)):
                         self.store.open_day(day_key(entry), at, entry.arrival)
+                        if self.settings.live.enabled:
+                            self._changed(entry.user_id).append(entry.arrival)
                 case Lost():
                     self._lost(entry, at)
                 case Recompute():
@@ -64,13 +72,13 @@ class Window:
 
     def due(self, now: float) -> list[DayKey]:
         """The days to publish or erase, provided that all that arrived before `now` is folded."""
-        store, day = self.store, self._settings.day
+        store, day = self.store, self.settings.day
         patience = _PATIENCE * day.settle_seconds
 
         def running(at: float) -> str:
             return str(datetime.fromtimestamp(at - day.grace_seconds, day.timezone).date())
 
-        keys = store.wanted_days() + store.expired_days(now - self._settings.retention_seconds)
+        keys = store.wanted_days() + store.expired_days(now - self.settings.retention_seconds)
         keys += store.open_days(running(now), "changed_at", now - day.settle_seconds)
         keys += store.open_days(running(now - patience), "opened_at", now - patience)
         return list(dict.fromkeys(keys))
@@ -79,15 +87,17 @@ class Window:
         """Closed days whose recommendation has not expired, and names another catalog."""
         if (version := catalog_version or "") == self._only_catalog:
             return []
-        today = datetime.fromtimestamp(now, self._settings.day.timezone).date()
-        first_day = today - timedelta(days=self._settings.recommendations.ttl_days)
+        first_day = first_unexpired(self.settings, datetime.fromtimestamp(now, UTC))
         days = self.store.days_of_other_catalogs(version, str(first_day), limit)
         self._only_catalog = None if days else version
         return days
 
+    def _changed(self, user_id: str) -> deque[float]:
+        return self.changes.setdefault(user_id, deque(maxlen=_ARRIVALS_KEPT))
+
     def _is_wanted(self, visit: Visit, at: Position) -> bool:
         """False for a forgotten or expired event, whenever it turns up."""
-        if visit.arrival <= at.time - self._settings.retention_seconds:
+        if visit.arrival <= at.time - self.settings.retention_seconds:
             return False
         return visit.earliest_time > self.store.forgotten_until(user_hash(visit.user_id))
 
@@ -104,6 +114,8 @@ class Window:
             visit = Visit.model_validate_json(staged)
             self.store.put_page(stored(visit))
             self.store.open_day(key, at, visit.arrival)
+            if self.settings.live.enabled:
+                self._changed(key.user_id)
         if mark.publish_now:
             self.store.add_close_request(at.offset, *key)
 
@@ -115,6 +127,8 @@ class Window:
         """
         key = day_key(mark)
         state = self.store.state(key)
+        if mark.erased or (state and state.is_open and not self.settings.live.enabled):
+            self._changed(key.user_id)
         if state and state.changed_offset > mark.through:
             self.store.open_day(key, at, state.first_arrival)
             self.store.published_through(key, Position(mark.through, at.time))
@@ -132,6 +146,7 @@ class Window:
         for user_id in self.store.user_ids():
             if user_hash(user_id) == mark.user_hash:
                 self.store.empty_user(user_id, at)
+                self.erased.add(user_id)
         # It names nobody, but the command that waits for it learns when all is gone.
         self.store.add_close_request(at.offset, "")
 

@@ -27,10 +27,11 @@ from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, batches
 from streams.pool.pool import Pool
 from streams.worker import faust_repairs
 from streams.worker.claims import Claims
-from streams.worker.closer import Closer
+from streams.worker.closing.closer import Closer
 from streams.worker.compaction import keep_compacting
 from streams.worker.folders import delete_idle_caches
 from streams.worker.intake import Arrival, Intake
+from streams.worker.live.merger import Merger
 from streams.worker.metrics import Metrics
 from streams.worker.open_days import OpenDays
 from streams.worker.partitions import Partitions
@@ -62,7 +63,8 @@ class Agents:
         self._partitions = Partitions(broker, folder, pipeline.settings)
         self._open_days = OpenDays(broker, pipeline.settings, self._partitions)
         self._claims = Claims(broker, watch, self._partitions)
-        self._closer = Closer(broker, pool, self._claims, self._open_days, metrics)
+        self._merger = Merger(broker, pool, self._claims, metrics)
+        self._closer = Closer(broker, pool, self._claims, self._merger, self._open_days, metrics)
         self._owning: asyncio.Task[None] | None = None
         self._waiting: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
         self._in_flight: asyncio.Queue[tuple[list[FaustEvent], asyncio.Task[None]]]
@@ -144,6 +146,7 @@ class Agents:
         log.info("Ready", extra=fields(partitions=[tp.partition for tp in pages]))
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._guard(self._closer.run()))
+            tasks.create_task(self._guard(self._merger.run()))
             tasks.create_task(self._guard(self._monitor()))
             tasks.create_task(self._guard(self._pass_gaps(browse)))
             if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
@@ -154,7 +157,6 @@ class Agents:
         if self._owning:
             self._owning.cancel()
             await asyncio.wait([self._owning])
-        await self._closer.finish()
         await self._claims.release()
 
     async def _monitor(self) -> None:

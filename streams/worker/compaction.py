@@ -11,7 +11,7 @@ from streams.kafka.broker import Broker, Span, Topic
 from streams.kafka.topics import OUTPUTS, segment_seconds
 from streams.settings import Settings
 
-_TOPICS: tuple[Topic, ...] = (*OUTPUTS, "blocked", "catalog")
+_TOPICS: tuple[Topic, ...] = (*OUTPUTS, "current", "blocked", "catalog")
 FILLER_KEY = b"-/1970-01-01"
 """No day has this key, so its tombstone changes nothing for a consumer."""
 

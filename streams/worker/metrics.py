@@ -45,6 +45,17 @@ class Metrics:
             buckets=(1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 14400),
             registry=registry,
         )
+        self.page_to_current = Histogram(
+            "ashiato_page_to_current_seconds",
+            "From a page's arrival until the broker had a current record with it.",
+            buckets=(0.5, 1, 2, 4, 6, 8, 10, 15, 30, 60, 300, 1800),
+            registry=registry,
+        )
+        self.current_waiting = Gauge(
+            "ashiato_current_waiting",
+            "Users whose current record may be behind.",
+            registry=registry,
+        )
         self.rebalances = Counter(
             "ashiato_rebalances", "Times that partitions were assigned.", registry=registry
         )

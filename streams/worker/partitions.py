@@ -1,5 +1,6 @@
 """The `pages` partitions that a worker owns, each folded into its own SQLite file."""
 
+import asyncio
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
@@ -49,6 +50,7 @@ class Partitions:
         self._settings = settings
         self._folder = folder
         self.owned: dict[TopicPartition, Partition] = {}
+        self._reading = asyncio.Lock()
 
     async def own(self, assigned: Iterable[TopicPartition]) -> None:
         """Open these, and delete the files of all others."""
@@ -75,7 +77,13 @@ class Partitions:
 
     async def catch_up(self, *, gaps_only: bool = False) -> None:
         """Fold the log up to its present end."""
-        chosen = {tp: each for tp, each in self.owned.items() if each.is_behind or not gaps_only}
+        if chosen := {
+            tp: each for tp, each in self.owned.items() if each.is_behind or not gaps_only
+        }:
+            async with self._reading:
+                await self._read(chosen)
+
+    async def _read(self, chosen: dict[TopicPartition, Partition]) -> None:
         ends = await self.check_ends(chosen)
         spans = {
             tp: Span(chosen[tp].next_offset, end)

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from storage.database import delete_database
-from storage.results.records import FIRST_DAY, KINDS, LAST_DAY
+from storage.results.records import FIRST_DAY, LAST_DAY
 from storage.window.days import DayStore
 from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
@@ -25,6 +25,9 @@ OPEN_DAY = "p01/2026-04-03"
 @pytest.fixture
 def data(tmp_path):
     return tmp_path / "data"
+
+
+KINDS = ("profiles", "recommendations")
 
 
 @pytest.fixture(autouse=True)

@@ -7,10 +7,10 @@ import click
 from rich.text import Text
 
 from clustering.text.clean import one_line
-from streams.cli.output.display import profile_text, recommendation_text, show
+from streams.cli.output.display import current_text, profile_text, recommendation_text, show
 from streams.kafka.broker import Topic
 from streams.kafka.tail import Message
-from streams.records.results import Failure, Profile, Recommendation
+from streams.records.results import CurrentRecord, Failure, Profile, Recommendation
 
 _PREVIEW_CHARS = 200
 
@@ -40,6 +40,8 @@ def _text(topic: Topic, message: Message) -> Text:
             return profile_text(Profile.model_validate_json(message.value))
         if topic == "recommendations":
             return recommendation_text(Recommendation.model_validate_json(message.value))
+        if topic == "current":
+            return current_text(CurrentRecord.model_validate_json(message.value))
         if topic == "failed":
             return Text(str(Failure.model_validate_json(message.value)))
     value = one_line(message.value.decode(errors="replace"))

@@ -2,17 +2,24 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import click
+from rich.text import Text
 
-from streams.cli.output.display import profile_text, recommendation_text, show
+from streams.cli.output.display import current_text, profile_text, recommendation_text, show
 from streams.cli.output.terminal import counted
-from streams.records.results import DayResult
+from streams.records.record import Record
+from streams.records.results import CurrentRecord, DayResult
 
 if TYPE_CHECKING:
     from streams.results.database import ResultsDatabase
+
+_DAYS_FOR_A_SUMMARY = 3
 
 
 def report(
@@ -23,27 +30,58 @@ def report(
     as_json: bool,
     emit: str,
 ) -> str:
-    """Return a summary of what was printed."""
-    users, days, pages = set(), 0, 0
-    for profile, recommendation in results:
-        if store:
-            with store.results.transaction():
-                store.put(profile)
-                store.put(recommendation)
-        try:
-            if as_json:
-                click.echo((profile if emit == "profiles" else recommendation).encode())
-            elif emit == "profiles":
-                show(profile_text(profile, recommendation.items))
-            else:
-                show(recommendation_text(recommendation))
-        except (BrokenPipeError, SystemExit):  # The second is how rich takes the first.
-            if not store:
-                raise
-            # `| head` has seen enough, but the database is to hold every day.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        users.add(profile.user_id)
-        days += 1
-        pages += profile.revision
-        advance(1)
-    return f"{counted(pages, 'page')} in {counted(days, 'day')} of {counted(len(users), 'user')}"
+    """Return a line on what was done. With `emit` of current, the days are only stored."""
+    users = days = pages = 0
+    for _, own in groupby(results, lambda result: result.profile.user_id):
+        interests = []
+        for result in own:
+            if store:
+                with store.results.transaction():
+                    for record in result:
+                        store.put(record)
+            with _until_the_pipe_ends(goes_on=store is not None):
+                _print(result, as_json=as_json, emit=emit)
+            interests.append(result.interests)
+            pages += result.profile.revision
+            advance(1)
+        if emit == "profiles" and not as_json and len(interests) >= _DAYS_FOR_A_SUMMARY:
+            from streams.cli.output.summary import summary_text
+
+            with _until_the_pipe_ends(goes_on=store is not None):
+                show(summary_text(interests))
+        users, days = users + 1, days + len(interests)
+    return f"{counted(pages, 'page')} in {counted(days, 'day')} of {counted(users, 'user')}"
+
+
+def _print(result: DayResult, *, as_json: bool, emit: str) -> None:
+    profile, recommendation, _ = result
+    if emit == "profiles":
+        _show(profile, lambda: profile_text(profile, recommendation.items), as_json=as_json)
+    elif emit == "recommendations":
+        _show(recommendation, lambda: recommendation_text(recommendation), as_json=as_json)
+
+
+def _show(record: Record, text: Callable[[], Text], *, as_json: bool) -> None:
+    if as_json:
+        click.echo(record.encode())
+    else:
+        show(text())
+
+
+def report_current(records: Iterable[CurrentRecord], *, as_json: bool) -> str:
+    users = 0
+    for record in records:
+        _show(record, partial(current_text, record), as_json=as_json)
+        users += 1
+    return counted(users, "current record")
+
+
+@contextmanager
+def _until_the_pipe_ends(*, goes_on: bool) -> Iterator[None]:
+    """`| head` has seen enough, but a database is to hold every day."""
+    try:
+        yield
+    except (BrokenPipeError, SystemExit):  # The second is how rich takes the first.
+        if not goes_on:
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -69,7 +69,7 @@ def get_recommendations(
     limit: Limit = 20,
     format: Literal["json", "openrtb"] = "json",
 ) -> Current | OpenRtbUser:
-    """The unexpired days, merged. An unknown user has empty lists."""
+    """The user's current record. An unknown user has empty lists."""
     found = current(database, state.shared, user_id, limit)
     return OpenRtbUser.of(found) if format == "openrtb" else found
 

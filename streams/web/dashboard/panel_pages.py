@@ -32,12 +32,13 @@ ThePanel = Annotated[Panel, Depends(_panel)]
 
 
 @router.get("/")
-def overview(view: TheView, panel: ThePanel) -> Response:
+def overview(view: TheView, panel: ThePanel, database: TheDatabase) -> Response:
     lists = {"top": panel.top(), "rising": panel.rising(), "unmatched": panel.unmatched()}
     items = panel.items()
     return view.render(
         "overview",
         panel=panel,
+        open_users=database.current.count_open(),
         lists={name: panel.rows(themes[:_OVERVIEW_ROWS]) for name, themes in lists.items()},
         totals={name: len(themes) for name, themes in lists.items()} | {"items": len(items)},
         items=panel.item_rows(items[:_OVERVIEW_ROWS]),

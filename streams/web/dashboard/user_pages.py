@@ -6,10 +6,10 @@ from datetime import date
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from clustering.privacy.urls import split_url
-from streams.records.results import Cluster, Profile
+from streams.records.results import Cluster, CurrentRecord, Profile
 from streams.results.current import current
 from streams.results.database import ResultsDatabase
-from streams.results.history import recent_days, strands
+from streams.results.history import courses, recent_since
 from streams.web.dashboard.rendering import PAGE_ROWS, PageNumber, TheView, View, paged
 from streams.web.dashboard.timeline import timeline
 from streams.web.spreadsheet import csv_response
@@ -28,16 +28,17 @@ def users(view: TheView, database: TheDatabase, q: str = "", after: str = "") ->
     if view.wants_csv:
         everyone = database.results.users("", -1, q.strip())
         return csv_response("users", ["user_id", "days", "last_day"], everyone)
-    rows = database.results.users(after, PAGE_ROWS + 1, q.strip())
-    shown = [
-        (
-            user_id,
-            days,
-            last,
-            [i.label for _, i in database.panel.interests(user_id, last, last)[:4]],
-        )
-        for user_id, days, last in rows[:PAGE_ROWS]
-    ]
+    closed = {row[0]: row for row in database.results.users(after, PAGE_ROWS + 1, q.strip())}
+    open_days = database.current.open_days(after, PAGE_ROWS + 1, q.strip())
+    rows = sorted(closed.keys() | open_days.keys())
+    shown = []
+    for user_id in rows[:PAGE_ROWS]:
+        _, days, last = closed.get(user_id, (user_id, 0, ""))
+        if today := _so_far(database, user_id) if user_id in open_days else None:
+            labels = [each.label for each in today.interests]
+        else:
+            labels = [each.label for _, each in database.panel.interests(user_id, last, last)]
+        shown.append((user_id, days, open_days.get(user_id, last), today is not None, labels[:4]))
     following = shown[-1][0] if len(rows) > PAGE_ROWS else None
     return view.render("users", rows=shown, query=q, after=after, following=following)
 
@@ -54,9 +55,12 @@ def user(
 ) -> Response:
     pages = database.results.days(id)
     until = [day for day in pages if day <= str(to)]
-    if not (days := until[-_DAYS_SHOWN:]):
+    days, is_latest = until[-_DAYS_SHOWN:], len(until) == len(pages)
+    today = _so_far(database, id) if is_latest else None
+    if not (days or today):
         raise HTTPException(404, view.text("no_such_user"))
-    found = strands(database.panel.interests(id, days[0], days[-1]), days)
+    stored = database.day_interests(id, days[0], days[-1]) if days else []
+    found = courses(stored)
     if view.wants_csv:
         rows = ((s.label, s.status, *(s.weights.get(day, "") for day in days)) for s in found)
         return csv_response("history", ["interest", "status", *days], rows)
@@ -64,9 +68,10 @@ def user(
         "user",
         user_id=id,
         days={day: pages[day] for day in days},
-        since=recent_days(days)[0],
+        today=today,
+        since=recent_since(stored),
         earlier=until[-_DAYS_SHOWN - 1] if len(until) > _DAYS_SHOWN else None,
-        is_latest=len(until) == len(pages),
+        is_latest=is_latest,
         paging=paged(found, page),
         viewer_link=f"{request.base_url}view/{state.access.link(id)}",
     )
@@ -118,6 +123,20 @@ def viewer(view: TheView, state: TheState, database: TheDatabase, link: str) -> 
     if (user_id := state.access.user_of_link(link)) is None:
         raise HTTPException(403, view.text("bad_link"))
     return view.render("viewer", found=current(database, state.shared, user_id, _VIEWER_ITEMS))
+
+
+def _so_far(database: ResultsDatabase, user_id: str) -> CurrentRecord | None:
+    """The current record with only its newest day's interests, if that day is open."""
+    if (record := database.current_record(user_id)) is None:
+        return None
+    day = record.as_of.date()
+    published = database.day_interests(user_id, str(day), str(day))
+    if published and published[0].newest >= record.as_of:
+        return None
+    interests = [each for each in record.interests if each.last_day == day]
+    labels = {each.label for each in interests}
+    items = [item for item in record.items if item.interest in labels]
+    return record.model_copy(update={"interests": interests, "items": items})
 
 
 def _profile(view: View, database: ResultsDatabase, user_id: str, day: date) -> Profile:

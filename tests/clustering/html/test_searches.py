@@ -79,7 +79,7 @@ def test_a_search_loses_its_personal_details():
 
 
 def test_a_sensitive_search_is_hidden():
-    ((profile, recommendation),) = results([event(url=f"{GOOGLE}?q=leukemia+symptoms")])
+    ((profile, recommendation, _),) = results([event(url=f"{GOOGLE}?q=leukemia+symptoms")])
     assert recommendation.interests == []
     assert "leukemia" not in profile.model_dump_json()
 

@@ -5,7 +5,7 @@ from tests.support import event, pipeline, results
 
 def is_hidden(*titles, using=None):
     events = [event(title=title, event_id=f"e{n}") for n, title in enumerate(titles)]
-    ((profile, recommendation),) = results(events, using)
+    ((profile, recommendation, _),) = results(events, using)
     hidden = [cluster for cluster in profile.clusters if cluster.sensitive]
     assert not any(cluster.categories for cluster in hidden)
     assert len(recommendation.interests) == len(profile.clusters) - len(hidden)

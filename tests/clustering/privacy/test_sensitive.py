@@ -19,7 +19,7 @@ def day(texts):
 
 
 def test_a_sensitive_cluster_keeps_its_events_and_weight_and_nothing_else():
-    ((profile, recommendation),) = results(day(DIABETES + SHOES))
+    ((profile, recommendation, _),) = results(day(DIABETES + SHOES))
     hidden, shown = profile.clusters
     assert (hidden.sensitive, hidden.weight, shown.sensitive) == (True, 0.5, False)
     assert (hidden.label, hidden.keywords, hidden.phrases) == ("", [], [])
@@ -28,7 +28,7 @@ def test_a_sensitive_cluster_keeps_its_events_and_weight_and_nothing_else():
 
 
 def test_a_stray_word_does_not_hide_a_cluster_and_is_still_no_keyword():
-    ((profile, recommendation),) = results(day(BAKING))
+    ((profile, recommendation, _),) = results(day(BAKING))
     assert [cluster.sensitive for cluster in profile.clusters] == [False]
     assert b"diabetes" not in profile.encode() + recommendation.encode()
     assert b"honey" in recommendation.encode()
@@ -38,14 +38,14 @@ def test_a_stray_word_does_not_hide_a_cluster_and_is_still_no_keyword():
 def test_a_short_page_goes_with_the_sitting_in_which_it_was_read(hour, is_hidden):
     oblique = event("Why am I always thirsty?", at=f"2026-04-01T{hour}:05:00", event_id="oblique")
     evening = event(SHOES[0], at="2026-04-01T20:00:00")
-    ((profile, _),) = results([*day(DIABETES), oblique, evening])
+    ((profile, *_),) = results([*day(DIABETES), oblique, evening])
     assert [cluster.sensitive for cluster in profile.clusters] == [True, is_hidden, False]
 
 
 def test_a_research_panel_sees_the_profile_but_ad_delivery_nothing(tmp_path):
     (catalog := tmp_path / "items.csv").write_text("id,title\nc1,diabetes insulin breakfast")
     using = pipeline("privacy.show_sensitive=true", f"catalog={catalog}")
-    ((profile, recommendation),) = results(day(DIABETES), using)
+    ((profile, recommendation, _),) = results(day(DIABETES), using)
     (cluster,) = profile.clusters
     assert (cluster.sensitive, cluster.pages[0].title) == (True, "Notes 0")
     assert "diabetes" in [keyword.term for keyword in cluster.keywords]
@@ -54,7 +54,7 @@ def test_a_research_panel_sees_the_profile_but_ad_delivery_nothing(tmp_path):
 
 def test_operators_extend_the_lists(tmp_path):
     (words := tmp_path / "more.txt").write_text("running shoe\n~midsole\n!diabetes\n")
-    ((profile, _),) = results(day(SHOES), pipeline(f"privacy.sensitive_words={words}"))
+    ((profile, *_),) = results(day(SHOES), pipeline(f"privacy.sensitive_words={words}"))
     assert [cluster.sensitive for cluster in profile.clusters] == [True]
 
 
@@ -90,7 +90,7 @@ def visits(*pages):
 
 
 def published(*pages):
-    ((profile, recommendation),) = results(visits(*pages))
+    ((profile, recommendation, _),) = results(visits(*pages))
     assert sum(len(cluster.pages) for cluster in profile.clusters) == len(pages)
     return (profile.encode() + recommendation.encode()).decode().lower()
 
@@ -101,7 +101,7 @@ def test_one_text_under_a_sites_titles_is_as_many_pages(text, others):
     titles = [HARMLESS_TITLE, SENSITIVE_TITLE, "Tuning a banjo"]
     pages = [(text, title, "https://clips.example/watch") for title in titles]
     pages += [(each, "", "https://clips.example/blog") for each in (ICE + SHOES)[:others]]
-    ((profile, _),) = results(visits(*pages))
+    ((profile, *_),) = results(visits(*pages))
     clusters = {c.pages[0].event_id: (c.sensitive, c.pages[0].title) for c in profile.clusters}
     expected = [(False, titles[0]), (True, ""), (False, titles[2])]
     assert [clusters[f"e{n}"] for n in range(3)] == expected
@@ -129,20 +129,22 @@ def test_a_copy_is_judged_by_its_own_title_and_url(copy, order):
 def test_a_page_is_as_sensitive_as_any_of_its_reloads(order):
     texts = [LONG_SHELL, f"{LONG_SHELL} {DIABETES[0]} {DIABETES[1]}"][::order]
     pages = [(text, "Evening notes", "https://a.example/notes") for text in texts]
-    ((profile, recommendation),) = results(visits(*pages))
+    ((profile, recommendation, _),) = results(visits(*pages))
     assert [(c.sensitive, len(c.pages)) for c in profile.clusters] == [(True, 2)]
     assert recommendation.interests == []
 
 
 def test_a_title_counts_though_every_page_of_its_site_has_it():
     texts = ["Mornings are the hardest, says Rowan.", "Which wig suits a round face?"]
-    ((profile, _),) = results(visits(*[(t, "Leukemia forum", "https://a.example/") for t in texts]))
+    ((profile, *_),) = results(
+        visits(*[(t, "Leukemia forum", "https://a.example/") for t in texts])
+    )
     assert [cluster.sensitive for cluster in profile.clusters] == [True, True]
 
 
 def test_a_text_that_is_all_furniture_still_counts():
     titles = ["Quiet mornings", "Kitchen routine"]
-    ((profile, _),) = results(visits(*[(DIABETES[0], t, "https://a.example/") for t in titles]))
+    ((profile, *_),) = results(visits(*[(DIABETES[0], t, "https://a.example/") for t in titles]))
     assert [cluster.sensitive for cluster in profile.clusters] == [True, True]
 
 
@@ -162,6 +164,6 @@ def test_a_text_that_is_all_furniture_still_counts():
 )
 def test_a_sensitive_title_or_url_is_not_shown_however_harmless_the_text(title, url):
     other = (" ".join(SHOES), "Shoes", "https://b.example/std/first-aid")
-    ((profile, _),) = results(visits((f"{LONG_SHELL} {VOLCANO}", title, url), other))
+    ((profile, *_),) = results(visits((f"{LONG_SHELL} {VOLCANO}", title, url), other))
     shown = {page.event_id: (page.title, page.url) for c in profile.clusters for page in c.pages}
     assert shown == {"e0": ("", ""), "e1": other[1:]}

@@ -1,4 +1,4 @@
-"""With this folder on PYTHONPATH, a worker is paused just before it publishes its first result."""
+"""With this on PYTHONPATH, a worker is paused just before it first writes to SLEEP_BEFORE."""
 
 import os
 import signal
@@ -9,10 +9,11 @@ if "--multiprocessing-fork" in sys.orig_argv:
 
     _publish = Publisher.publish
 
-    async def publish(self, *arguments):
-        Publisher.publish = _publish
-        print("falling asleep", file=sys.stderr, flush=True)
-        os.kill(os.getpid(), signal.SIGSTOP)
-        return await _publish(self, *arguments)
+    async def publish(self, records):
+        if any(record.topic == os.environ["SLEEP_BEFORE"] for record in records):
+            Publisher.publish = _publish
+            print("falling asleep", file=sys.stderr, flush=True)
+            os.kill(os.getpid(), signal.SIGSTOP)
+        return await _publish(self, records)
 
     Publisher.publish = publish

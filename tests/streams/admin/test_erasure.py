@@ -7,7 +7,10 @@ import socket
 import time
 from typing import get_args
 
+import pytest
+
 from streams.kafka.broker import Topic
+from streams.kafka.topics import OUTPUTS
 from tests.support import (
     ICE,
     SHOES,
@@ -19,6 +22,7 @@ from tests.support import (
     hooked,
     json_lines,
     write_events,
+    yesterday,
 )
 from tests.traffic import browse
 from tests.web import serving
@@ -52,7 +56,7 @@ def test_no_canary_gets_past_browse(stream):
             event(text, url=f"https://a.example/{detail}/x", event_id=f"u{number}"),
         ]
         malformed += [detail.encode(), event(at=detail), event(user=[detail]), {detail: detail}]
-        malformed += [event(body_base64="AAAA", content_encoding=detail)]
+        malformed += [event(body_base64="AAAA", content_encoding=f"{detail}, gzip")]
     stream.produce(events + malformed)
     posted = web.client.call("POST", "/v1/events", b"\n".join(map(encode, events + malformed)))
     stream.command("close")
@@ -129,10 +133,11 @@ def test_an_erasure_outlives_the_pages_topic(stream):
     assert not any(key == b"u1" for key, _ in stream.messages("pages"))
 
 
-def test_a_worker_that_wakes_cannot_publish_a_user_who_was_forgotten_meanwhile(stream):
+@pytest.mark.parametrize("topic", ["profiles", "current"])
+def test_a_worker_that_wakes_cannot_publish_a_user_who_was_forgotten_meanwhile(stream, topic):
     stream.set(*AT_ONCE)
-    worker = stream.start_worker(env=hooked("sleepy"))
-    stream.produce(day_of(*ICE))
+    worker = stream.start_worker(env=hooked("sleepy", SLEEP_BEFORE=topic))
+    stream.produce(day_of(*ICE) if topic == "profiles" else [event(ICE[0], at=time.time())])
     eventually(lambda: "falling asleep" in worker.log.read_text())
     eventually(lambda: not stream.status().workers)
     assert "No worker has answered" in stream.command("forget", "u1").stdout.decode()
@@ -140,7 +145,7 @@ def test_a_worker_that_wakes_cannot_publish_a_user_who_was_forgotten_meanwhile(s
     eventually(lambda: stream.logged(worker, "The broker refused results"))
     stream.produce(other := day_of(*SHOES, user="u2"))
     stream.settles_on(other)
-    assert not any(value for key, value in stream.messages("profiles") if key.startswith(b"u1"))
+    assert not any(value for key, value in stream.messages(topic) if key.startswith(b"u1"))
 
 
 def test_a_block_drops_new_events_until_it_is_lifted(stream):
@@ -166,9 +171,9 @@ def test_a_block_drops_new_events_until_it_is_lifted(stream):
 def test_days_expire_everywhere_on_a_silent_topic(stream):
     stream.set(*AT_ONCE, f"retention_days={12 / 86400}")
     web, _ = stream.start_web(), stream.ready(stream.start_worker())
-    stream.produce(day_of(*SHOES))
-    eventually(lambda: web.client.json("/v1/users")["users"])
-    eventually(lambda: not stream.last("profiles") + stream.last("recommendations"))
+    stream.produce(day_of(*SHOES, day=yesterday()))
+    eventually(lambda: web.client.json("/v1/users")["users"] and stream.last("current"))
+    eventually(lambda: not any(map(stream.last, (*OUTPUTS, "current"))))
     eventually(lambda: not files_holding(stream.settings.data_dir, "midsole"))
     assert web.client.json("/v1/users")["users"] == []
 

@@ -117,3 +117,23 @@ def test_a_terminal_gets_a_progress_bar_beside_clean_json(events):
     os.close(screen)
     assert b"Reading pages" in shown
     assert b"100%" in shown
+
+
+def test_many_days_end_with_a_summary_by_category_and_interest(tmp_path):
+    days = [e for n in (1, 5, 28) for e in day_of(*ICE, day=f"2026-04-{n:02}")]
+    days += day_of(*SHOES, "Diabetes and insulin", day="2026-04-02")
+    output = ashiato("run", write_events(tmp_path / "events.jsonl", days)).stdout.decode()
+    summary = output.split("u1  2026-04-01 to 2026-04-28  12 pages in 4 days\n")[1]
+    food, ice, health, shoes = (" ".join(line.split()) for line in summary.strip().splitlines())
+    assert food.endswith("80% Food & Drink")
+    assert ice.startswith("アイスクリーム 3 days ")
+    assert health.endswith("20% Healthy Living")
+    assert shoes.startswith("running shoes 1 day ")
+
+
+def test_pages_that_were_read_once_are_gathered_by_category(tmp_path):
+    day = day_of("A golf swing and a putter", "Tennis: the Wimbledon final", "Kittens purr")
+    output = ashiato("run", write_events(tmp_path / "events.jsonl", day)).stdout.decode()
+    sports, rest = output.strip().splitlines()[1:]
+    assert (sports.split(":")[0], sports.count(",")) == ("  read once in Sports", 1)
+    assert rest.startswith("  read once: Kittens")

@@ -1,7 +1,7 @@
 import asyncio
 
 from streams.kafka.broker import Broker
-from streams.kafka.publisher import Publisher
+from streams.kafka.publisher import Outgoing, Publisher
 
 
 def test_a_refusal_in_the_middle_of_a_transaction_only_loses_the_claim(stream, monkeypatch):
@@ -14,8 +14,8 @@ def test_a_refusal_in_the_middle_of_a_transaction_only_loses_the_claim(stream, m
     async def work(broker):
         publishers = [await Publisher.claim(broker, 0) for _ in ("earlier", "later")]
         monkeypatch.setattr(Broker, "partition_of", slowly)
-        values = {"profiles": b"1", "recommendations": b"2"}
-        taken = [await each.publish(b"key", values) for each in publishers]
+        records = [Outgoing("profiles", b"key", b"1"), Outgoing("recommendations", b"key", b"2")]
+        taken = [await each.publish(records) for each in publishers]
         await publishers[1].until_visible()
         for each in publishers:
             await each.close()
@@ -23,3 +23,19 @@ def test_a_refusal_in_the_middle_of_a_transaction_only_loses_the_claim(stream, m
 
     assert stream.use(work) == [False, True]
     assert stream.messages("profiles") == [(b"key", b"1")]
+
+
+def test_a_claim_is_not_lost_while_its_transaction_is_under_way(stream):
+    """Closer and merger share it, and either would replace a lost one."""
+
+    async def work(broker):
+        publisher = await Publisher.claim(broker, 0)
+        publishing = asyncio.create_task(publisher.publish([Outgoing("current", b"u1", b"{}")]))
+        seen = set()
+        while not publishing.done():
+            seen.add(publisher.is_lost)
+            await asyncio.sleep(0)
+        await publisher.close()
+        return seen, publishing.result()
+
+    assert stream.use(work) == ({False}, True)

@@ -5,6 +5,7 @@ from contextlib import closing, suppress
 
 import pytest
 
+from streams.kafka.topics import OUTPUTS
 from streams.results.database import ResultsDatabase
 from streams.results.follower import Follower
 from tests.in_memory import MemoryBroker
@@ -41,7 +42,7 @@ def day(user):
 
 async def publish(broker, *users, erase=False):
     for user in users:
-        for topic, record in zip(["profiles", "recommendations"], day(user), strict=True):
+        for topic, record in zip(OUTPUTS, day(user), strict=True):
             await broker.publish(topic, None if erase else record.encode(), record.key)
     return broker
 
@@ -68,8 +69,8 @@ async def test_after_an_absence_that_outlasts_tombstones_it_starts_over(
 ):
     broker = await publish(MemoryBroker(), "u1", "u2")
     await follow(broker, database)
-    for log in broker.logs.values():  # Compaction has taken the record, and its tombstone too.
-        log[0].value = None
+    for topic in OUTPUTS:  # Compaction has taken the record, and its tombstone too.
+        broker.logs[topic][0].value = None
     later = time.time() + hours * 3600
     monkeypatch.setattr(time, "time", lambda: later)
     assert await follow(broker, database) == left

@@ -1,17 +1,11 @@
-from storage.results.panel import PanelInterest
-from streams.results.history import strands
+from streams.results.history import courses
+from tests.support import ICE, SHOES, VOLCANO, day_of, results
 
 
-def test_an_interest_lasts_under_a_new_label():
-    seen = [
-        ("d1", 1, "アイス"),
-        ("d1", 2, "kayak"),
-        ("d2", 1, "アイスクリーム"),
-        ("d2", 3, "violin"),
-    ]
-    interests = [
-        (day, PanelInterest(theme, label, 0.5, False, "", "")) for day, theme, label in seen
-    ]
-    assert [each[:2] for each in strands(interests, ["d1", "d2"])] == [
-        *[("violin", "new"), ("アイスクリーム", "lasting"), ("kayak", "gone")]
+def test_what_is_new_lasting_and_gone_goes_by_the_days_with_interests():
+    days = [[*ICE[:2], *SHOES], [ICE[2], VOLCANO], [""], [""]]
+    events = [e for n, texts in enumerate(days, 1) for e in day_of(*texts, day=f"2026-04-0{n}")]
+    found = courses([each.interests for each in results(events)])
+    assert [(each.status, sorted(day[-1] for day in each.weights)) for each in found] == [
+        *[("new", ["2"]), ("lasting", ["1", "2"]), ("gone", ["1"])]
     ]

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from storage.results.records import KINDS
 from streams.errors import AshiatoError
 from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
@@ -17,7 +18,7 @@ def sql(path, statement):
 
 
 def age(path, days):
-    for table in ("profiles", "recommendations"):
+    for table in KINDS:
         sql(path, f"update {table} set stored_at = unixepoch() - {days} * 86400")
 
 

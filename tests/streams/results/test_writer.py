@@ -42,7 +42,7 @@ def day(user="u1"):
 
 def publish(stream, *days):
     async def work(broker):
-        for profile, recommendation in days:
+        for profile, recommendation, *_ in days:
             await broker.publish("profiles", profile.encode(), profile.key)
             await broker.publish("recommendations", recommendation.encode(), profile.key)
 
@@ -178,7 +178,7 @@ def test_a_result_of_a_newer_schema_is_read_after_the_upgrade(
     class Newer(Profile):
         schema_version: Literal[1, 2] = Field(default=2, alias="schema")
 
-    profile, recommendation = day("u2")
+    profile, recommendation, _ = day("u2")
     newer = Newer(**profile.model_dump() | {"schema": 2})
     publish(stream, old := day(), (newer, recommendation), day("u3"))
     with following(stream, path := tmp_path / "web.db") as client:

@@ -67,7 +67,7 @@ def test_shuffling_and_repeating_events_changes_no_output(seed):
         return [record.encode() for result in results(events, using) for record in result]
 
     assert output(disturbed) == output(events)
-    assert len(output(events)) == 4
+    assert len(output(events)) == 6
 
 
 def test_the_patents_settings_attach_every_page_and_keep_compounds_whole():

@@ -3,9 +3,9 @@
 from streams.records.log import Closed, Forget, user_hash
 from streams.records.results import Profile
 from tests.in_memory import MemoryPublisher, until
-from tests.support import ICE, day_of, results, yesterday
+from tests.support import ICE, day_of, results
 
-EVENTS = day_of(*ICE, day=yesterday())
+EVENTS = day_of(*ICE)  # Too old for `current`
 
 
 def revisions(bench):
@@ -24,9 +24,10 @@ async def start_closing(bench, events):
 async def test_a_day_is_published_as_run_gives_it_and_then_marked(bench):
     await bench.browse(EVENTS)
     await bench.served(request := await bench.ask_to_close())
-    ((profile, recommendation),) = results(EVENTS)
+    ((profile, recommendation, interests),) = results(EVENTS)
     assert bench.broker.values("profiles") == [profile.encode()]
     assert bench.broker.values("recommendations") == [recommendation.encode()]
+    assert bench.broker.values("interests") == [interests.encode()]
     assert [mark.through for mark in bench.marks(Closed)] == [request]
 
 
@@ -62,7 +63,7 @@ async def test_a_day_that_fails_stays_open_and_keeps_no_other_from_closing(bench
     await bench.browse(EVENTS)
     await bench.served(await bench.ask_to_close())
     bench.pool.error = None
-    await bench.browse(day_of(ICE[0], user="u2", day=yesterday()))
+    await bench.browse(day_of(ICE[0], user="u2"))
     await bench.served(await bench.ask_to_close())
     assert [mark.user_id for mark in bench.marks(Closed)] == ["u2"]
     assert bench.metrics.registry.get_sample_value("ashiato_day_failures_total") == 1

@@ -107,12 +107,15 @@ def test_users_and_profiles_are_paged(client):
 def test_unexpired_days_are_merged_and_only_live_items_offered(client):
     found = client.json("/v1/users/u1/recommendations")
     weights = {interest["label"].lower(): interest["weight"] for interest in found["interests"]}
-    expected = {"running shoes": 0.5, "kayak": 0.5 / 1.7, "アイスクリーム": 0.35 / 1.7}
+    day = 2**0.7  # Two pages, of which those of the day before count 0.7 times as much
+    evidence = {"running shoes": 1.7 * day, "kayak": day, "アイスクリーム": 0.7 * day}
+    expected = {label: evidence[label] / (sum(evidence.values()) + 1) for label in evidence}
     assert weights == pytest.approx(expected, abs=1e-5)
     assert [item["id"] for item in found["items"]] == ["shoe", "ice"]
     assert len(client.json("/v1/users/u1/recommendations?limit=1")["items"]) == 1
     assert client.json("/v1/users/x/recommendations") == {
         "user_id": "x",
+        "as_of": None,
         "interests": [],
         "categories": [],
         "items": [],
@@ -128,7 +131,7 @@ def test_openrtb_has_the_names_and_types_of_version_2_6(client):
     assert audience["segment"][0] == {"id": taxonomy()[found[0]["id"]].audience}
     assert (list(user), user["kwarray"][0]) == (["kwarray"], "running shoes")
     assert set(data) == {"id", "name", "segment"}
-    assert data["segment"][0] == {"id": "running shoes", "name": "running shoes", "value": "0.5000"}
+    assert data["segment"][0] == {"id": "running shoes", "name": "running shoes", "value": "0.4234"}
 
 
 def test_the_export_opens_in_excel_and_stays_text(client):
@@ -190,6 +193,6 @@ def test_forget_and_export_work_on_a_file_alone(tmp_path):
     with serving(tmp_path, results(day_of(*ICE) + day_of(*ICE, user="u2"))) as client:
         assert json.loads(client.call("DELETE", "/v1/users/u2").body)["days"] == 1
         options = ["u1", "--db", tmp_path / "web.db"]
-        assert len(ashiato("export", *options).stdout.splitlines()) == 2
+        assert len(ashiato("export", *options).stdout.splitlines()) == 3
         assert ashiato("forget", *options).stdout == b"1 day erased.\n"
         assert client.json("/v1/users")["users"] == []

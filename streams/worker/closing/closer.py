@@ -13,13 +13,15 @@ from storage.window.days import DayState
 from storage.window.pages import DayKey
 from streams.kafka.broker import Broker
 from streams.kafka.progress import wait_until_preprocessed
-from streams.kafka.publisher import Publisher
+from streams.kafka.publisher import Outgoing, Publisher
 from streams.logs import fields
 from streams.pool.pool import Pool
 from streams.records.log import Closed, RequestsServed
 from streams.stages.window import Window, due_at
 from streams.worker.claims import Claims
-from streams.worker.day_output import NOTHING, TOMBSTONES, Output, day_output, is_long_job
+from streams.worker.closing.output import NOTHING, TOMBSTONES, Output, day_output
+from streams.worker.kept import is_long_job
+from streams.worker.live.merger import Merger
 from streams.worker.metrics import Metrics
 from streams.worker.open_days import OpenDays
 
@@ -48,16 +50,22 @@ class _Job(NamedTuple):
 
 class Closer:
     def __init__(
-        self, broker: Broker, pool: Pool, claims: Claims, open_days: OpenDays, metrics: Metrics
+        self,
+        broker: Broker,
+        pool: Pool,
+        claims: Claims,
+        merger: Merger,
+        open_days: OpenDays,
+        metrics: Metrics,
     ) -> None:
         self._settings = pool.pipeline.settings
         self._broker = broker
         self._pool = pool
         self._claims = claims
+        self._merger = merger
         self._partitions = claims.partitions
         self._open_days = open_days
         self._metrics = metrics
-        self._publishing: set[asyncio.Task[None]] = set()
         self._retry_at: dict[tuple[DayKey, int], float] = {}
         self._rests_until: dict[DayKey, float] = {}
         self._long: set[DayKey] = set()
@@ -76,10 +84,6 @@ class Closer:
                     await self._round(busy, now, long_jobs)
                 self._tidy(windows, now)
                 await asyncio.sleep(_TICK_SECONDS)
-
-    async def finish(self) -> None:
-        """After `run` was cancelled: wait until all that was published has its mark."""
-        await asyncio.gather(*self._publishing)
 
     def _has_work(self, window: Window, now: float) -> bool:
         return self._served(window) is not None or bool(self._due(window, now))
@@ -142,7 +146,7 @@ class Closer:
             windows[tp].store.flush()
         self._metrics.open_days.set(await self._open_days.take())
         for tp, through in served.items():
-            if through is not None:
+            if through is not None and self._merger.has_erased(tp, publishers[tp]):
                 await publishers[tp].until_visible()
                 mark = RequestsServed(through=through).encode()
                 await self._broker.publish("pages", mark, partition=tp.partition)
@@ -170,16 +174,14 @@ class Closer:
             return
         if output.cpu_seconds * _REST > _TICK_SECONDS:
             self._rests_until[key] = time.time() + output.cpu_seconds * _REST
-        # 3. Publish, then mark. A rebalance may cancel this job, but not between the two.
-        publishing = asyncio.create_task(self._publish(job, state, through, output))
-        self._publishing.add(publishing)
-        publishing.add_done_callback(self._publishing.discard)
-        await asyncio.shield(publishing)
+        # 3. Publish, then mark.
+        await self._claims.finishing(self._publish(job, state, through, output))
 
     async def _publish(self, job: _Job, state: DayState, through: int, output: Output) -> None:
         """After a crash or a refusal before the mark, the day is still open and comes again."""
         key, pipeline = job.key, self._pool.pipeline
-        if not await job.publisher.publish(str(key).encode(), output.values):
+        records = [Outgoing(topic, str(key).encode(), v) for topic, v in output.values.items()]
+        if not await job.publisher.publish(records):
             return
         is_held = output is NOTHING
         mark = Closed(

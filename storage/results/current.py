@@ -1,0 +1,45 @@
+"""Each user's current record."""
+
+from sqlite_utils import Database
+
+_IS_OPEN = """not exists (select 1 from profiles
+    where profiles.user_id = current_records.user_id and profiles.day = current_records.day)"""
+
+
+class CurrentStore:
+    def __init__(self, database: Database) -> None:
+        self._execute = database.conn.execute
+
+    def put(
+        self, user_id: str, day: str, holds_until: float, record: str, *, is_followed: bool
+    ) -> None:
+        """`day` is that of its newest page. What a worker has published outranks `run --db`."""
+        self._execute(
+            """insert into current_records values (?, ?, ?, ?, ?) on conflict do update
+            set day = excluded.day, holds_until = excluded.holds_until,
+                is_followed = excluded.is_followed, record = excluded.record
+            where excluded.is_followed or not is_followed""",
+            [user_id, day, holds_until, is_followed, record],
+        )
+
+    def get(self, user_id: str, now: float = 0) -> str | None:
+        query = "select record from current_records where user_id = ? and holds_until > ?"
+        row = self._execute(query, [user_id, now]).fetchone()
+        return row[0] if row else None
+
+    def delete(self, condition: str, *values: object) -> bool:
+        return self._execute(f"delete from current_records where {condition}", values).rowcount > 0
+
+    def open_days(self, after: str, limit: int, containing: str = "") -> dict[str, str]:
+        """The users whose newest day has not been published, in order of id, with that day."""
+        rows = self._execute(
+            f"""select user_id, day from current_records
+            where user_id > ? and instr(lower(user_id), lower(?)) and {_IS_OPEN}
+            order by user_id limit ?""",
+            [after, containing, limit],
+        )
+        return dict(rows)
+
+    def count_open(self) -> int:
+        query = f"select count(*) from current_records where {_IS_OPEN}"
+        return int(self._execute(query).fetchone()[0])

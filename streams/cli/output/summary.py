@@ -1,0 +1,41 @@
+"""Many days of one user at a glance: by category, and then by interest."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from streams.cli.output.display import ITEM_INDENT, bar, field_of, heading, padded
+from streams.cli.output.terminal import counted, first_few
+from streams.records.results import DayInterests
+from streams.stages.merge import Strand, merge_days
+
+_FIELDS_SHOWN, _INTERESTS_SHOWN, _KEYWORDS_SHOWN, _OTHERS_SHOWN = 12, 4, 4, 6
+
+
+def summary_text(days: Sequence[DayInterests]) -> Text:
+    """Every day counts alike. Sensitive interests are not in it."""
+    span = f"{days[0].day} to {days[-1].day}"
+    pages = counted(sum(day.revision for day in days), "page")
+    lines = [heading(days[0].user_id, span, f"{pages} in {counted(len(days), 'day')}")]
+    fields: defaultdict[str, list[Strand]] = defaultdict(list)
+    for strand in merge_days(days, daily_decay=1):
+        fields[field_of(strand.interest.categories)].append(strand)
+    weights = {name: sum(each.interest.weight for each in fields[name]) for name in fields}
+    for name in sorted(weights, key=lambda name: -weights[name])[:_FIELDS_SHOWN]:
+        lines.append(bar(weights[name] / sum(weights.values())) + Text(name, "bold magenta"))
+        lines += map(_interest, fields[name][:_INTERESTS_SHOWN])
+        if others := [each.interest.label for each in fields[name][_INTERESTS_SHOWN:]]:
+            lines.append(Text(f"{ITEM_INDENT}also {first_few(others, _OTHERS_SHOWN)}", "dim"))
+    return Text("\n").join([*lines, Text()])
+
+
+def _interest(strand: Strand) -> Text:
+    interest = strand.interest
+    others = [keyword.term for keyword in interest.keywords if keyword.term != interest.label]
+    return Text.assemble(
+        ITEM_INDENT,
+        (padded(interest.label), "bold"),
+        (counted(interest.days, "day").ljust(9), "dim"),
+        ", ".join(others[:_KEYWORDS_SHOWN]),
+    )

@@ -1,0 +1,40 @@
+"""From a user's unexpired days to their current record."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from clustering.interests.interest import user_categories
+from streams.catalog.items import Item
+from streams.records.results import CurrentRecord, DayInterests
+from streams.stages.day import expiry
+from streams.stages.merge import merge_days
+from streams.stages.pipeline import Pipeline
+from streams.stages.recommend import best_items
+
+MAX_INTERESTS = 50
+
+
+def current_record(
+    pipeline: Pipeline, days: Sequence[DayInterests], at: datetime
+) -> tuple[CurrentRecord, datetime]:
+    """With the first moment at which the same days would give another record."""
+    expiries = [expiry(pipeline.settings, day.day) for day in days]
+    starts: list[datetime] = []
+
+    def is_live(item: Item) -> bool:
+        if item.start and item.start > at:
+            starts.append(item.start)
+            return False
+        return item.active and (item.end is None or at < item.end)
+
+    interests = [strand.interest for strand in merge_days(days)[:MAX_INTERESTS]]
+    record = CurrentRecord(
+        user_id=days[0].user_id,
+        as_of=max(day.newest for day in days),
+        expires_at=max(expiries),
+        settings_version=pipeline.settings_version,
+        interests=interests,
+        categories=user_categories(interests),
+        items=best_items(pipeline, interests, is_live),
+    )
+    return record, min([*expiries, *starts, *(item.end for item in record.items if item.end)])

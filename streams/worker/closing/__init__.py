@@ -1,0 +1,1 @@
+"""Publishes days when they are due."""

@@ -1,0 +1,1 @@
+"""Keeps each user's record on `current` up to date."""
