@@ -1,37 +1,41 @@
-"""Prints the live items of all users as they change: python consumer.py BOOTSTRAP TOPIC"""
+"""Keeps each user's items as an ad server would: python consumer.py BOOTSTRAP TOPIC
 
+TOPIC is ashiato.current. It prints the live items of all users whenever they change.
+"""
+
+import asyncio
 import json
 import sys
 from datetime import UTC, datetime
 
-from confluent_kafka import Consumer
-
-bootstrap, topic = sys.argv[1:]
-# What it keeps is in memory, so it commits nothing and starts from the beginning each time.
-options = {"group.id": "ads", "enable.auto.commit": False, "auto.offset.reset": "earliest"}
-consumer = Consumer({"bootstrap.servers": bootstrap, **options})
-consumer.subscribe([topic])
-days, shown = {}, None
+from aiokafka import AIOKafkaConsumer
 
 
-def has_passed(moment, otherwise):
-    return datetime.fromisoformat(moment) <= datetime.now(UTC) if moment else otherwise
+def is_ahead(moment):
+    return moment is None or datetime.now(UTC) < datetime.fromisoformat(moment)
 
 
-while True:
-    for message in consumer.consume(500, timeout=1):
-        if message.error():
-            print(message.error(), file=sys.stderr)
-        elif message.value() is None:  # A tombstone: the day was erased.
-            days.pop(message.key(), None)
-        else:  # The last record of a key replaces all before it.
-            days[message.key()] = json.loads(message.value())
-    days = {key: day for key, day in days.items() if not has_passed(day["expires_at"], False)}
-    live = {
-        (day["user_id"], item["id"])
-        for day in days.values()
-        for item in day["items"]
-        if has_passed(item["start"], True) and not has_passed(item["end"], False)
-    }
-    if live != shown:
-        print(json.dumps(sorted(shown := live)), flush=True)
+async def main(bootstrap, topic):
+    # A key-value store would go here. This one is in memory, so it starts from the beginning.
+    store, shown = {}, None
+    options = {"auto_offset_reset": "earliest", "isolation_level": "read_committed"}
+    async with AIOKafkaConsumer(topic, bootstrap_servers=bootstrap, **options) as consumer:
+        while True:
+            for messages in (await consumer.getmany(timeout_ms=1000)).values():
+                for message in messages:
+                    if message.value is None:  # A tombstone: the user was erased, or has expired.
+                        store.pop(message.key, None)
+                    else:  # The last record of a user replaces all before it.
+                        store[message.key] = json.loads(message.value)
+            # Time passes also while no worker runs.
+            live = sorted(
+                (record["user_id"], item["id"])
+                for record in store.values()
+                for item in record["items"]
+                if is_ahead(record["expires_at"]) and is_ahead(item["end"])
+            )
+            if live != shown:
+                print(json.dumps(shown := live), flush=True)
+
+
+asyncio.run(main(*sys.argv[1:]))

@@ -66,9 +66,8 @@ def test_the_examples(stream, tmp_path):
 
     producer = example("producer.py", "browse", "u1", "https://a.example/")
     subprocess.run(producer, input=f"<p>{SHOES[0]}</p>".encode(), check=True)
-    stream.command("close")
     with (output := tmp_path / "live").open("wb") as file:
-        consumer = subprocess.Popen(example("consumer.py", "recommendations"), stdout=file)
+        consumer = subprocess.Popen(example("consumer.py", "current"), stdout=file)
     try:
         eventually(lambda: output.read_text().endswith('[["u1", "c1"]]\n'))
         stream.command("forget", "u1")
