@@ -110,7 +110,7 @@ def _both_cosines(interests: Sequence[Interest]) -> tuple[Matrix, Matrix]:
     has_meaning = np.array([bool(each.vector) for each in interests])
     words, meaning = np.zeros((2, len(interests), len(interests)))
     if not has_meaning.all():
-        words = _cosines([vector((k.term, k.weight) for k in each.keywords) for each in interests])
+        words += _cosines([vector((k.term, k.weight) for k in each.keywords) for each in interests])
         meaning += _WITHOUT_MEANING
     if known := [each for each in interests if each.vector]:
         vectors = np.array([each.vector for each in known], dtype=np.float64)
