@@ -1,7 +1,7 @@
 """The connection to Kafka that commands and workers share."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Iterable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -170,7 +170,7 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
     try:
         async with AsyncExitStack() as stack:
             admin = AIOKafkaAdminClient(**_options(settings))
-            stack.push_async_callback(admin.close)
+            stack.push_async_callback(_stop, admin.close)
             await admin.start()
             producer = await start_producer(settings, stack)
             offsets = await stack.enter_async_context(_consumer(settings))
@@ -195,14 +195,17 @@ async def start_producer(
         max_batch_size=_BATCH_BYTES,
         compression_type="zstd",  # aiokafka's lz4 is at a level that is far slower.
     )
-    life.push_async_callback(_stop, producer)
+    life.push_async_callback(_stop, producer.stop)
     await producer.start()
     return producer
 
 
-async def _stop(producer: AIOKafkaProducer) -> None:
-    """Without a broker it would try for ever. Nobody was told that those records were written."""
-    await asyncio.wait([asyncio.create_task(producer.stop())], timeout=_STOP_SECONDS)
+async def _stop(stop: Callable[[], Coroutine[None, None, None]]) -> None:
+    """In a task of its own, since a client that is closing swallows its caller's cancellation.
+
+    Without a broker a producer would try for ever. Nobody was told that its records were written.
+    """
+    await asyncio.wait([asyncio.create_task(stop())], timeout=_STOP_SECONDS)
 
 
 @asynccontextmanager
@@ -215,7 +218,7 @@ async def _consumer(settings: KafkaSettings) -> AsyncIterator[AIOKafkaConsumer]:
         yield consumer
     finally:
         await asyncio.sleep(0)  # `stop` raises CancelledError if its tasks have not begun to run.
-        await consumer.stop()
+        await _stop(consumer.stop)
 
 
 def require_bootstrap(settings: KafkaSettings) -> str:
