@@ -20,7 +20,7 @@ from streams.settings import Settings
 from tests.stream import Stream
 from tests.support import encode, eventually
 
-USERS, PAGES_A_SITTING = 1000, 10
+PAGES_A_SITTING = 10
 _streams = count()
 
 
@@ -107,11 +107,11 @@ def capacity(broker, root, pages, pages_each):
     return len(plan) / (time.time() - start)
 
 
-def panel(broker, root, seconds_apart):
-    pages = list(japanese_events(USERS * PAGES_A_SITTING))
+def panel(broker, root, users, seconds_apart):
+    pages = list(japanese_events(users * PAGES_A_SITTING))
     pages_each = ceil(Settings().live.delay_seconds / seconds_apart)
     plan = sittings(pages, rate := capacity(broker, root, pages, pages_each) / 2, seconds_apart)
-    live, delays = Bench(broker, root).run(plan, watched_share=0.03)
+    live, delays = Bench(broker, root).run(plan, watched_share=300 / len(plan))
     plain, _ = Bench(broker, root, "live.enabled=false").run(plan, watched_share=0)
     print(f"pages {seconds_apart} s apart, {rate:.0f} a second: {summary(delays)}")
     print(
@@ -120,11 +120,11 @@ def panel(broker, root, seconds_apart):
 
 
 def skimming(broker, root):
-    panel(broker, root, seconds_apart=1)
+    panel(broker, root, users=1000, seconds_apart=1)
 
 
 def reading(broker, root):
-    panel(broker, root, seconds_apart=10)
+    panel(broker, root, users=300, seconds_apart=10)
 
 
 def long_day(broker, root):

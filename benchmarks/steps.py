@@ -6,10 +6,12 @@ from collections import Counter
 from contextlib import ExitStack, closing
 from unittest.mock import patch
 
-from clustering.html import main_text
+from clustering.html import content
+from clustering.meaning.encoder import Encoder
 from clustering.text import analyser
 from clustering.text.languages import choice, japanese
 from storage.window.pages import PageStore
+from streams.model.loading import load_model
 from streams.pool import process
 from streams.pool.day_jobs import results_of
 from streams.pool.page_jobs import batches
@@ -45,17 +47,19 @@ class Clock:
 def seconds_by_step(path, *assignments):
     pipeline, clock = Pipeline.load(load_settings(None, assignments)), Clock()
     process.load()
+    load_model(pipeline.settings.meaning)
     gc.disable()  # A pool process hardly ever collects.
     zone, now = pipeline.settings.day.timezone, time.time()
     parse = clock.timed("the event's JSON", parse_event)
-    parser = type("Parser", (), {"parse": clock.timed("resiliparse", main_text.HTMLTree.parse)})
+    parser = type("Parser", (), {"parse": clock.timed("resiliparse", content.HTMLTree.parse)})
     tagger = clock.timed("the tagger", japanese._tagger(pipeline.settings.text.japanese))
     steps = [
-        (main_text, "extract_plain_text", "resiliparse"),
+        (content, "extract_plain_text", "resiliparse"),
         (preprocess, "read_html", "the rest of the HTML"),
         (preprocess, "_safe_text", "cleaning and privacy"),
         (choice, "words", "words"),
         (analyser.Analyser, "read_all", "terms"),
+        (Encoder, "states", "the model"),
     ]
 
     def keep(events):
@@ -63,7 +67,7 @@ def seconds_by_step(path, *assignments):
             store.put_page(stored(visit))
 
     with ExitStack() as stack, path.open("rb") as lines, closing(PageStore.temporary()) as store:
-        stack.enter_context(patch.object(main_text, "HTMLTree", parser))
+        stack.enter_context(patch.object(content, "HTMLTree", parser))
         stack.enter_context(patch.object(japanese, "_tagger", lambda _: tagger))
         for owner, function, name in steps:
             timed = clock.timed(name, getattr(owner, function))
