@@ -10,6 +10,7 @@ import numpy as np
 from clustering.arrays import Integers
 from clustering.interests.interest import Keyword
 from clustering.text.memo import Memo
+from clustering.text.rarity import RARE_ENOUGH
 from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form
 from clustering.text.scripts import ANY_HAN, ANY_HANGUL, CJK
 from clustering.text.terms.counts import best_spelling
@@ -18,8 +19,6 @@ from clustering.vectors.term_table import TermTable
 MAX_KEYWORDS = 10
 MAX_PHRASES = 3
 _CANDIDATES = 60
-# Past this rarity a word is no better a name for being more obscure.
-_RARE_ENOUGH = 380
 # The power to which a page's weight for a term is taken, so that no one page decides.
 _PER_PAGE = 0.55
 _POOLED = 20
@@ -131,7 +130,7 @@ def _fitness(table: TermTable) -> np.ndarray:
     chars = np.fromiter(map(len, table.keys), np.int32)[table.column]
     has_headline = (table.sum_by_page(table.in_headline) > 0)[table.page]
     return np.asarray(
-        np.minimum(1, _RARE_ENOUGH / table.rarity)
+        np.minimum(1, RARE_ENOUGH / table.rarity)
         # A page names its subject in its headline, or else in its first words.
         * np.where(has_headline, 1 + 1.5 * table.in_headline, 1 + 4 * np.exp(-table.position / 5))
         * np.minimum(chars, 5) ** 0.5

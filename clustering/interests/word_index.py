@@ -15,7 +15,7 @@ from scipy.sparse import csr_array
 from clustering.arrays import Integers, Scores
 from clustering.interests.interest import Keyword
 from clustering.text.analyser import Analyser
-from clustering.text.rarity import rarity
+from clustering.text.rarity import RARE_ENOUGH, rarity
 from clustering.text.scripts import KATAKANA
 
 # How far a keyword of weight 1 speaks for an item, by where the item has it.
@@ -26,8 +26,6 @@ _IN_DESCRIPTION = 0.3
 # item has it as a keyword or the interest as its first.
 _GENERIC_RARITY, _GENERIC = 200, 0.4
 _COMMON_RARITY, _COMMON = 260, 0.6
-# Past this rarity a word says no more for being more obscure.
-_RARE_ENOUGH = 380
 # The last part of a loanword is weak evidence, which meaning must bear out.
 _HEAD = 0.4
 _LOANWORD = re.compile(f"[{KATAKANA}]{{5,}}")
@@ -181,10 +179,10 @@ class WordIndex:
 
 def _heads(word: str) -> list[str]:
     """キャンプ, of ソロキャンプ. A word in common use is whole: アイスクリーム is no クリーム."""
-    if rarity(word, "ja") < _RARE_ENOUGH:
+    if rarity(word, "ja") < RARE_ENOUGH:
         return []
     cuts = range(2, len(word) - 2)
-    return [word[cut:] for cut in cuts if rarity(word[:cut], "ja") < _RARE_ENOUGH]
+    return [word[cut:] for cut in cuts if rarity(word[:cut], "ja") < RARE_ENOUGH]
 
 
 def _weighted(items: Iterable[list[dict[str, int]]]) -> tuple[dict[str, int], csr_array]:
@@ -192,7 +190,7 @@ def _weighted(items: Iterable[list[dict[str, int]]]) -> tuple[dict[str, int], cs
     rows: dict[str, int] = {}
     places, weights, starts = [], [], [0]
     for readings in items:
-        own = {word: min(each[word], _RARE_ENOUGH) for each in readings for word in each}
+        own = {word: min(each[word], RARE_ENOUGH) for each in readings for word in each}
         length = hypot(*own.values())
         for word, weight in own.items():
             if weight > _GENERIC_RARITY:

@@ -9,6 +9,7 @@ from clustering.arrays import Integers, Matrix
 from clustering.meaning.model import Model
 from clustering.meaning.spaces import Topics, blend
 from clustering.text.memo import Memo
+from clustering.text.rarity import RARE_ENOUGH
 from clustering.text.reading import SENSITIVE, SEPARATOR
 from clustering.vectors.term_table import TermTable
 
@@ -16,7 +17,6 @@ _SAMPLE_PAGES = 2
 # A page is typical by its likeness to these first pages, so a growing cluster keeps its sample.
 _FIRST_PAGES = 16
 _HEADLINE_CHARS, _GIST_WORDS = 80, 25
-_RARE_ENOUGH = 380
 
 
 class Gists:
@@ -32,7 +32,7 @@ class Gists:
     ) -> None:
         """A title comes as its sentences, by their hashes."""
         self.model, self.table, self._titles = model, table, titles
-        self.rarity = np.minimum(table.rarity, _RARE_ENOUGH)
+        self.rarity = np.minimum(table.rarity, RARE_ENOUGH)
         self._starts = np.searchsorted(table.page, range(len(table) + 1))
         self._is_sensitive = table.traits & SENSITIVE > 0
         self._spellings = Memo[int, list[str]](

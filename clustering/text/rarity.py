@@ -13,6 +13,8 @@ from pathlib import Path
 from msgpack import Unpacker
 
 MAX_RARITY = 500
+RARE_ENOUGH = 380
+"""Past this rarity a word says no more of its page for being more obscure."""
 _LARGE_LISTS = ("en", "ja", "ru", "zh")
 # The package takes longer to import than its lists take to read.
 _LISTS = Path(str(distribution("wordfreq").locate_file("wordfreq/data")))
