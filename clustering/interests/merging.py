@@ -19,6 +19,8 @@ _SURE = 0.45
 # Below it, what two need grows with the distinct pages of the smaller, which has words enough to
 # share if it is the same; and it falls with those of the larger, which no chance word can carry.
 _PER_PAGE, _FOR_CHANCE = 0.05, 0.25
+# Two that have each come back this often would share this much of their words, if they were one.
+_RECURRING, _SHARED_WORDS = 5, 0.1
 # From these cosines on, meaning stands in for shared words: across languages, and within one.
 _TRANSLATED, _SYNONYMOUS = 0.36, 0.6
 _FEW_WORDS = 0.003
@@ -53,6 +55,8 @@ def alike(members: Sequence[Weighed]) -> list[list[int]]:
         distinct = np.maximum(1, pages * sizes / words.diagonal())
         needed = _PER_PAGE * np.minimum.outer(distinct[rows], distinct)
         needed += _FOR_CHANCE / np.maximum.outer(distinct[rows], distinct)
+        shared = words[rows] / np.sqrt(np.multiply.outer(words.diagonal()[rows], words.diagonal()))
+        needed[(np.minimum.outer(sizes[rows], sizes) >= _RECURRING) & (shared < _SHARED_WORDS)] = 1
         return np.where((likeness >= np.minimum(needed, _SURE)) & (sizes > 0), likeness, 0)
 
     links = joinable(slice(None))
