@@ -103,6 +103,42 @@ def _results_004(database: Database) -> None:
         database.execute(statement)
 
 
+@RESULTS(name="005_audiences_and_catalog")
+def _results_005(database: Database) -> None:
+    statements = """
+        create table panel_users (
+            day text, user_id text, pages integer, catalog_version text,
+            primary key (day, user_id)) without rowid;
+        insert into panel_users select day, user_id, revision,
+            ifnull(json_extract(record, '$.catalog_version'), '') from recommendations;
+        replace into panel_days select day, random() from panel_users group by day;
+        -- Both have spaces between their parts. Stems are null where no record tells them.
+        alter table panel_interests add categories text default '';
+        alter table panel_interests add stems text;
+        update panel_interests as own set categories = (
+            select ifnull(group_concat(json_extract(category.value, '$.id'), ' '), '')
+            from recommendations as r, json_each(record, '$.interests') as interest,
+                json_each(interest.value, '$.categories') as category
+            where (r.user_id, r.day) = (own.user_id, own.day)
+                and json_extract(interest.value, '$.label') = own.label)
+            where (user_id, day) in (select user_id, day from day_interests);
+        -- Each item becomes its id, its interest's theme, its grounds and the matched keywords.
+        update panel_items as own set items = (
+            select json_group_array(json_array(
+                json_extract(item.value, '$.id'),
+                ifnull((select theme from panel_interests as p
+                    where (p.user_id, p.day) = (own.user_id, own.day)
+                    and label = json_extract(item.value, '$.interest')), 0),
+                json(ifnull(json_extract(item.value, '$.by'), '["words"]')),
+                json(json_extract(item.value, '$.matched'))))
+            from recommendations as r, json_each(record, '$.items') as item
+            where (r.user_id, r.day) = (own.user_id, own.day));
+        create table catalog (id integer primary key, head text, published_at real, packed blob)
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(

@@ -47,6 +47,18 @@ def _host_names(given: object) -> object:
     return sorted({str(name).strip().lower().lstrip("*.") for name in names})
 
 
+def _pairs(given: object) -> object:
+    """From a table, or from text like `a=b, c=d`."""
+    if isinstance(given, str):
+        parts = [part.partition("=") for part in given.split(",") if part.strip()]
+        return [(key.strip().lower(), value.strip() or None) for key, _, value in parts]
+    return list(given.items()) if isinstance(given, dict) else given
+
+
+ItemField = Literal[
+    "id", "title", "description", "url", "keywords", "negative_keywords", "categories", "group",
+    "match", "start", "end", "bid", "active", "unused",
+]  # fmt: skip
 _HOSTS = "host names without scheme, port or path, like bank.example,wiki.example"
 Host = Annotated[str, Field(pattern=r"^([\w.-]+|\[[0-9a-f:]+\])$")]
 Hosts = Annotated[tuple[Host, ...], BeforeValidator(_host_names)]
@@ -122,6 +134,17 @@ class MeaningSettings(_Section):
         return self.model is None or str(self.model).lower() != "none"
 
 
+class FeedSettings(_Section):
+    columns: Annotated[tuple[tuple[ItemField, str], ...], BeforeValidator(_pairs)] = Field(
+        default=(), description="FIELD=COLUMN with commas, like id=Article no,title=Label"
+    )
+    url: str | None = Field(
+        default=None,
+        pattern=r"^https?://.*\{(id|group)\}",
+        description="an address with {id} or {group}, like https://shop.example/products/{group}",
+    )
+
+
 class RecommendationSettings(_Section):
     ttl_days: int = Field(default=7, ge=1, le=3650)
 
@@ -142,6 +165,7 @@ class WebSettings(_Section):
     token: Token | None = None
     ingest_token: Token | None = None
     ads_token: Token | None = None
+    catalog_token: Token | None = None
     analyst_token: Token | None = None
     tls_cert: UserPath | None = None
     tls_key: UserPath | None = None
@@ -165,6 +189,7 @@ class Settings(_Section):
     text: TextSettings = TextSettings()
     clustering: ClusteringSettings = ClusteringSettings()
     meaning: MeaningSettings = MeaningSettings()
+    feed: FeedSettings = FeedSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
     live: LiveSettings = LiveSettings()
     privacy: PrivacySettings = PrivacySettings()
@@ -249,7 +274,7 @@ def _from_file(path: Path | None) -> dict[str, Any]:
 
 def _flatten(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in table.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and prefix + key not in setting_fields():
             yield from _flatten(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.json_schema import SkipJsonSchema
 
 from clustering.meaning.taxonomy import Category
+
+Ground = Literal["words", "meaning", "category"]
+"""What may speak for an item."""
 
 _PUBLISHED = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 

@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from clustering.arrays import Integers, Scores
-from clustering.interests.interest import Interest
+from clustering.interests.interest import Ground, Interest
 from clustering.interests.word_index import ItemText, WordEvidence, WordIndex
 from clustering.meaning.item_index import ItemIndex, ItemMeanings
 from clustering.meaning.taxonomy import lineage
@@ -31,8 +31,6 @@ _NAMES_CATEGORY = 0.25
 _NAMED_WORDS, _NAMED_MEANING = 0.1, 0.25
 # Most callers want only the first few matches, so cosines are worked out a band of doubt at a time.
 _BANDS = (0.25, 0.35, 0.42, 0.49, 0.56, _MAX_DOUBT)
-
-Ground = Literal["words", "meaning", "category"]
 
 
 class Match(NamedTuple):

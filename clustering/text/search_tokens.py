@@ -1,13 +1,14 @@
 """What a document is found by: its analysed terms, and the letters of all its text."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 from unicodedata import normalize
 
 import regex
 import Stemmer
 
-from clustering.text.analyser import Analyser
+from clustering.text.kana import kana_spellings
 from clustering.text.languages.chinese import convert
 from clustering.text.reading import SEPARATOR, Reading, numbers
 from clustering.text.scripts import pairs
@@ -21,11 +22,11 @@ _ACCENT = regex.compile(r"(?<=\p{Latin})\p{Mn}+|\p{Cf}|\p{Variation_Selector}")
 
 
 class QueryWord(NamedTuple):
-    """One word of a query. A document has it if it has all of any `terms`, or the `letters`."""
+    """One word of a query. A document has it if it has all of any `terms`, or any `letters`."""
 
     terms: list[list[str]]
-    letters: list[str]
-    """In a row."""
+    letters: list[list[str]]
+    """In a row: one list for each way to spell the word in kana."""
     is_open: bool
     """Whether the last of `letters` is one character, which a pair may start with."""
 
@@ -55,17 +56,18 @@ def letter_tokens(text: str) -> list[str]:
     return tokens
 
 
-def query_words(query: str, analyser: Analyser) -> list[QueryWord]:
+def query_words(query: str, word_keys: Callable[[str], list[dict[str, int]]]) -> list[QueryWord]:
     """Words such as "of" and "the" count only in a query that has no others."""
     found, grammar = list[QueryWord](), list[QueryWord]()
     for word in query.split():
-        if letters := letter_tokens(word):
+        spellings = list(map(letter_tokens, kana_spellings(word)))
+        if letters := spellings[0]:
             is_open = bool(_RUN.findall(letters[-1])[0][0])
             if is_open and len(letters) > 1 and letters[-2][1:] == letters[-1]:
-                letters, is_open = letters[:-1], False
-            terms = [list(keys) for keys in analyser.word_keys(word)]
+                spellings, is_open = [each[:-1] for each in spellings], False
+            terms = [list(keys) for keys in word_keys(word)]
             if any(map(str.isdigit, word)):  # Analysis would find any year for 2020年.
                 terms = []
             is_grammar = not terms and word.isalpha() and word.isascii() and len(word) > 1
-            (grammar if is_grammar else found).append(QueryWord(terms, letters, is_open))
+            (grammar if is_grammar else found).append(QueryWord(terms, spellings, is_open))
     return found or grammar

@@ -18,9 +18,9 @@ from storage.results.caches import mark_cache
 _OPENING_CHARS = 240
 _QUERIES_SHOWN = 5
 
-SoughtWord = tuple[Sequence[Sequence[str]], Sequence[str], bool]
-"""Lists of terms, of which one must be there whole; or letters in a row; and whether the last of
-those may be only the start of a token."""
+SoughtWord = tuple[Sequence[Sequence[str]], Sequence[Sequence[str]], bool]
+"""Lists of terms, of which one must be there whole; or lists of letters in a row; and whether the
+last of those may be only the start of a token."""
 
 
 class StoredDocument(NamedTuple):
@@ -231,7 +231,7 @@ class LibraryStore:
 def _expression(word: SoughtWord) -> str:
     """In FTS5's syntax. All that the user typed stands in quotes, where it is only text."""
     terms, letters, is_open = word
-    ways = [f"letters: {_quoted(' '.join(letters))}{' *' * is_open}"]
+    ways = [f"letters: {_quoted(' '.join(each))}{' *' * is_open}" for each in letters]
     ways += [f"{{title terms}}: ({' AND '.join(map(_quoted, keys))})" for keys in terms]
     return f"({' OR '.join(ways)})"
 

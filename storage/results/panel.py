@@ -1,13 +1,14 @@
 """What the panel's views count. It comes from recommendations, so none of it is sensitive."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from storage.errors import decoding
-from storage.window.pages import DayKey
+from storage.window.pages import DAY, DayKey
 
 
 class PanelInterest(NamedTuple):
@@ -15,16 +16,23 @@ class PanelInterest(NamedTuple):
     label: str
     weight: float
     is_matched: bool
+    """False if it lacks an item."""
     keywords: str
     """JSON: each with its weight."""
     terms: str
     """The folded keywords, each between newlines."""
+    categories: str
 
 
-class ThemeReader(NamedTuple):
-    user_id: str
-    days: int
-    last_day: str
+Offer = tuple[str, int, Sequence[str], Sequence[str]]
+"""An item's id, the theme of its interest, its grounds, and the keywords that matched."""
+
+
+class PanelDay(NamedTuple):
+    pages: int
+    catalog_version: str
+    interests: Sequence[PanelInterest]
+    offers: Sequence[Offer]
 
 
 class PanelStore:
@@ -32,70 +40,96 @@ class PanelStore:
         self._connection = database.conn
         self._execute = database.conn.execute
 
-    def replace_day(
-        self, key: DayKey, interests: Sequence[PanelInterest], items: list[str]
-    ) -> None:
-        for table in ("panel_interests", "panel_items"):
-            self._execute(f"delete from {table} where user_id = ? and day = ?", key)
-        self._connection.executemany(
-            "insert into panel_interests values (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*key, rank, *interest) for rank, interest in enumerate(interests)],
-        )
-        if items:
-            self._execute("insert into panel_items values (?, ?, ?)", [*key, json.dumps(items)])
-        self._execute("delete from panel_days where day = ?", [key.day])
-        self._execute(
-            "insert into panel_days "
-            "select day, random() from panel_interests where day = ? limit 1",
-            [key.day],
-        )
+    def replace_day(self, key: DayKey, day: PanelDay | None) -> None:
+        for table in ("panel_interests", "panel_items", "panel_users"):
+            self._execute(f"delete from {table} where {DAY}", key)
+        if day:
+            user = key.day, key.user_id, day.pages, day.catalog_version
+            self._execute("insert into panel_users values (?, ?, ?, ?)", user)
+            self._connection.executemany(
+                "insert into panel_interests values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, null)",
+                [(*key, rank, *interest) for rank, interest in enumerate(day.interests)],
+            )
+            if day.offers:
+                offers = json.dumps(day.offers, ensure_ascii=False, separators=(",", ":"))
+                self._execute("insert into panel_items values (?, ?, ?)", [*key, offers])
+        self._touch(key.day)
 
-    def interests(self, user_id: str, first: str, last: str) -> list[tuple[str, PanelInterest]]:
-        """Each with its day."""
-        rows = self._execute(
-            f"""select day, {", ".join(PanelInterest._fields)} from panel_interests
-            where user_id = ? and day between ? and ? order by day, rank""",
-            [user_id, first, last],
+    def put_stems(self, key: DayKey, by_label: Mapping[str, str]) -> None:
+        self._connection.executemany(
+            f"update panel_interests set stems = ? where {DAY} and label = ?",
+            [(stems, *key, label) for label, stems in by_label.items()],
         )
-        return [(day, PanelInterest(*rest)) for day, *rest in rows]
+        self._touch(key.day)
+
+    def _touch(self, day: str) -> None:
+        self._execute("delete from panel_days where day = ?", [day])
+        query = "insert into panel_days select day, random() from panel_users where day = ? limit 1"
+        self._execute(query, [day])
+
+    def interests(self, key: DayKey) -> list[PanelInterest]:
+        query = f"select {', '.join(PanelInterest._fields)} from panel_interests where {DAY}"
+        return [PanelInterest(*row) for row in self._execute(f"{query} order by rank", key)]
+
+    def offers(self, key: DayKey) -> list[Offer]:
+        row = self._execute(f"select items from panel_items where {DAY}", key).fetchone()
+        with decoding():
+            return json.loads(row[0]) if row else []
+
+    # Whole days
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """The queries within see the file as of one moment."""
+        self._execute("savepoint reading")
+        try:
+            yield
+        finally:
+            self._execute("release reading")
 
     def versions(self) -> dict[str, int]:
         """The days in order, each with a number that changes when the day does."""
         return dict(self._execute("select day, version from panel_days order by day"))
 
-    def themes_of_day(self, day: str) -> list[tuple[int, str, bool]]:
-        query = "select theme, user_id, is_matched from panel_interests where day = ?"
+    def users_of_day(self, day: str) -> list[tuple[str, int, str]]:
+        query = "select user_id, pages, catalog_version from panel_users where day = ?"
         return self._execute(query, [day]).fetchall()
 
-    def items_of_day(self, day: str) -> list[tuple[str, list[str]]]:
+    def interests_of_day(self, day: str) -> list[tuple[int, str, bool, str]]:
+        query = "select theme, user_id, is_matched, categories from panel_interests where day = ?"
+        return self._execute(query, [day]).fetchall()
+
+    def words_of_day(self, day: str) -> list[tuple[int, str, str, str | None]]:
+        """An interest without stems comes with its keywords as they are spelled."""
+        query = """select theme, user_id, iif(stems is null, keywords, terms), stems
+            from panel_interests where day = ?"""
+        return self._execute(query, [day]).fetchall()
+
+    def offers_of_day(self, day: str) -> list[tuple[str, list[Offer]]]:
         rows = self._execute("select user_id, items from panel_items where day = ?", [day])
         with decoding():
             return [(user_id, json.loads(items)) for user_id, items in rows]
 
-    def readers(self, themes: list[int], term: str, first: str, last: str) -> list[ThemeReader]:
-        """The users with one of these themes, and with `term` among its keywords, if given."""
+    def users_of_other_catalogs(self, version: str) -> list[str]:
+        """Those with such a day whose interests are stored, so that it can be matched again."""
         rows = self._execute(
-            """select user_id, count(distinct day) as days, max(day)
-            from panel_interests indexed by readers
-            where theme in (select value from json_each(?)) and day between ? and ?
-            and instr(terms, ?) group by user_id order by days desc, user_id""",
-            [json.dumps(themes), first, last, f"\n{term}\n" if term else ""],
+            """select distinct user_id from panel_users cross join day_interests
+            using (user_id, day) where catalog_version != ?""",
+            [version],
         )
-        return [ThemeReader(*row) for row in rows]
+        return [user_id for (user_id,) in rows]
 
-    def put_items(self, items: Iterable[tuple[str, str]], *, only: bool = False) -> None:
-        """Ids and titles. With `only`, they are the whole catalog."""
-        if only:
-            self._execute("delete from items")
+    # The titles of all items that were ever recommended
+
+    def put_items(self, items: Iterable[tuple[str, str]]) -> None:
         self._connection.executemany(
             "insert into items values (?, ?) on conflict do update set title = excluded.title "
             "where title != excluded.title",
             items,
         )
 
-    def item_ids(self) -> list[str]:
-        return [item_id for (item_id,) in self._execute("select id from items order by id")]
-
-    def item_titles(self, ids: Iterable[str]) -> dict[str, str]:
+    def item_titles(self, ids: Iterable[str] | None = None) -> dict[str, str]:
+        if ids is None:
+            return dict(self._execute("select id, title from items order by id"))
         query = "select id, title from items where id in (select value from json_each(?))"
         return dict(self._execute(query, [json.dumps(list(ids))]))

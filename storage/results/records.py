@@ -35,6 +35,11 @@ class ResultStore:
             [*key, revision, at or time.time(), at is not None, record],
         )
 
+    def swap(self, kind: ResultKind, key: DayKey, old: str, new: str) -> bool:
+        """Unless the record has changed or gone. It expires when the old one would have."""
+        query = f"update {kind} set record = ? where user_id = ? and day = ? and record = ?"
+        return self._execute(query, [new, *key, old]).rowcount > 0
+
     def delete(self, kind: ResultKind, key: DayKey) -> bool:
         return self._execute(f"delete from {kind} where user_id = ? and day = ?", key).rowcount > 0
 
@@ -58,6 +63,12 @@ class ResultStore:
         )
         return [record for (record,) in rows]
 
+    def with_interests(self, user_id: str) -> list[tuple[str, str]]:
+        """The user's recommendations, each with its day's interests, where those are stored."""
+        query = """select r.record, i.record from recommendations as r join day_interests as i
+            using (user_id, day) where user_id = ?"""
+        return self._execute(query, [user_id]).fetchall()
+
     def days(self, user_id: str) -> dict[str, int]:
         """The user's days, in order, with their number of pages."""
         query = "select day, revision from profiles where user_id = ? order by day"
@@ -80,6 +91,15 @@ class ResultStore:
             f"select * from interests where {whose} and day between ? and ?",
             [user_id or None, first, last],
         )
+
+    def shares(
+        self, user_id: str, first: str, last: str
+    ) -> dict[tuple[str, str], tuple[float, int]]:
+        """By day and label: each cluster's weight, and its number of pages."""
+        query = """select day, label, weight, pages from interests
+            where user_id = ? and day between ? and ? and not sensitive"""
+        rows = self._execute(query, [user_id, first, last])
+        return {(day, label): (weight, pages) for day, label, weight, pages in rows}
 
     # Retention: one for the rows that `run --db` stored, and one for those followed from topics
 

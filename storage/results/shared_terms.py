@@ -1,7 +1,7 @@
 """The only words that the panel may show or find: those that enough users share."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -41,12 +41,14 @@ class SharedTerms:
         label, _ = max(rows, key=lambda row: row[1], default=("", 0))
         return Theme(theme, label, [spelling for spelling, _ in rows])
 
-    def search(self, themes: Iterable[int], part: str) -> list[int]:
-        """Those of the themes, in their order, that have `part` inside a keyword."""
+    def search(self, themes: Iterable[int], spellings: Sequence[str]) -> list[int]:
+        """Those of the themes, in their order, that have one of these inside a keyword."""
+        parts = {f"part{number}": each for number, each in enumerate(spellings)}
+        has_part = " or ".join(f"instr(term, :{name})" for name in parts)
         rows = self._execute(
             f"""select value from json_each(:themes) as given where exists (
                 select 1 from theme_terms as tally where theme = given.value
-                and interests >= :min_users and instr(term, :part) and {_IS_SHARED})""",
-            self._values | {"themes": json.dumps(list(themes)), "part": part},
+                and interests >= :min_users and ({has_part}) and {_IS_SHARED})""",
+            self._values | {"themes": json.dumps(list(themes))} | parts,
         )
         return [theme for (theme,) in rows]

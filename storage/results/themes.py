@@ -77,10 +77,6 @@ class ThemeStore:
         elif is_stale or size <= _ALWAYS_FRESH:
             self._describe(theme)
 
-    def with_term(self, term: str) -> list[int]:
-        rows = self._execute("select theme from theme_terms where term = ?", [term])
-        return [theme for (theme,) in rows]
-
     def _resize(self, theme: int, change: int) -> int:
         query = "update themes set size = size + ? where id = ? returning size"
         return int(self._execute(query, [change, theme]).fetchone()[0])

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from streams.catalog.catalog import NO_CATALOG, Catalog
+from streams.catalog.change import Change
 from streams.installation.catalog import CatalogTopic, DamagedCatalogError
 from streams.installation.enrolment import unrecorded_values
 from streams.installation.layout import check_layout
@@ -21,9 +22,7 @@ _FOLLOW_SECONDS = 60
 
 class CatalogChange(NamedTuple):
     to: Catalog
-    added: int
-    changed: int
-    withdrawn: int
+    items: Change
 
 
 class Plan(NamedTuple):
@@ -39,7 +38,7 @@ class Plan(NamedTuple):
 
     @property
     def deletes(self) -> bool:
-        withdraws_all = self.catalog and self.catalog.withdrawn and not self.catalog.to.items
+        withdraws_all = self.catalog and self.catalog.items.withdrawn and not self.catalog.to.items
         return bool(self.doomed or withdraws_all)
 
 
@@ -53,7 +52,7 @@ async def make_plan(broker: Broker, given: Settings, *, with_catalog: bool = Tru
     await check_layout(broker, settings)
     catalog = None
     if with_catalog and (given.catalog or "catalog" in given.emptied):
-        catalog = await catalog_change(broker, Catalog.read(given.catalog, settings.day.timezone))
+        catalog = await catalog_change(broker, Catalog.read(given.catalog, settings))
     return Plan(
         values,
         is_new=recorded is None or values != before,
@@ -70,11 +69,8 @@ async def catalog_change(broker: Broker, after: Catalog) -> CatalogChange | None
     await topic.refresh()
     with suppress(DamagedCatalogError):
         before = await topic.catalog()
-    if before.version == after.version:
-        return None
-    old, new = ({item.id: item.model_dump() for item in each.items} for each in (before, after))
-    changed = sum(old[key] != new[key] for key in old.keys() & new.keys())
-    return CatalogChange(after, len(new.keys() - old), changed, len(old.keys() - new))
+    is_same = before.version == after.version
+    return None if is_same else CatalogChange(after, Change.between(before, after))
 
 
 async def carry_out(broker: Broker, given: Settings, plan: Plan) -> None:

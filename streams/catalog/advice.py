@@ -8,29 +8,43 @@ from clustering.meaning.taxonomy import is_special
 from clustering.text.analyser import Analyser, Text
 from clustering.text.clean import clean
 from streams.catalog.items import Item
+from streams.catalog.remarks import Remark
+
+# An interest has ten keywords, and seldom this many words of one item's among them.
+_TOO_MANY_WORDS = 4
 
 
-def advice(items: Sequence[Item], analyser: Analyser) -> Iterator[str]:
+def advice(items: Sequence[Item], analyser: Analyser) -> Iterator[Remark]:
     now = datetime.now(UTC)
     texts = list({text for item in items for text in item.keywords or [item.title]})
     readings = analyser.read_all(Text(clean(text)) for text in texts)
     mentions = {text: reading.mentions for text, reading in zip(texts, readings, strict=True)}
+    has_lists = any(len(item.keywords) > 1 for item in items)
 
     @cache
     def flaw(keyword: str) -> str | None:
         if not analyser.word_keys(keyword):
-            return "holds no word that can match"
-        if any(not mention.is_hint for mention in mentions[keyword]):
-            return "is sensitive, and no interest ever has it"
-        return None
+            return "wordless"
+        return "sensitive" if any(not mention.is_hint for mention in mentions[keyword]) else None
 
     for item in items:
         for keyword in item.keywords:
             if found := flaw(keyword):
-                yield f"item {item.id!r}: the keyword {keyword!r} {found}"
+                yield Remark(found, {"id": item.id, "text": keyword})
+        for own in (item.keywords, item.negative_keywords):
+            for keyword in own:
+                if _may_be_several(keyword, is_alone=len(own) == 1, has_lists=has_lists):
+                    yield Remark("spaced", {"id": item.id, "text": keyword})
         if not item.keywords and (found := flaw(item.title)):
-            yield f"item {item.id!r} has no keywords, and its title {found}"
+            yield Remark(f"{found}_title", {"id": item.id})
         for id in filter(is_special, item.categories):
-            yield f"item {item.id!r}: the category {id} is special, and no interest ever has it"
-        if item.active and item.end and item.end <= now:
-            yield f"item {item.id!r} has ended"
+            yield Remark("special", {"id": item.id, "category": id})
+        if item.standing(now) == "ended":
+            yield Remark("ended", {"id": item.id})
+
+
+def _may_be_several(keyword: str, *, is_alone: bool, has_lists: bool) -> bool:
+    """Whoever writes lists elsewhere in the file means "running shoes" as one."""
+    words = len(keyword.split())
+    is_phrase = words == 2 and has_lists and keyword.isascii()
+    return words >= _TOO_MANY_WORDS or (is_alone and words > 1 and not is_phrase)

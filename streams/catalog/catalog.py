@@ -1,11 +1,16 @@
 """A catalog's items with their version, and the index that matches them."""
 
+import json
+import zlib
 from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo
+from typing import TYPE_CHECKING, Any
 
-from streams.catalog.items import Item, read_catalog
+from streams.catalog.items import Item
+from streams.catalog.reading import read_items
+from streams.files.text import read_bytes
 from streams.records.digest import digest
 from streams.settings import Settings
 
@@ -23,8 +28,37 @@ class Catalog:
         self._matcher: Matcher | None = None
 
     @staticmethod
-    def read(path: Path | None, timezone: ZoneInfo) -> "Catalog":
-        return Catalog(read_catalog(path, timezone)) if path else NO_CATALOG
+    def read(path: Path | None, settings: Settings) -> "Catalog":
+        if path is None:
+            return NO_CATALOG
+        return Catalog(read_items(read_bytes(path, "catalog"), str(path), settings).items)
+
+    def rows(self) -> list[dict[str, Any]]:
+        """As JSON, they are a file that gives this catalog."""
+        return [item.model_dump(mode="json", exclude_defaults=True) for item in self.items]
+
+    def pack(self) -> bytes:
+        return zlib.compress(json.dumps(self.rows()).encode(), 1)
+
+    @staticmethod
+    def unpack(packed: bytes) -> "Catalog":
+        """Raises ValueError."""
+        try:
+            return Catalog(map(_item, json.loads(zlib.decompress(packed))))
+        except zlib.error as error:
+            raise ValueError("not a packed catalog") from error
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items}
+
+    @cached_property
+    def variants(self) -> dict[tuple[str, str], list[Item]]:
+        """By product, in the catalog's order."""
+        found: dict[tuple[str, str], list[Item]] = {}
+        for item in self.items:
+            found.setdefault(item.product, []).append(item)
+        return found
 
     def matcher(self, analyser: "Analyser", settings: Settings) -> "Matcher":
         """Built once, with what belongs to the pipeline that the catalog is part of."""
@@ -33,8 +67,8 @@ class Catalog:
         from streams.model.loading import item_meanings
 
         if self._matcher is None:
-            texts = [
-                ItemText(
+            texts = {
+                item.id: ItemText(
                     item.title,
                     item.description,
                     item.keywords,
@@ -43,10 +77,21 @@ class Catalog:
                     is_exact=item.match == "words",
                 )
                 for item in self.items
-            ]
-            meanings = item_meanings(settings, [text.gist for text in texts])
-            self._matcher = Matcher(texts, analyser, meanings)
+            }
+            # Variants mean what their first one does, so words choose among them and noise not.
+            gists = [texts[self.variants[item.product][0].id].gist for item in self.items]
+            self._matcher = Matcher([*texts.values()], analyser, item_meanings(settings, gists))
         return self._matcher
 
 
 NO_CATALOG = Catalog(None)
+
+
+def _item(row: dict[str, Any]) -> Item:
+    """It was checked when its file was read."""
+    times: dict[str, Any] = {
+        name: datetime.fromisoformat(row[name]) for name in ("start", "end") if name in row
+    }
+    lists = {name: tuple(value) for name, value in row.items() if isinstance(value, list)}
+    row.update(times | lists)
+    return Item.model_construct(**row)

@@ -1,49 +1,64 @@
 """The names that ad servers and shops give to a catalog's columns, and their words for a status."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from unicodedata import normalize
 
 from clustering.meaning.taxonomy import find_all
 from streams.files.delimited import NamedRow
 
-_STOCK = "availability stock_status in_stock is_in_stock is_available available"
-_OPPOSITE = """paused is_paused disabled is_disabled inactive is_inactive archived is_archived
-    deleted is_deleted hidden is_hidden expired is_expired sold_out out_of_stock discontinued"""
+_STOCK = """availability stock_status in_stock is_in_stock is_available available stock
+    stock_quantity inventory_quantity 在庫 在庫数 在庫状況 在庫の有無"""
+_OPPOSITE = """売り切れ 倉庫指定 pause paused is_paused disabled is_disabled inactive is_inactive
+    archived is_archived deleted is_deleted hidden is_hidden expired is_expired sold_out
+    out_of_stock discontinued"""
 _NAMES = {
-    "id": "",
-    "title": "",
-    "description": "desc",
+    "id": """item_id ad_id product_id sku 広告_id 商品_id コンテンツ_id アイテム_id 広告番号
+        商品コード 商品番号 商品管理番号 商品管理番号(商品url) 管理番号 品番 コード""",
+    "title": """product_name item_name product_title ad_title headline name 広告タイトル タイトル
+        商品名 広告名 見出し 広告見出し コンテンツ名 品名 名称 名前""",
+    "description": """desc summary 説明 説明文 商品説明 商品説明文 pc用商品説明文
+        広告文 本文 概要""",
     "url": """link final_url landing_page landing_page_url landing_url destination_url target_url
-        click_url link_url product_url product_link""",
-    "keywords": "keyword",
-    "negative_keywords": "negative_keyword negatives excluded_keywords exclude_keywords",
-    "categories": "iab_categories iab_category",
-    "match": "",
+        click_url link_url product_url product_link リンク リンク先 リンク先_url 商品_url
+        商品リンク 商品ページ_url 遷移先_url 最終ページ_url 最終リンク先_url""",
+    "keywords": "keyword キーワード 検索キーワード",
+    "negative_keywords": """negative_keyword negatives excluded_keywords exclude_keywords
+        除外キーワード 対象外キーワード""",
+    "categories": "iab_categories iab_category iab_カテゴリー iab_カテゴリ",
+    "group": "item_group_id 商品グループ_id 親商品_id 親商品コード",
+    "match": "一致方法",
     "start": """start_date start_time start_datetime start_at starts starts_at starts_on date_start
-        begin begin_date from_date valid_from active_from available_from""",
+        begin begin_date from_date valid_from active_from available_from 開始 開始日 開始日時
+        掲載開始 掲載開始日 掲載開始日時 配信開始日 配信開始日時 販売開始日 販売開始日時""",
     "end": """end_date end_time end_datetime end_at ends ends_at ends_on date_end stop_date
         stop_time to_date until valid_to valid_until valid_through active_until available_until
-        expires expires_at expires_on expiry expiry_date expire_date expiration expiration_date""",
-    "bid": "",
+        expires expires_at expires_on expiry expiry_date expire_date expiration expiration_date
+        終了 終了日 終了日時 掲載終了 掲載終了日 掲載終了日時 配信終了日 配信終了日時 販売終了日
+        販売終了日時 有効期限""",
+    "bid": "入札 入札額 入札単価 入札価格",
     "active": f"""is_active enabled is_enabled status ad_status item_status product_status
         campaign_status state published is_published live is_live visible is_visible
-        {_STOCK} {_OPPOSITE}""",
+        有効 状態 ステータス 公開 公開状態 配信状態 配信設定 掲載状態 {_STOCK} {_OPPOSITE}""",
 }
-_AMBIGUOUS = {"state", "published", "live", "available"}
-"""These may as well hold a place or a date."""
+_AMBIGUOUS = {"state", "published", "live", "available", "状態", "公開"}
+"""These may as well hold a place, a date, or the condition of used goods."""
+_SINGLE = ("id", "title", "group")
 _MIN_OWN_CATEGORIES = 3
 
-_YES = "true t yes y on 1"
-_NO = "false f no n off 0"
+_YES = "true t yes y on 1 はい オン あり 有 有り ○ ◯ 〇"
+_NO = "false f no n off 0 いいえ オフ なし 無 無し × ✕"
 _LIVE = """active enabled live running serving delivering eligible approved published visible
     scheduled available instock limitedavailability lowstock onlineonly instoreonly preorder
-    presale backorder onbackorder availablefororder madetoorder 有効 配信中 掲載中 公開 在庫あり"""
+    presale backorder onbackorder availablefororder madetoorder 有効 配信中 掲載中 公開 在庫あり
+    公開中 販売中 在庫有り 残りわずか 予約 予約受付中 入荷待ち お取り寄せ △"""
 _WITHDRAWN = """inactive disabled paused stopped suspended onhold ended expired completed finished
     cancelled canceled removed deleted archived withdrawn draft pending inreview underreview
     rejected disapproved unpublished hidden private unavailable notavailable outofstock soldout
-    discontinued 無効 停止 停止中 一時停止 終了 非公開 下書き 在庫なし 在庫切れ 売り切れ"""
+    discontinued 無効 停止 停止中 一時停止 終了 非公開 下書き 在庫なし 在庫切れ 売り切れ
+    売切れ 品切れ 完売 欠品 在庫無し 販売終了 配信停止 配信終了 掲載終了 審査中 削除"""
 _ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_AMOUNT = re.compile(r"-?\d[\d,]{0,20}(\.\d+)?")
 _STATUSES = _ANSWERS | dict.fromkeys(_LIVE.split(), True) | dict.fromkeys(_WITHDRAWN.split(), False)
 
 
@@ -58,15 +73,28 @@ FIELD_OF = {name: field for field, more in _NAMES.items() for name in _spellings
 _STOCK_COLUMNS, _OPPOSITE_COLUMNS = set(_spellings(_STOCK)), set(_spellings(_OPPOSITE))
 
 
-def used_columns(rows: Sequence[NamedRow]) -> list[str]:
-    """In the order of `FIELD_OF`. An ambiguous one counts only if it holds a status somewhere."""
+def fields_of(mapped: Mapping[str, str]) -> dict[str, str]:
+    """`FIELD_OF` under the operator's own names, which replace ours for their fields."""
+    replaced = set(mapped.values()) - {"active"}
+    ours = {name: field for name, field in FIELD_OF.items() if field not in replaced}
+    own = {**mapped, **ours, **mapped}
+    return {name: field for name, field in own.items() if field != "unused"}
+
+
+def used_columns(rows: Sequence[NamedRow], mapped: Mapping[str, str]) -> dict[str, str]:
+    """With their fields, in order. An ambiguous one counts only if it holds a status somewhere."""
     present = {column for _, cells in rows for column in cells}
-    for column in present & _AMBIGUOUS:
+    for column in present & _AMBIGUOUS - mapped.keys():
         if not any(_word(cells.get(column, "")) in _STATUSES for _, cells in rows):
             present.remove(column)
-    if _are_own_categories({cells.get("categories", "") for _, cells in rows} - {""}):
+    shelves = {cells.get("categories", "") for _, cells in rows} - {""}
+    if "categories" not in mapped and _are_own_categories(shelves):
         present.remove("categories")
-    return [column for column in FIELD_OF if column in present]
+    used: dict[str, str] = {}
+    for column, field in fields_of(mapped).items():
+        if column in present and not (field in _SINGLE and field in used.values()):
+            used[column] = field
+    return used
 
 
 def _are_own_categories(cells: set[str]) -> bool:
@@ -86,19 +114,17 @@ def is_on(column: str, cell: str) -> bool:
     if column in _OPPOSITE_COLUMNS:
         if word in _ANSWERS:
             return not _ANSWERS[word]
-        if word == _word(column):
+        if word in (_word(column), *("ads", "all") * (column == "pause")):
             return False
     elif word in _STATUSES:
         return _STATUSES[word]
-    elif column in _STOCK_COLUMNS and word.isdecimal():
-        return int(word) > 0
+    elif (column in _STOCK_COLUMNS or column not in FIELD_OF) and _AMOUNT.fullmatch(word):
+        return float(word.replace(",", "")) > 0
     raise ValueError("not a known status")
 
 
-def expected_words(column: str) -> str:
-    if column in _OPPOSITE_COLUMNS:
-        return "true or false"
-    return "a word like true, false, active, paused, in stock or out of stock"
+def is_opposite(column: str) -> bool:
+    return column in _OPPOSITE_COLUMNS
 
 
 def _word(cell: str) -> str:

@@ -21,6 +21,8 @@ from streams.cli import (
     service,
     topics,
 )
+from streams.cli.audience import audience
+from streams.cli.catalog import catalog
 from streams.cli.library import library
 from streams.cli.model import model
 from streams.errors import AshiatoError
@@ -45,11 +47,10 @@ def cli() -> None:
 
 for _module in (batch, collection, connections, extract, operations, privacy, service, topics):
     for _command in vars(_module).values():
-        if isinstance(_command, click.Command) and _command is not connections.check:
+        if isinstance(_command, click.Command):
             cli.add_command(_command)
-cli.add_command(installation.apply)
-cli.add_command(library)
-cli.add_command(model)
+for _command in (installation.apply, audience, catalog, library, model):
+    cli.add_command(_command)
 
 
 def main() -> NoReturn:

@@ -91,7 +91,7 @@ def run(
                 note(f"{counted(expired, 'day')} in {db} had passed retention_days, and went.")
                 store.scrub()
             if settings.catalog:
-                store.put_catalog(pipeline.catalog.items)
+                store.put_catalog(pipeline.catalog)
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
         if store or emit != "current":
@@ -139,7 +139,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
                 results = list(job.results())
         store.delete(store.results.day_keys())
         store.set_retention(settings.retention_days)
-        store.put_catalog(pipeline.catalog.items)
+        store.put_catalog(pipeline.catalog)
         summary = report(results, store, as_json=as_json, emit=emit)
         _store_current(pool, store, rejections)
         if emit == "current":

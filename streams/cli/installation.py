@@ -1,4 +1,4 @@
-"""`apply` and `catalog publish`: the commands that change what all processes share."""
+"""`apply`: the command that changes the settings that all processes share."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streams.catalog.catalog import Catalog
-from streams.cli.connections import catalog
+from streams.cli.catalog import change_line
 from streams.cli.options import db_option, with_settings
 from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.settings import Settings
 
 if TYPE_CHECKING:
-    from streams.admin.apply import CatalogChange, Plan
+    from streams.admin.apply import Plan
 
 _NOUNS = {
     "browse": "raw event",
@@ -87,34 +86,11 @@ def _confirm(*, deletes: bool, yes: bool) -> None:
         raise AshiatoError("nothing was changed: add --yes to go ahead")
 
 
-@catalog.command(short_help="Make a catalog the installation's.")
-@click.argument("file", type=click.Path(path_type=Path))
-@click.option("--yes", is_flag=True, help="Go ahead although it withdraws every item.")
-@with_settings
-async def publish(settings: Settings, file: Path, yes: bool) -> None:
-    """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
-    from streams.admin.apply import catalog_change
-    from streams.installation.catalog import CatalogTopic
-    from streams.installation.settings import ensure_topics, installed_settings
-    from streams.kafka.broker import connect
-
-    async with connect(settings.kafka) as broker:
-        new = Catalog.read(file, (await installed_settings(broker, settings)).day.timezone)
-        if (change := await catalog_change(broker, new)) is None:
-            click.echo("The installation has this catalog already.")
-            return
-        if not new.items and not yes:
-            raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
-        await ensure_topics(broker, settings)
-        await CatalogTopic(broker).publish(new)
-    click.echo(f"Published {_catalog_line(change)}.")
-
-
 def described(plan: "Plan") -> Iterator[str]:
     for key, (before, after) in plan.changes.items():
         yield f"{key}: {before} → {after}"
     if plan.catalog:
-        yield f"catalog: {_catalog_line(plan.catalog)}"
+        yield f"catalog: {change_line(*plan.catalog)}"
     if not (plan.changes or plan.catalog):
         yield "No setting changes."
     for key, value in plan.kept.items():
@@ -122,10 +98,3 @@ def described(plan: "Plan") -> Iterator[str]:
     if plan.doomed:
         amounts = (counted(count, _NOUNS[topic]) for topic, count in plan.doomed.items())
         yield f"The shorter retention deletes, for good, up to {', '.join(amounts)}."
-
-
-def _catalog_line(change: "CatalogChange") -> str:
-    size = counted(len(change.to.items), "item") if change.to.version else "none"
-    return (
-        f"{size} ({change.added:,} new, {change.changed:,} changed, {change.withdrawn:,} withdrawn)"
-    )

@@ -14,7 +14,8 @@ from streams.cli.collection import column_options, document_files
 from streams.cli.options import db_option, files_argument, json_option, with_settings
 from streams.cli.output.display import show
 from streams.cli.output.progress import Stages
-from streams.cli.output.terminal import Rejections, counted, note, print_json
+from streams.cli.output.terminal import Rejections, counted, first_few, note, print_json
+from streams.collection.documents import MAX_KEPT_CHARS
 from streams.errors import AshiatoError
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -56,6 +57,11 @@ def add(
     documents = document_files(files, id_column, text_column, rejections, files_replace=True)
     with _opened(path := db or settings.data_dir / "library.db") as store:
         added = adding.add(pipeline, store, documents, rejections, Stages())
+    if added.cut:
+        note(
+            f"Only the first {MAX_KEPT_CHARS:,} characters are kept and searched "
+            f"of {first_few(added.cut, _HITS_SHOWN)}: split such a document to have all of it."
+        )
     note(
         f"{counted(added.new, 'document')} added, {added.replaced:,} replaced"
         f"{rejections.summary}. "

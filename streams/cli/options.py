@@ -55,8 +55,8 @@ def with_selection(command: Callable[..., int]) -> Callable[..., int]:
     """Add `--user`, `--from` and `--to`, and pass them to the command as `selection`."""
 
     @click.option("--user", metavar="ID", help="Only this user.")
-    @click.option("--from", "first", type=_day, metavar="DAY", help="Only this day and later.")
-    @click.option("--to", "last", type=_day, metavar="DAY", help="Only this day and earlier.")
+    @click.option("--from", "first", type=day_type, metavar="DAY", help="Only this day and later.")
+    @click.option("--to", "last", type=day_type, metavar="DAY", help="Only this day and earlier.")
     @wraps(command)
     def selected(user: str | None, first: date | None, last: date | None, **options: Any) -> int:
         return command(selection=Selection(user, first, last), **options)
@@ -64,7 +64,7 @@ def with_selection(command: Callable[..., int]) -> Callable[..., int]:
     return selected
 
 
-def _day(text: str) -> date:
+def day_type(text: str) -> date:
     """The type of an option that names a day."""
     with suppress(ValueError):
         if not isinstance(parsed := parse_year_first(text), datetime):

@@ -11,7 +11,7 @@ from clustering.vectors.packed_readings import pack, table_of
 from storage.collection.library import LibraryStore, StoredCluster, StoredDocument
 from streams.collection.by_subject import two_phase
 from streams.collection.clusters import described
-from streams.collection.documents import Document
+from streams.collection.documents import MAX_KEPT_CHARS, Document
 from streams.collection.jobs import each_document, readings_of, without_html
 from streams.collection.memory import most_documents, too_many
 from streams.collection.near_copies import Stage
@@ -20,7 +20,6 @@ from streams.pool.pool import Pool
 from streams.records.digest import digest
 from streams.stages.pipeline import Pipeline
 
-MAX_KEPT_CHARS = 200_000
 _RELATED = 30
 
 
@@ -29,6 +28,8 @@ class Added(NamedTuple):
     replaced: int
     total: int
     clusters: int
+    cut: list[str]
+    """The ids of the documents of which only the start is kept."""
 
 
 def add(
@@ -49,10 +50,11 @@ def add(
             advice = "split them among libraries with --db, or use `cluster --method leader`"
             raise too_many("the library", limit, advice)
     with Pool(pipeline) as pool, stage("Reading documents", len(given)) as advance:
-        ids = []
+        ids, cut = [], []
         for entry in each_document(pool, _stored, without_html(pool, given.values(), reject)):
             store.stage([entry])
             ids.append(entry.id)
+            cut += [entry.id] * (len(entry.text) >= MAX_KEPT_CHARS)
             advance(1)
         if not ids:
             raise AshiatoError("there is no document to add")
@@ -62,7 +64,7 @@ def add(
     with stage("Clustering the library", None):
         total, clusters = _cluster(pipeline, store)
     replaced = len(kept.intersection(ids))
-    return Added(len(ids) - replaced, replaced, total, clusters)
+    return Added(len(ids) - replaced, replaced, total, clusters, cut)
 
 
 def _cluster(pipeline: Pipeline, store: LibraryStore) -> tuple[int, int]:

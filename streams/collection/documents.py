@@ -10,6 +10,8 @@ from streams.errors import RejectedError
 
 MAX_DOCUMENT_BYTES = 16 * 2**20
 MAX_TITLE_CHARS = 300
+MAX_KEPT_CHARS = 200_000
+"""Of a text in the library."""
 _MAX_ID_CHARS = 1000
 _HTML = re.compile(
     r"\s*<(?:!doctype|!--|\?xml|html|head|body|div|p|article|section|main|h[1-6]|ul|label)(?![\w@.])"

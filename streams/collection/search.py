@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from datetime import date, datetime, timedelta
-from threading import Lock
 from typing import NamedTuple
 
 from clustering.text.clean import clean, one_line
@@ -15,8 +14,6 @@ MAX_QUERY_CHARS = 300
 _RELATED = 10
 # A search counts for the clusters of the hits that the searcher sees first.
 _LOGGED_HITS = 5
-# The analysers are not made for the web service's threads.
-_analysing = Lock()
 
 
 class Hit(NamedTuple):
@@ -31,8 +28,7 @@ def find(pipeline: Pipeline, store: LibraryStore, query: str, *, is_new: bool = 
     if len(query) > MAX_QUERY_CHARS:
         raise AshiatoError(f"the query is over {MAX_QUERY_CHARS} characters: shorten it")
     query = one_line(clean(query))
-    with _analysing:
-        words = query_words(query, pipeline.reader.document_analyser)
+    words = query_words(query, pipeline.reader.word_keys)
     found = store.find(words)
     if words and is_new:
         store.log_search(_today(pipeline.settings), query.lower(), found[:_LOGGED_HITS])

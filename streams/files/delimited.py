@@ -5,7 +5,7 @@ This is also part of the mitmproxy addon, so it uses only the standard library.
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from io import StringIO
 from itertools import chain, repeat
@@ -15,13 +15,19 @@ NumberedRows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet counts, and its cells."""
 NamedRow = tuple[int, dict[str, str]]
 """A row's number, and its cells by `column_name`. A column without a name is like #5."""
+IsHeader = Callable[[set[str]], bool]
+"""Is given a row's cells as column names."""
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
 _SEPARATOR_IN_PROSE = re.compile(r"[,;|] |(?<=\d),(?=\d{3}(?!\d))")
 
 
 class TableError(ValueError):
-    """The message follows the file's name, and quotes no cell."""
+    """It quotes no cell. `kind` is for whoever says it in another language."""
+
+    def __init__(self, cause: str, row: int = 0, kind: str = "") -> None:
+        super().__init__(f"row {row}: {cause}" if row else cause)
+        self.cause, self.row, self.kind = cause, row, kind
 
 
 @lru_cache(maxsize=1000)  # The keys of JSON records recur.
@@ -34,14 +40,13 @@ class Header:
         """Raises TableError if a `known` column stands twice."""
         self._names = list(map(column_name, cells))
         if twice := [name for name in known if self._names.count(name) > 1]:
-            raise TableError(f"two columns named {twice[0]}: remove one")
+            raise TableError(f"two columns named {twice[0]}: remove one", kind="twice")
 
     def named(self, cells: Sequence[str]) -> dict[str, str] | None:
         """None for an empty row, and for the header again, as in files that were joined."""
         if any(map(str.strip, cells[len(self._names) :])):
-            raise TableError(
-                "more cells than columns: put quotes around a cell that holds the separator"
-            )
+            cause = "more cells than columns: put quotes around a cell that holds the separator"
+            raise TableError(cause, kind="cells")
         named = list(zip(self._names, chain(cells, repeat("")), strict=False))
         same = (len(cell) < 100 and column_name(cell) == name for name, cell in named[: len(cells)])
         if not any(map(str.strip, cells)) or (len(cells) > 1 and all(same)):
@@ -49,7 +54,7 @@ class Header:
         return {name or f"#{n}": cell for n, (name, cell) in enumerate(named, 1) if name or cell}
 
 
-def find_header(lines: Iterable[str], fits: Callable[[set[str]], bool]) -> tuple[int, str] | None:
+def find_header(lines: Iterable[str], fits: IsHeader) -> tuple[int, str] | None:
     """The number of lines above the first whose column names fit, and its separator."""
     for above, line in enumerate(lines):
         for separator in ",;\t|":
@@ -58,26 +63,24 @@ def find_header(lines: Iterable[str], fits: Callable[[set[str]], bool]) -> tuple
     return None
 
 
-def delimited_rows(text: str, required: Collection[str]) -> NumberedRows:
-    """From the header on, which is the first line with these columns."""
+def delimited_rows(text: str, fits: IsHeader) -> NumberedRows:
+    """From the header on, which is the first line that fits."""
     lines = StringIO(text, newline="").readlines()
-    if header := find_header(lines, set(required).issubset):
+    if header := find_header(lines, fits):
         yield from enumerate(_split_rows(lines, *header), start=header[0] + 1)
 
 
-def named_rows(
-    rows: NumberedRows, required: Collection[str], known: Iterable[str]
-) -> list[NamedRow] | None:
-    """The filled rows below the header. None if no row has the `required` columns."""
+def named_rows(rows: NumberedRows, fits: IsHeader, known: Iterable[str]) -> list[NamedRow] | None:
+    """The filled rows below the header. None if no row fits as one."""
     header, named = None, []
     for number, cells in rows:
         try:
             if header and (row := header.named([cell.strip() for cell in cells])):
                 named.append((number, row))
-            elif not header and set(required) <= set(map(column_name, cells)):
+            elif not header and fits(set(map(column_name, cells))):
                 header = Header(cells, known)
         except TableError as error:
-            raise TableError(f"row {number}: {error}") from None
+            raise TableError(error.cause, number, error.kind) from None
     return named if header else None
 
 
@@ -97,7 +100,7 @@ def _split_rows(lines: list[str], start: int, separator: str) -> Iterator[list[s
                 raise csv.Error("one joins two cells")
         except csv.Error as error:
             if separator != "\t":
-                raise TableError(f"row {number}: check the quotes ({error})") from None
+                raise TableError(f"check the quotes ({error})", number, "quotes") from None
             # The last line that was read may open a quoted cell of its own.
             taken = max(reader.line_num - 1, 1)
             rows = [_plain_cells(line) for line in lines[at : at + taken]]

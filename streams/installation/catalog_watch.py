@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from pathlib import Path
 
 from streams.catalog.catalog import Catalog
 from streams.catalog.file_watch import CatalogFile
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 
 class CatalogWatch:
     def __init__(self, broker: Broker, settings: Settings, take: Callable[[Catalog], None]) -> None:
-        self.file = CatalogFile(settings.catalog, settings.day.timezone)
+        self.file = CatalogFile(settings.catalog, settings)
         self._topic = CatalogTopic(broker)
         self._take = take
         self._taken_version: str | None = None
@@ -26,7 +25,9 @@ class CatalogWatch:
     async def look(self) -> None:
         """Call it every second."""
         if self.file.path and (catalog := await asyncio.to_thread(self.file.if_changed)):
-            await self._publish(catalog, self.file.path)
+            head = await self._topic.refresh()
+            if self.file.replaces(catalog, head, self._topic.published_at):
+                await self._topic.publish(catalog)
         if (version := (await self._topic.refresh()).version) == self._taken_version:
             return
         self._taken_version = version
@@ -37,16 +38,3 @@ class CatalogWatch:
         else:
             self._take(catalog)
             log.info("New catalog", extra=fields(items=len(catalog.items)))
-
-    async def _publish(self, catalog: Catalog, path: Path) -> None:
-        version, head = catalog.version, await self._topic.refresh()
-        if version == head.version:
-            return
-        if head.items and not catalog.items:
-            self.file.refuse(
-                f"{path} has no items: to withdraw all, run `ashiato catalog publish --yes`"
-            )
-        elif version in head.earlier_versions and self.file.changed_at < self._topic.published_at:
-            log.warning("The catalog's file has been superseded, and is not published again")
-        else:
-            await self._topic.publish(catalog)

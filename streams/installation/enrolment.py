@@ -2,7 +2,7 @@
 
 import logging
 
-from streams.catalog.items import read_catalog
+from streams.catalog.catalog import Catalog
 from streams.errors import AshiatoError
 from streams.installation.catalog import CatalogTopic
 from streams.installation.layout import check_layout, last_censuses
@@ -28,7 +28,7 @@ async def enrol(broker: Broker, given: Settings, *, is_restart: bool = False) ->
     settings = with_values(given, values)
     await check_layout(broker, settings)
     if given.catalog and not is_restart and not (await CatalogTopic(broker).refresh()).version:
-        read_catalog(given.catalog, settings.day.timezone)  # There is no last good one yet.
+        Catalog.read(given.catalog, settings)  # There is no last good one yet.
     # 2. Of two first workers, one finds the other's settings here.
     await create_topics(broker, settings)
     is_first = recorded is None

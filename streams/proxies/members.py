@@ -79,7 +79,8 @@ def read_members(path: Path) -> dict[str, str]:
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8: save it as CSV in UTF-8") from None
     try:
-        rows = named_rows(delimited_rows(text, _MEMBER_COLUMNS), _MEMBER_COLUMNS, _MEMBER_COLUMNS)
+        fits = set(_MEMBER_COLUMNS).issubset
+        rows = named_rows(delimited_rows(text, fits), fits, _MEMBER_COLUMNS)
         if rows is not None:
             return _by_login(rows)
     except TableError as error:

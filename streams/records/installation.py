@@ -6,6 +6,8 @@ from pydantic import FiniteFloat, ValidationError
 
 from streams.records.record import Versioned, refuse_newer
 
+_VERSIONS_REMEMBERED = 100
+
 
 class SharedSettings(Versioned):
     values: dict[str, Any]
@@ -19,6 +21,13 @@ class CatalogHead(Versioned):
     items: int
     parts: list[str]
     earlier_versions: list[str]
+
+    def followed_by(self, version: str | None, items: int, parts: list[str]) -> "CatalogHead":
+        earlier = list(filter(None, [self.version, *self.earlier_versions]))[:_VERSIONS_REMEMBERED]
+        return CatalogHead(version=version, items=items, parts=parts, earlier_versions=earlier)
+
+
+NO_HEAD = CatalogHead(version=None, items=0, parts=[], earlier_versions=[])
 
 
 class Erased(Versioned):

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from clustering.interests.interest import Interest, Keyword
+from clustering.interests.interest import Ground, Interest, Keyword
 from clustering.meaning.taxonomy import Category
 from streams.errors import Reason
 from streams.records.record import Record, Versioned
@@ -68,9 +68,7 @@ class RecommendedItem(Record):
     score: float = Field(description="The interest's weight times the strength of the match.")
     interest: str = Field(description="The label of the interest that matched best.")
     matched: list[str] = Field(description="That interest's keywords that matched.")
-    by: list[Literal["words", "meaning", "category"]] = Field(
-        default=["words"], description="What spoke for it."
-    )
+    by: list[Ground] = Field(default=["words"], description="What spoke for it.")
     start: datetime | None
     end: datetime | None = Field(description="The first moment at which the item is not live.")
 
@@ -82,6 +80,10 @@ class Recommendation(_DayRecord):
     catalog_version: str | None
     interests: list[Interest]
     items: list[RecommendedItem]
+    unmatched: list[str] | None = Field(
+        default=None,
+        description="The labels of the interests that no live item suits, though one might.",
+    )
 
 
 class DayInterests(Versioned):

@@ -9,6 +9,8 @@ from streams.installation.settings import Installation
 from streams.kafka.broker import Broker
 from streams.results.writer import Writer
 from streams.settings import Settings
+from streams.shared_settings import Values, shared_values
+from streams.stages.pipeline import Pipeline
 
 
 class Connection:
@@ -17,7 +19,16 @@ class Connection:
         """While there is one."""
         self.settings = self._given = settings
         """With the installation's shared ones, once those are known."""
+        self._values: Values | None = None
+        self._pipeline: Pipeline | None = None
         self._writer = writer
+
+    def pipeline(self) -> Pipeline:
+        """Without the catalog."""
+        if self._pipeline is None or self._pipeline.settings is not self.settings:
+            values = self._values or shared_values(self.settings)
+            self._pipeline = Pipeline.of(self.settings, values)
+        return self._pipeline
 
     async def run(self) -> None:
         if self._given.kafka.bootstrap:
@@ -39,7 +50,8 @@ class Connection:
         installation, catalog, revision = Installation(broker), None, None
         while True:
             if (recorded := await installation.read()) and recorded.revision != revision:
-                self.settings, revision = recorded.settings(self._given), recorded.revision
+                self._values, revision = recorded
+                self.settings = recorded.settings(self._given)
                 self._writer.retention_days = self.settings.retention_days
                 catalog = CatalogWatch(broker, self.settings, self._take_catalog)
             if catalog:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from clustering.interests.interest import user_categories
 from clustering.meaning.taxonomy import Category, audience_ids
+from streams.catalog.items import standing
 from streams.records.results import CurrentInterest, CurrentRecord, RecommendedItem
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
@@ -87,7 +88,7 @@ def _of_stored_days(
 
 
 def _is_live(item: RecommendedItem, now: datetime) -> bool:
-    return (item.start or now) <= now and (item.end is None or now < item.end)
+    return standing(item.start, item.end, now) == "live"
 
 
 class Segment(BaseModel):

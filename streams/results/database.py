@@ -1,40 +1,39 @@
 """A database of results, with the panel's tables kept in step."""
 
-import json
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 from sqlite_utils import Database
 
-from clustering.interests.themes import SAME_THEME, Vector, closeness, fold, vector
 from storage.database import open_database, reopen_database, scrub
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, decoding
 from storage.migrations import RESULTS
+from storage.results.catalog import CatalogStore
 from storage.results.current import CurrentStore
-from storage.results.panel import PanelInterest, PanelStore
+from storage.results.panel import PanelStore
 from storage.results.records import KINDS, LAST_DAY, ResultKind, ResultStore
-from storage.results.themes import ThemeStore, ThemeTerm
+from storage.results.themes import ThemeStore
 from storage.window.pages import DayKey
-from streams.catalog.items import Item
+from streams.catalog.catalog import NO_CATALOG, Catalog
+from streams.records.installation import NO_HEAD, CatalogHead
 from streams.records.results import CurrentRecord, DayInterests, Profile, Recommendation
+from streams.results.counting import count_day, forget_signatures, stems_by_label
 
-_SEARCHED_TERMS = 4
 _UNSCRUBBED = "first deletion since the file was written anew"
 
 _STORED_BY_RUN = "user_id = ? and not is_followed"
 
 DayRecord = Profile | Recommendation | DayInterests
-MODELS: dict[ResultKind, type[DayRecord]] = {
-    "profiles": Profile,
-    "recommendations": Recommendation,
-    "day_interests": DayInterests,
+_KIND_OF: dict[type[DayRecord], ResultKind] = {
+    Profile: "profiles",
+    Recommendation: "recommendations",
+    DayInterests: "day_interests",
 }
-Keywords = list[tuple[str, float]]
+_last_catalog: dict[str, Catalog] = {}
 
 
 class ResultsDatabase:
@@ -44,6 +43,7 @@ class ResultsDatabase:
         self.current = CurrentStore(database)
         self.panel = PanelStore(database)
         self.themes = ThemeStore(database)
+        self._catalog = CatalogStore(database)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -60,12 +60,13 @@ class ResultsDatabase:
     def put(self, record: DayRecord, at: float | None = None) -> None:
         """In place of any earlier record of the day. `at` is when it reached its topic."""
         key = DayKey(record.user_id, str(record.day))
-        kind = next(kind for kind in KINDS if isinstance(record, MODELS[kind]))
+        kind = _KIND_OF[type(record)]
         with self.results.transaction():
             self.results.put(kind, key, record.revision, record.encode().decode(), at)
             if isinstance(record, Recommendation):
                 self._count(key, record)
-                self.current.delete(_STORED_BY_RUN, key.user_id)
+            elif isinstance(record, DayInterests):
+                self.panel.put_stems(key, stems_by_label(record))
 
     def put_current(self, record: CurrentRecord, holds_until: float, *, is_followed: bool) -> None:
         day, encoded = str(record.as_of.date()), record.encode().decode()
@@ -78,12 +79,16 @@ class ResultsDatabase:
             return CurrentRecord.model_validate_json(record) if record else None
 
     def lacking_current(self, first: str) -> Iterator[tuple[str, list[bytes]]]:
-        """Users without a current record, with their days' interests if all of those are stored."""
+        """Users without a current record, each with what `unexpired` gives."""
         for user_id in sorted({key.user_id for key in self.results.day_keys("day >= ?", first)}):
-            days = self.results.records("day_interests", user_id, first)
-            is_whole = len(days) == sum(day >= first for day in self.results.days(user_id))
-            if is_whole and not self.current.get(user_id):
-                yield user_id, [day.encode() for day in days]
+            if not self.current.get(user_id):
+                yield user_id, self.unexpired(user_id, first)
+
+    def unexpired(self, user_id: str, first: str) -> list[bytes]:
+        """The interests of the user's days from `first` on, if all of those are stored."""
+        days = self.results.records("day_interests", user_id, first)
+        is_whole = len(days) == sum(day >= first for day in self.results.days(user_id))
+        return [day.encode() for day in days] if is_whole else []
 
     def delete_current(self, condition: str, *values: object) -> None:
         with self.results.transaction():
@@ -112,14 +117,44 @@ class ResultsDatabase:
                 days.setdefault(each.day, _interests_of(each))
         return [days[day] for day in sorted(days)]
 
-    def put_catalog(self, items: Iterable[Item]) -> None:
+    def put_matched(self, before: str, after: Recommendation) -> None:
+        """In place of the record `before`, if that still stands."""
+        key = DayKey(after.user_id, str(after.day))
         with self.results.transaction():
-            self.panel.put_items(((item.id, item.title) for item in items), only=True)
+            if self.results.swap("recommendations", key, before, after.encode().decode()):
+                self._count(key, after)
+
+    def put_catalog(self, catalog: Catalog) -> None:
+        with self.results.transaction():
+            old, _ = self.catalog_head()
+            if catalog.version != old.version:
+                head = old.followed_by(catalog.version, len(catalog.items), [])
+                self._catalog.put(head.encode().decode(), time.time(), catalog.pack())
+
+    def catalog_head(self) -> tuple[CatalogHead, float]:
+        """With the time at which it was stored."""
+        with decoding():
+            row = self._catalog.head()
+            return (CatalogHead.model_validate_json(row[0]), row[1]) if row else (NO_HEAD, 0)
+
+    def matching_state(self) -> object:
+        """It changes whenever a day may have come to need matching again."""
+        return self.catalog_head(), self.panel.versions()
+
+    def catalog(self) -> Catalog:
+        if (version := self.catalog_head()[0].version) is None:
+            return NO_CATALOG
+        if (catalog := _last_catalog.get(version)) is None:
+            with decoding():
+                catalog = Catalog.unpack(self._catalog.packed())
+            _last_catalog.clear()
+            _last_catalog[catalog.version or version] = catalog
+        return catalog
 
     def delete(self, keys: Iterable[DayKey], kinds: Iterable[ResultKind] = KINDS) -> None:
         with self.results.transaction():
             for key in keys:
-                _vector.cache_clear()  # It may hold the day's keywords.
+                forget_signatures()  # They may hold the day's keywords.
                 if not [kind for kind in kinds if self.results.delete(kind, key)]:
                     continue
                 if "recommendations" in kinds:
@@ -176,40 +211,11 @@ class ResultsDatabase:
             self.results.set_moment(_UNSCRUBBED, time.time())
 
     def _count(self, key: DayKey, recommendation: Recommendation | None) -> None:
-        """An interest that is as it was stays in its theme."""
-        earlier = [each for _, each in self.panel.interests(key.user_id, key.day, key.day)]
-        interests, items = [], recommendation.items if recommendation else []
-        for interest in recommendation.interests if recommendation else ():
-            keywords = [(keyword.term, keyword.weight) for keyword in interest.keywords]
-            label, encoded = interest.label, json.dumps(keywords, ensure_ascii=False)
-            terms = _theme_terms(label, keywords)
-            if same := next(
-                (e for e in earlier if (e.label, e.keywords) == (label, encoded)), None
-            ):
-                earlier.remove(same)
-                theme = same.theme
-            elif terms:
-                theme = self.themes.join(self._closest_theme(keywords, terms), terms)
-            else:
-                continue
-            is_matched = any(item.interest == label for item in items)
-            folded = "".join(f"\n{each.term}" for each in terms) + "\n"
-            interests.append(
-                PanelInterest(theme, label, interest.weight, is_matched, encoded, folded)
-            )
-        for gone in earlier:
+        count_day(self.panel, self.themes, key, recommendation)
+        self.current.delete(_STORED_BY_RUN, key.user_id)
+        for record in self.results.records("day_interests", key.user_id, key.day, key.day):
             with decoding():
-                keywords = json.loads(gone.keywords)
-            self.themes.leave(gone.theme, _theme_terms(gone.label, keywords))
-        self.panel.replace_day(key, interests, [item.id for item in items])
-        self.panel.put_items((item.id, item.title) for item in items)
-
-    def _closest_theme(self, keywords: Keywords, terms: list[ThemeTerm]) -> int | None:
-        own = vector(keywords)
-        candidates = self.themes.candidates(each.term for each in terms[:_SEARCHED_TERMS])
-        scores = {theme: closeness(own, _vector(each)) for theme, each in candidates.items()}
-        best = max(scores, key=scores.__getitem__, default=None)
-        return best if best is not None and scores[best] >= SAME_THEME else None
+                self.panel.put_stems(key, stems_by_label(DayInterests.model_validate_json(record)))
 
 
 def _interests_of(day: Recommendation) -> DayInterests:
@@ -221,14 +227,3 @@ def _interests_of(day: Recommendation) -> DayInterests:
         newest=datetime.combine(day.day, datetime.max.time(), day.expires_at.tzinfo),
         interests=day.interests,
     )
-
-
-def _theme_terms(label: str, keywords: Keywords) -> list[ThemeTerm]:
-    terms = (ThemeTerm(fold(term), term, weight, term == label) for term, weight in keywords)
-    return list({each.term: each for each in terms}.values())
-
-
-@lru_cache(maxsize=20_000)
-def _vector(signature: str) -> Vector:
-    with decoding():
-        return vector(json.loads(signature))

@@ -4,7 +4,7 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from math import inf
 from typing import Any
@@ -38,13 +38,24 @@ _CAUGHT_UP = "last time that the topics had been read to their ends"
 Write = Callable[[Callable[[], Any]], Awaitable[Any]]
 
 
+async def write_here(work: Callable[[], Any]) -> Any:
+    """For a command, which has the file to itself."""
+    return work()
+
+
 class Follower:
     """Of one broker into one file. It touches the file only through `write`."""
 
-    def __init__(self, broker: Broker, database: ResultsDatabase, write: Write) -> None:
+    def __init__(
+        self,
+        broker: Broker,
+        database: ResultsDatabase,
+        write: Write,
+        topics: Iterable[Topic] = MODELS,
+    ) -> None:
         self._broker, self._database, self._write = broker, database, write
         self._results = database.results
-        self._topics = {broker.name(topic): topic for topic in MODELS}
+        self._topics = {broker.name(topic): topic for topic in topics}
         self._reader = digest(*(model.model_json_schema() for model in MODELS.values()))
         """Changes with the records that this release can read."""
 
@@ -66,6 +77,11 @@ class Follower:
             read = ends
             on_caught_up()
             await asyncio.sleep(_TICK_SECONDS)
+
+    async def once(self) -> None:
+        """Into an empty file."""
+        ends = await self._ends()
+        await self._read({tp: Span(0, end) for tp, end in ends.items()}, time.time())
 
     async def _can_resume(self) -> bool:
         positions = await self._write(self._results.positions)
@@ -94,7 +110,8 @@ class Follower:
             self._results.clear_positions()
 
     async def _ends(self) -> dict[TopicPartition, int]:
-        partitions = [tp for topic in MODELS for tp in await self._broker.partitions(topic)]
+        topics = self._topics.values()
+        partitions = [tp for topic in topics for tp in await self._broker.partitions(topic)]
         return await self._broker.end_offsets(partitions)
 
     async def _read(self, spans: dict[TopicPartition, Span], started: float) -> None:

@@ -16,10 +16,13 @@ from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from storage.results.caches import is_cache, mark_cache
 from streams.catalog.catalog import Catalog
 from streams.catalog.file_watch import CatalogFile
+from streams.errors import AshiatoError, JobKilledError
 from streams.kafka.broker import Broker
 from streams.logs import fields
+from streams.pool.on_demand import OnDemand
 from streams.results.database import ResultsDatabase
 from streams.results.follower import Follower
+from streams.results.rematching import rematch
 from streams.results.retention import settle_retention
 from streams.settings import Settings
 
@@ -38,12 +41,14 @@ _FAILURES = (sqlite3.DatabaseError, StorageError, OSError)
 class Writer:
     def __init__(self, settings: Settings, path: Path) -> None:
         self.catalog: Catalog | None = None
+        """The installation's, which the file gets a copy of."""
         self.retention_days: float | None = None
         """The installation's, for followed rows. While None, they go by what the file records."""
         self.newer_results = 0
         """The number of those on the topics that this release cannot read."""
         self._settings = settings
         self._has_broker = bool(settings.kafka.bootstrap)
+        self.has_caught_up = not self._has_broker
         self._path = path
         self._thread = ThreadPoolExecutor(1)
         self._damaged: ResultsDatabase | None = None
@@ -51,8 +56,9 @@ class Writer:
         self._failing: dict[str, Health] = {}
         # Without a broker, the file itself is the catalog.
         own_catalog = None if self._has_broker else settings.catalog
-        self._catalog_file = CatalogFile(own_catalog, settings.day.timezone)
-        self._stored_catalog: Catalog | None = None
+        self._catalog_file = CatalogFile(own_catalog, settings)
+        self._filed: Catalog | None = None
+        """Read from that file, and not yet stored."""
         self._next_scrub = 0.0
         self._thread.submit(self._start).result()
 
@@ -81,6 +87,26 @@ class Writer:
             with self._duty("follow"):
                 await follower.run(partial(self._caught_up, database))
             await asyncio.sleep(_RETRY_SECONDS)
+
+    async def keep_matched(self, jobs: OnDemand) -> None:
+        """Without a broker there is no worker to match the days with a new catalog."""
+        matched = None
+        while not self._has_broker:
+            database = self._database
+            write = partial(self._write, database)
+            with self._duty("match"):
+                if (state := await write(database.matching_state)) != matched:
+                    try:
+                        await rematch(database, write, jobs, self._settings)
+                    except (AshiatoError, JobKilledError, ChildProcessError) as error:
+                        log.error("Cannot match the days again", extra=fields(cause=error))
+                    matched = state
+            await asyncio.sleep(_ROUND_SECONDS / 4)
+
+    async def put_catalog(self, catalog: Catalog) -> None:
+        database = self._database
+        self.catalog = catalog if self._has_broker else None
+        await self._write(database, lambda: database.put_catalog(catalog))
 
     @contextmanager
     def reading(self) -> Iterator[ResultsDatabase]:
@@ -112,7 +138,7 @@ class Writer:
     def _caught_up(self, database: ResultsDatabase) -> None:
         self._recover("follow")
         if database is self._database:
-            self._is_rebuilding = False
+            self._is_rebuilding, self.has_caught_up = False, True
 
     # Failures
 
@@ -171,7 +197,7 @@ class Writer:
         except BaseException:
             database.close()
             raise
-        self._database, self._stored_catalog = database, None
+        self._database = database
 
     def _can_rebuild(self) -> bool:
         return self._has_broker and is_cache(self._path)
@@ -229,7 +255,10 @@ class Writer:
         self.newer_results = newer
 
     def _store_catalog(self) -> None:
-        self.catalog = self._catalog_file.if_changed() or self.catalog
-        if (catalog := self.catalog) and catalog is not self._stored_catalog:
-            self._database.put_catalog(catalog.items)
-            self._stored_catalog = catalog
+        database, file = self._database, self._catalog_file
+        self._filed = file.if_changed() or self._filed
+        if self._filed and file.replaces(self._filed, *database.catalog_head()):
+            database.put_catalog(self._filed)
+        self._filed = None
+        if self.catalog:
+            database.put_catalog(self.catalog)

@@ -22,10 +22,9 @@ def current_record(
     starts: list[datetime] = []
 
     def is_live(item: Item) -> bool:
-        if item.start and item.start > at:
+        if item.start and item.standing(at) == "scheduled":
             starts.append(item.start)
-            return False
-        return item.active and (item.end is None or at < item.end)
+        return item.standing(at) == "live"
 
     interests = [strand.interest for strand in merge_days(days)[:MAX_INTERESTS]]
     record = CurrentRecord(
@@ -35,6 +34,6 @@ def current_record(
         settings_version=pipeline.settings_version,
         interests=interests,
         categories=user_categories(interests),
-        items=best_items(pipeline, interests, is_live),
+        items=best_items(pipeline, interests, is_live)[0],
     )
     return record, min([*expiries, *starts, *(item.end for item in record.items if item.end)])

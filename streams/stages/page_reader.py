@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from clustering.privacy.host_rules import HostRules
@@ -11,6 +12,8 @@ from streams.settings import Settings
 if TYPE_CHECKING:
     from clustering.text.analyser import Analyser
     from streams.records.log import Page
+
+_analysing = Lock()
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class PageReader:
         from clustering.text.analyser import Analyser
 
         return Analyser(self.ng_words, **self.analyser_options)
+
+    def word_keys(self, text: str) -> list[dict[str, int]]:
+        """As the analyser's, but for any thread."""
+        with _analysing:
+            return self.document_analyser.word_keys(text)
 
     @cached_property
     def private_hosts(self) -> HostRules:

@@ -37,7 +37,7 @@ class Pipeline:
     @classmethod
     def load(cls, settings: Settings) -> Self:
         """From the settings' own files."""
-        catalog = Catalog.read(settings.catalog, settings.day.timezone)
+        catalog = Catalog.read(settings.catalog, settings)
         return cls.of(settings, shared_values(settings), catalog)
 
     @classmethod

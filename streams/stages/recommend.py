@@ -21,19 +21,32 @@ MAX_ITEMS_PER_INTEREST = 5
 
 def recommend(pipeline: Pipeline, day: DayInterests) -> Recommendation:
     settings = pipeline.settings
-    starts_at, expires_at = day_end(day.day, settings.day.timezone), expiry(settings, day.day)
-    return Recommendation(
+    recommendation = Recommendation(
         user_id=day.user_id,
         day=day.day,
         revision=day.revision,
         settings_version=pipeline.settings_version,
-        expires_at=expires_at,
-        catalog_version=pipeline.catalog.version,
+        expires_at=expiry(settings, day.day),
+        catalog_version=None,
         interests=day.interests,
-        items=best_items(
-            pipeline, day.interests, lambda item: item.is_live_between(starts_at, expires_at)
-        ),
+        items=[],
     )
+    return matched(pipeline, recommendation, day.interests)
+
+
+def matched(
+    pipeline: Pipeline, recommendation: Recommendation, interests: Sequence[Interest]
+) -> Recommendation:
+    """With the items of the pipeline's catalog. `interests` are its own, as they were made."""
+    starts_at = day_end(recommendation.day, pipeline.settings.day.timezone)
+
+    def is_live(item: Item) -> bool:
+        return item.is_live_between(starts_at, recommendation.expires_at)
+
+    items, suited = best_items(pipeline, interests, is_live)
+    unmatched = [e.label for n, e in enumerate(interests) if not (e.is_tragic or suited(n))]
+    update = {"catalog_version": pipeline.catalog.version, "items": items, "unmatched": unmatched}
+    return recommendation.model_copy(update=update)
 
 
 class _Offer(NamedTuple):
@@ -44,20 +57,23 @@ class _Offer(NamedTuple):
 
 def best_items(
     pipeline: Pipeline, interests: Sequence[Interest], is_live: Callable[[Item], bool]
-) -> list[RecommendedItem]:
-    """Merge the interests' offers, which each come best first, drawing no more than is needed."""
+) -> tuple[list[RecommendedItem], Callable[[int], bool]]:
+    """Merge the interests' offers, which each come best first, drawing no more than is needed.
+
+    The function tells whether anything suits the interest at a position, placed or not.
+    """
     if not pipeline.catalog.items:
-        return []
+        return [], lambda _: False
     offers = [_offers(pipeline, interest, is_live) for interest in interests]
-    room = [MAX_ITEMS_PER_INTEREST] * len(offers)
+    room, suited = [MAX_ITEMS_PER_INTEREST] * len(offers), set[int]()
     # No score is above its interest's weight, so an interest is matched only when that is reached.
     heads: list[tuple[float, float, str, int, _Offer | None]]
     heads = sorted((-each.weight, -inf, "", n, None) for n, each in enumerate(interests))
-    items: dict[str, RecommendedItem] = {}
+    items: dict[tuple[str, str], RecommendedItem] = {}
     while heads and len(items) < MAX_ITEMS:
         *_, number, offer = heappop(heads)
-        if offer and offer.item.id not in items:
-            items[offer.item.id] = RecommendedItem(
+        if offer and offer.item.product not in items:
+            items[offer.item.product] = RecommendedItem(
                 **offer.item.model_dump(include={"id", "title", "url", "start", "end"}),
                 score=offer.score,
                 interest=interests[number].label,
@@ -66,8 +82,9 @@ def best_items(
             )
             room[number] -= 1
         if room[number] and (offer := next(offers[number], None)):
+            suited.add(number)
             heappush(heads, (-offer.score, -offer.item.bid, offer.item.id, number, offer))
-    return list(items.values())
+    return list(items.values()), lambda number: number in suited or any(offers[number])
 
 
 def _offers(

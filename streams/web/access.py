@@ -16,7 +16,7 @@ from streams.errors import AshiatoError
 from streams.records.digest import digest
 from streams.settings import Settings
 
-TokenRole = Literal["admin", "analyst", "ads", "ingest"]
+TokenRole = Literal["admin", "analyst", "ads", "ingest", "catalog"]
 SESSION_SECONDS = 12 * 3600
 LINK_SECONDS = 7 * 86400
 _SETTINGS: dict[TokenRole, str] = {
@@ -24,12 +24,14 @@ _SETTINGS: dict[TokenRole, str] = {
     "analyst": "analyst_token",
     "ads": "ads_token",
     "ingest": "ingest_token",
+    "catalog": "catalog_token",
 }
 
 
 class Access:
     def __init__(self, settings: Settings) -> None:
         generated = _generated(settings.data_dir / "secrets.json")
+        generated.setdefault("catalog", _derived(generated["signing"], "catalog"))
         given = {role: getattr(settings.web, name) for role, name in _SETTINGS.items()}
         self.tokens = {
             role: token.get_secret_value() if token else generated[role]
@@ -67,11 +69,19 @@ class Access:
     def _logout(self, cookie: str) -> Path:
         return self._logouts / digest(cookie)
 
+    def seal(self, cookie: str, purpose: str, *parts: str) -> str:
+        """For a form to send back. No other site, and no other session, can make it."""
+        return _derived(self._key, json.dumps([cookie, purpose, *parts]))
+
     def link(self, user_id: str) -> str:
         return _sign(self._key, user_id, LINK_SECONDS)
 
     def user_of_link(self, link: str) -> str | None:
         return _verify(self._key, link)
+
+
+def _derived(secret: str, purpose: str) -> str:
+    return hmac.digest(secret.encode(), f"ashiato {purpose}".encode(), sha256).hex()[:48]
 
 
 def _sign(key: str, subject: str, seconds: int) -> str:
@@ -93,7 +103,7 @@ def _signed(key: str, claim: str) -> str:
 
 def _generated(path: Path) -> dict[str, str]:
     """Made once, readable by its owner alone. If two processes race, both take the first's."""
-    names = [*_SETTINGS, "signing"]
+    names = ["admin", "analyst", "ads", "ingest", "signing"]
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         (draft := path.with_suffix(f".{os.getpid()}")).touch(mode=0o600)

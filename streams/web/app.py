@@ -13,10 +13,19 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_damage, is_full
-from streams.web.api import events, results
-from streams.web.dashboard import library_pages, login, panel_pages, user_pages
+from streams.catalog.remarks import CatalogError
+from streams.results.panel.audience import AudienceError
+from streams.web.api import audience, catalog, events, results
+from streams.web.dashboard import (
+    audience_pages,
+    catalog_pages,
+    library_pages,
+    login,
+    panel_pages,
+    user_pages,
+)
 from streams.web.dashboard.rendering import CONTENT_SECURITY_POLICY, View
-from streams.web.state import State, TheState, allow
+from streams.web.state import Refusal, State, TheState, allow
 
 log = logging.getLogger(__name__)
 
@@ -28,16 +37,16 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _FOR_PROGRAMS = ("/v1/", "/metrics", "/openapi.json")
-_ANY_TOKEN = [allow("analyst", "ads", "ingest")]
+_ANY_TOKEN = [allow("analyst", "ads", "ingest", "catalog")]
 
 
 def build_app(state: State | None) -> FastAPI:
     """Without a state, it is good only for its OpenAPI description."""
     app = FastAPI(title="Ashiato", version=version("ashiato"), openapi_url=None)
     app.state.ashiato = state
-    for module in (events, results):
+    for module in (audience, catalog, events, results):
         app.include_router(module.router)
-    for module in (library_pages, login, panel_pages, user_pages):
+    for module in (audience_pages, catalog_pages, library_pages, login, panel_pages, user_pages):
         app.include_router(module.router, include_in_schema=False)
     app.get("/healthz")(_health)
     app.get("/metrics", dependencies=[allow("analyst")], response_class=Response)(_metrics)
@@ -84,19 +93,24 @@ async def _with_headers(
 def _failure(error: Exception) -> HTTPException:
     if isinstance(error, UnfinishedErasureError):
         return HTTPException(503, str(error))
+    if isinstance(error, AudienceError):
+        return Refusal(400, str(error), error.caution.kind, value=error.caution.value)
+    if isinstance(error, CatalogError):
+        return HTTPException(400, str(error))
     if is_damage(error):
-        return HTTPException(503, "the database is damaged: see /healthz and the service's log")
+        return Refusal(503, "the database is damaged: see /healthz and the log", "damaged")
     if is_full(error):
-        return HTTPException(503, cause_of(error))
+        return Refusal(503, cause_of(error), "full")
     if isinstance(error, sqlite3.OperationalError | StorageError):
-        return HTTPException(503, "the database is busy: try again")
+        return Refusal(503, "the database is busy: try again", "busy")
     log.error("A request failed", exc_info=error)
     return HTTPException(500, "see the service's log")
 
 
 async def _bad_request(request: Request, errors: RequestValidationError) -> Response:
     causes = (f"{error['loc'][-1]}: {error['msg']}" for error in errors.errors())
-    return await _refusal(request, HTTPException(400, "; ".join(causes)))
+    names = ", ".join(str(error["loc"][1]) for error in errors.errors())
+    return await _refusal(request, Refusal(400, "; ".join(causes), "bad_address", names=names))
 
 
 async def _refusal(request: Request, error: HTTPException) -> Response:
@@ -105,7 +119,12 @@ async def _refusal(request: Request, error: HTTPException) -> Response:
     if error.status_code == 401:
         wanted = request.url.path + "?" * bool(request.url.query) + request.url.query
         return RedirectResponse(f"/login?{urlencode({'next': wanted})}", 303)
-    response = View(request).render("error", status=error.status_code, detail=error.detail)
+    view = View(request)
+    if isinstance(error, Refusal):
+        detail = view.text(error.text, **error.values)
+    else:
+        detail = view.text("failed" if error.status_code >= 500 else "no_such_page")
+    response = view.render("error", detail=detail)
     response.status_code = error.status_code
     response.headers.update(error.headers or {})
     return response

@@ -14,7 +14,10 @@ import uvicorn
 
 from storage.errors import StorageError
 from streams.errors import AshiatoError
+from streams.pool.on_demand import OnDemand
 from streams.results.connection import Connection
+from streams.results.panel.period import Asked
+from streams.results.panel.trial import Trials
 from streams.results.writer import Writer
 from streams.settings import Settings, WebSettings
 from streams.web.access import Access
@@ -24,6 +27,7 @@ from streams.web.state import State
 log = logging.getLogger(__name__)
 
 _COUNT_SECONDS = 10
+_DAYS_AHEAD = 31
 
 
 class WebServer:
@@ -32,7 +36,8 @@ class WebServer:
         web = settings.web
         self._socket = _listen(web)
         access, writer = Access(settings), Writer(settings, path)
-        self.state = State(settings, path, access, writer, Connection(settings, writer))
+        jobs = OnDemand((connection := Connection(settings, writer)).pipeline)
+        self.state = State(settings, path, access, writer, connection, jobs, Trials(path, jobs))
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
@@ -66,8 +71,9 @@ class WebServer:
     async def _serve(self) -> None:
         try:
             async with asyncio.TaskGroup() as tasks:
-                work = self.state.writer.run(), self.state.connection.run(), self._count()
-                duties = list(map(tasks.create_task, work))
+                writer, jobs = self.state.writer, self.state.jobs
+                work = writer.run(), writer.keep_matched(jobs), self.state.connection.run()
+                duties = list(map(tasks.create_task, (*work, self._count())))
                 await self._server.serve([self._socket])
                 for duty in duties:
                     duty.cancel()
@@ -75,6 +81,8 @@ class WebServer:
             log.error("%s", errors.exceptions[0])
         except* Exception:
             log.exception("The web service failed")
+        finally:
+            self.state.jobs.close()
 
     async def _count(self) -> None:
         """Ahead of the analyst, who would otherwise wait for it."""
@@ -84,7 +92,9 @@ class WebServer:
 
     def _refresh_counts(self) -> None:
         with suppress(DatabaseError, StorageError), self.state.writer.reading() as database:
-            self.state.counts.refresh(database.panel)
+            panel = self.state.panel(database, Asked(last_days=_DAYS_AHEAD))
+            if panel.words:
+                panel.word_keys("言葉 word")  # The first text loads the dictionaries.
 
 
 def _listen(web: WebSettings) -> socket.socket:

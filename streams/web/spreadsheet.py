@@ -1,20 +1,28 @@
 """CSV that Excel opens with Japanese intact, and without running anything."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import chain
+from urllib.parse import quote
 
 from fastapi.responses import StreamingResponse
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _PIECE_CHARS = 2**16
+_NAME_CHARS = 120
 
 CsvRows = Iterable[Sequence[object]]
 
 
 def csv_response(name: str, columns: Sequence[str], rows: CsvRows) -> StreamingResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    name = re.sub(r"[\W_]+", "-", name).strip("-")[:_NAME_CHARS] + ".csv"
+    plain = re.sub(r"[^ -~]+", "_", name)
+    disposition = f'attachment; filename="{plain}"'
+    if plain != name:
+        disposition += f"; filename*=UTF-8''{quote(name)}"
+    headers = {"Content-Disposition": disposition}
     return StreamingResponse(
         _pieces(chain([columns], rows)), 200, headers, "text/csv; charset=utf-8"
     )

@@ -1,22 +1,39 @@
 """What every request can reach."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
+from hmac import compare_digest
 from pathlib import Path
 from typing import Annotated, Any
 
+from aiokafka.errors import KafkaError
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
 
+from streams.errors import BrokerError
+from streams.kafka.broker import Broker
+from streams.pool.on_demand import OnDemand
 from streams.results.connection import Connection
-from streams.results.counts import Counts
 from streams.results.database import ResultsDatabase
+from streams.results.panel.panel import Memory, Panel
+from streams.results.panel.period import Asked
+from streams.results.panel.trial import Trials
 from streams.results.writer import Writer
 from streams.settings import Settings
 from streams.web.access import Access, TokenRole
 
 COOKIE = "ashiato"
+
+
+class Refusal(HTTPException):
+    """Programs get the detail. A page gets the text of that name, in its own language."""
+
+    def __init__(self, status: int, detail: str, text: str, /, **values: object) -> None:
+        super().__init__(status, detail)
+        self.text, self.values = text, values
 
 
 class WebMetrics:
@@ -41,13 +58,18 @@ class State:
     access: Access
     writer: Writer
     connection: Connection
-    counts: Counts = field(default_factory=Counts)
+    jobs: OnDemand
+    trials: Trials
+    memory: Memory = field(default_factory=Memory)
     metrics: WebMetrics = field(default_factory=WebMetrics)
 
     @property
     def shared(self) -> Settings:
         """With the installation's values in place of the given ones."""
         return self.connection.settings
+
+    def panel(self, database: ResultsDatabase, asked: Asked) -> Panel:
+        return Panel(database, self.memory, self.connection.pipeline().reader, asked)
 
 
 async def _state(request: Request) -> State:
@@ -77,29 +99,37 @@ def allow(*roles: TokenRole) -> Any:
         if role is None:
             detail = "send a token as `Authorization: Bearer …`; `ashiato token` prints them"
             raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+        request.state.role = role
         if role not in ("admin", *roles):
-            raise HTTPException(403, f"the {role} token does not allow this")
+            raise Refusal(403, f"the {role} token does not allow this", "not_allowed")
 
     return Depends(check)
 
 
 def _session(request: Request, state: State) -> TokenRole | None:
-    """A cookie only ever reads, and only for this site's own pages and the address bar.
+    """A cookie counts only for this site's own pages and the address bar.
 
-    SameSite alone would trust other ports and subdomains.
+    SameSite alone would trust other ports and subdomains. It only reads, but for the forms that
+    carry the session's seal in their address.
     """
+    cookie = request.cookies.get(COOKIE, "")
+    if request.method == "POST":
+        seal = state.access.seal(cookie, request.url.path).encode()
+        is_sealed = compare_digest(seal, request.query_params.get("seal", "").encode())
+        return state.access.role_of_session(cookie) if is_sealed else None
     is_ours = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     origin = request.headers.get("origin")
     if origin and origin.partition("://")[2] != request.headers.get("host"):
         is_ours = False
     if request.method != "GET" or not is_ours:
         return None
-    return state.access.role_of_session(request.cookies.get(COOKIE, ""))
+    return state.access.role_of_session(cookie)
 
 
 async def read_body(request: Request, limit: int) -> bytes:
     """Refuses a larger body without reading it."""
-    too_large = HTTPException(413, f"the body is over {limit:,} bytes", {"Connection": "close"})
+    too_large = Refusal(413, f"the body is over {limit:,} bytes", "too_large", mib=limit >> 20)
+    too_large.headers = {"Connection": "close"}
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
@@ -108,3 +138,18 @@ async def read_body(request: Request, limit: int) -> bytes:
         if len(body) > limit:
             raise too_large
     return bytes(body)
+
+
+@asynccontextmanager
+async def connected(state: State, seconds: float | None, outcome: str) -> AsyncIterator[Broker]:
+    if (broker := state.connection.broker) is not None:
+        with suppress(BrokerError, KafkaError, TimeoutError):
+            async with asyncio.timeout(seconds):
+                yield broker
+                return
+    cause = f"does not answer, {outcome}"
+    if not state.settings.kafka.bootstrap:
+        cause = "is not set: see kafka.bootstrap"
+    refusal = Refusal(503, f"the broker {cause}", "no_broker")
+    refusal.headers = {"Retry-After": "5"}
+    raise refusal

@@ -3,21 +3,18 @@
 import asyncio
 import json
 import time
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Iterator
 
-from aiokafka.errors import KafkaError
 from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, Field
 
 from streams.admin.erasure import Erasure, erase
 from streams.admin.local_data import own_databases
-from streams.errors import BrokerError, Reason, RejectedError
+from streams.errors import Reason, RejectedError
 from streams.files.lines import encode_event
-from streams.kafka.broker import Broker
 from streams.records.event import MAX_EVENT_BYTES, Event, parse_event
 from streams.settings import Settings
-from streams.web.state import State, TheState, allow, read_body
+from streams.web.state import TheState, allow, connected, read_body
 
 MAX_BODY_BYTES = 2 * MAX_EVENT_BYTES
 MAX_EVENTS = 10_000
@@ -62,7 +59,7 @@ async def post_events(request: Request, response: Response, state: TheState) -> 
     body = await read_body(request, MAX_BODY_BYTES)
     valid, rejected = await asyncio.to_thread(_sort_out, body, state.settings)
     if valid:
-        async with _broker(state, _BROKER_SECONDS, "so send the events again") as broker:
+        async with connected(state, _BROKER_SECONDS, "so send the events again") as broker:
             await asyncio.gather(*[await broker.queue("browse", raw) for raw in valid])
     elif rejected:
         response.status_code = 400
@@ -81,24 +78,11 @@ async def forget_user(user_id: str, state: TheState, block: bool = False) -> Era
     settings = state.settings
     if block and not settings.kafka.bootstrap:
         raise HTTPException(400, "blocking needs a broker, and kafka.bootstrap is not set")
-    broker = _broker(state, None, "so the erasure is not complete: repeat it")
+    broker = connected(state, None, "so the erasure is not complete: repeat it")
     others = [path for path in own_databases(settings) if path.resolve() != state.path.resolve()]
     return await erase(
         settings, user_id, block or None, broker, others, state.writer, _BROKER_SECONDS
     )
-
-
-@asynccontextmanager
-async def _broker(state: State, seconds: float | None, outcome: str) -> AsyncIterator[Broker]:
-    if (broker := state.connection.broker) is not None:
-        with suppress(BrokerError, KafkaError, TimeoutError):
-            async with asyncio.timeout(seconds):
-                yield broker
-                return
-    cause = f"does not answer, {outcome}"
-    if not state.settings.kafka.bootstrap:
-        cause = "is not set: see kafka.bootstrap"
-    raise HTTPException(503, f"the broker {cause}", {"Retry-After": "5"})
 
 
 def _sort_out(body: bytes, settings: Settings) -> tuple[list[bytes], list[Rejection]]:

@@ -18,7 +18,7 @@ router = APIRouter(prefix="/v1")
 Limit = Annotated[int, Query(ge=1, le=1000)]
 First = Annotated[date, Query(alias="from")]
 Last = Annotated[date, Query(alias="to")]
-_NEXT = Field(description="Pass it as `after` for the next page. Null on the last.")
+NEXT = Field(description="Pass it as `after` for the next page. Null on the last.")
 
 
 class User(BaseModel):
@@ -29,12 +29,12 @@ class User(BaseModel):
 
 class Users(BaseModel):
     users: list[User]
-    next: str | None = _NEXT
+    next: str | None = NEXT
 
 
 class Profiles(BaseModel):
     profiles: list[Profile]
-    next: date | None = _NEXT
+    next: date | None = NEXT
 
 
 @router.get("/users", dependencies=[allow("analyst")])
@@ -90,5 +90,6 @@ def export_interests(
             for *cells, keywords in database.results.interests(user, str(first), str(last)):
                 yield (*cells, ", ".join(json.loads(str(keywords))))
 
+    days = " ".join(f"{n} {d}" for n, d in (("from", first), ("to", last)) if 1 < d.year < 9999)
     columns = ["user_id", "day", "rank", "label", "weight", "sensitive", "pages", "keywords"]
-    return csv_response("interests", columns, rows())
+    return csv_response(f"interests {user or ''} {days}", columns, rows())

@@ -5,9 +5,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, HTTPException, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.responses import RedirectResponse
 
 from storage.collection.library import LibraryStore
+from streams.collection.documents import MAX_KEPT_CHARS
+from streams.collection.excerpts import Marker
 from streams.collection.search import MAX_QUERY_CHARS, find, first_logged_day, hits
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -17,6 +20,8 @@ from streams.web.state import TheState, allow
 
 _HITS_A_PAGE = 10
 _UNANSWERED_ROWS = 20
+
+_Query = Annotated[str, Query(max_length=MAX_QUERY_CHARS)]
 
 router = APIRouter(prefix="/library", dependencies=[allow("analyst")])
 
@@ -33,10 +38,11 @@ ThePath = Annotated[Path | None, Depends(_path)]
 
 @router.get("")
 def search(
+    request: Request,
     view: TheView,
     state: TheState,
     path: ThePath,
-    q: Annotated[str, Query(max_length=MAX_QUERY_CHARS)] = "",
+    q: _Query = "",
     page: Annotated[int | None, Query(ge=1)] = None,
 ) -> Response:
     if path is None:
@@ -48,19 +54,24 @@ def search(
             return view.render("library_home", paging=clusters, **values)
         # Turning a page is no new search.
         found = find(_pipeline(state.settings), store, q, is_new=page is None)
-        shown = paged(found, page or 1, _HITS_A_PAGE)
-        values |= {"total": len(found), "hits": hits(store, shown.rows, set(found))}
+        if page is None and "text/html" in request.headers.get("accept", ""):
+            return RedirectResponse(view.here(page=1), 303)  # So Reload and Back are none either.
+        shown, marker = paged(found, page or 1, _HITS_A_PAGE), Marker(q)
+        own = hits(store, shown.rows, set(found))
+        texts = {hit.card.id: (store.document(hit.card.id) or (0, ""))[1] for hit in own}
+        values |= {"total": len(found), "hits": own, "texts": texts, "marker": marker}
     return view.render("library_hits", paging=shown, **values)
 
 
 @router.get("/document")
-def document(view: TheView, path: ThePath, id: str) -> Response:
+def document(view: TheView, path: ThePath, id: str, q: _Query = "") -> Response:
     if path:
         with closing(LibraryStore.open(path)) as store:
             if found := store.document(id):
                 (hit,) = hits(store, [found[0]])
-                return view.render("library_document", hit=hit, text=found[1], size=len(store))
-    raise HTTPException(404, view.text("no_such_document"))
+                values = {"text": found[1], "limit": MAX_KEPT_CHARS, "marker": Marker(q)}
+                return view.render("library_document", hit=hit, size=len(store), **values)
+    raise view.refusal(404, "no_such_document")
 
 
 @router.get("/cluster")
@@ -71,7 +82,7 @@ def cluster(view: TheView, path: ThePath, number: int, page: PageNumber = 1) -> 
                 shown = paged(store.members(number), page)
                 values = {"cards": store.cards(shown.rows).values(), "size": len(store)}
                 return view.render("library_cluster", cluster=found, paging=shown, **values)
-    raise HTTPException(404, view.text("no_such_cluster"))
+    raise view.refusal(404, "no_such_cluster")
 
 
 @router.get("/searched")
@@ -85,7 +96,7 @@ def searched(view: TheView, state: TheState, path: ThePath, page: PageNumber = 1
     if view.wants_csv:
         cells = ((c.label, n, c.size, ", ".join(c.keywords), ", ".join(q)) for c, n, q in rows)
         columns = ["cluster", "searches", "documents", "keywords", "queries"]
-        return csv_response("searched", columns, cells)
+        return csv_response(f"most searched clusters since {since}", columns, cells)
     most = rows[0].searches if rows else 0
     values = {"since": since, "size": size, "most": most, "unanswered": unanswered}
     return view.render("library_searched", paging=paged(rows, page), **values)

@@ -27,11 +27,11 @@ async def log_in(request: Request, view: TheView, state: TheState) -> Response:
     form = {name: values[0] for name, values in parse_qs(body.decode(errors="replace")).items()}
     wanted = form["next"] if _OWN_PATH.fullmatch(form.get("next", "")) else "/"
     role = state.access.role_of_token(form.get("token", ""))
-    if role not in ("admin", "analyst"):
+    if role not in ("admin", "analyst", "catalog"):
         refusal = view.render("login", next=wanted, is_refused=True)
         refusal.status_code = 401
         return refusal
-    response = RedirectResponse(wanted, 303)
+    response = RedirectResponse("/catalog" if role == "catalog" else wanted, 303)
     response.set_cookie(
         COOKIE,
         state.access.session(role),

@@ -1,105 +1,102 @@
-"""The pages on the whole panel."""
+"""The pages on the whole panel: its interests, and its categories."""
 
 from collections.abc import Sequence
-from datetime import date
-from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, Query, Response
-from pydantic import BeforeValidator
+from fastapi import APIRouter, Response
 
-from streams.results.panel import Panel
+from clustering.meaning import taxonomy
+from streams.results.panel.audience import Audience, Members
+from streams.results.panel.breakdown import Breakdown
+from streams.results.panel.categories import children
+from streams.results.panel.items import item_row, reach
+from streams.results.panel.panel import Panel
+from streams.results.panel.themes import Ranking, Themes
+from streams.web.asking import ThePanel, csv_name
 from streams.web.dashboard.rendering import PageNumber, TheView, View, paged
 from streams.web.spreadsheet import csv_response
-from streams.web.state import TheDatabase, TheState, allow
+from streams.web.state import allow
 
 _OVERVIEW_ROWS = 8
+_CSV_NAMES = {
+    "top": "top interests",
+    "rising": "rising interests",
+    "unmatched": "interests without an item",
+    "search": "interests with",
+}
 
 router = APIRouter(dependencies=[allow("analyst")])
 
-FormDate = Annotated[date | None, BeforeValidator(lambda given: given or None)]
-
-
-def _panel(
-    state: TheState,
-    database: TheDatabase,
-    first: Annotated[FormDate, Query(alias="from")] = None,
-    last: Annotated[FormDate, Query(alias="to")] = None,
-) -> Panel:
-    return Panel(database, state.counts, state.settings.web.min_users, first, last)
-
-
-ThePanel = Annotated[Panel, Depends(_panel)]
-
 
 @router.get("/")
-def overview(view: TheView, panel: ThePanel, database: TheDatabase) -> Response:
-    lists = {"top": panel.top(), "rising": panel.rising(), "unmatched": panel.unmatched()}
-    items = panel.items()
+def overview(view: TheView, panel: ThePanel) -> Response:
+    themes, items = Themes(panel), reach(panel)
+    lists = {"top": themes.top(), "rising": themes.rising(), "unmatched": themes.unmatched()}
     return view.render(
         "overview",
         panel=panel,
-        open_users=database.current.count_open(),
-        lists={name: panel.rows(themes[:_OVERVIEW_ROWS]) for name, themes in lists.items()},
-        totals={name: len(themes) for name, themes in lists.items()} | {"items": len(items)},
-        items=panel.item_rows(items[:_OVERVIEW_ROWS]),
+        lists={
+            name: themes.rows(own[:_OVERVIEW_ROWS], with_unmatched=name == "unmatched")
+            for name, own in lists.items()
+        },
+        totals={name: len(own) for name, own in lists.items()} | {"items": len(items)},
+        items=[item_row(panel, each) for each in items[:_OVERVIEW_ROWS]],
     )
 
 
 @router.get("/interests/{name}")
-def interests(
-    view: TheView,
-    panel: ThePanel,
-    name: Literal["top", "rising", "unmatched"],
-    page: PageNumber = 1,
-) -> Response:
-    return _themes(view, panel, name, getattr(panel, name)(), page)
+def interests(view: TheView, panel: ThePanel, name: Ranking, page: PageNumber = 1) -> Response:
+    return _themes(view, panel, themes := Themes(panel), name, getattr(themes, name)(), page)
 
 
 @router.get("/search")
 def search(view: TheView, panel: ThePanel, q: str = "", page: PageNumber = 1) -> Response:
-    return _themes(view, panel, "search", panel.search(q), page, q)
+    return _themes(view, panel, themes := Themes(panel), "search", themes.search(q), page, q)
 
 
-@router.get("/items")
-def items(view: TheView, panel: ThePanel, page: PageNumber = 1) -> Response:
-    found = panel.items()
+@router.get("/categories")
+def categories(view: TheView, panel: ThePanel, id: str = "") -> Response:
+    audience = Audience.of({"category": [id]})
+    (id,) = audience.values.get("category", [""])
+    rows = children(panel, id)
     if view.wants_csv:
-        return csv_response("items", ["id", "title", "users"], panel.item_rows(found))
-    shown = paged(found, page)
-    return view.render("items", panel=panel, paging=shown, rows=panel.item_rows(shown.rows))
-
-
-@router.get("/readers")
-def readers(
-    view: TheView,
-    panel: ThePanel,
-    theme: Annotated[int | None, Query(ge=1, lt=2**31)] = None,
-    keyword: str = "",
-    page: PageNumber = 1,
-) -> Response:
-    found = panel.readers(theme, keyword)
-    if view.wants_csv:
-        return csv_response("users", ["user_id", "days", "last_day"], found)
+        cells = (
+            (row.id, taxonomy.name(row.id, view.language), row.users, row.change, *row.daily)
+            for row in rows
+        )
+        name = csv_name(panel, f"users by category {id and taxonomy.name(id)}")
+        return csv_response(name, ["id", "category", "users", "change", *panel.period.days], cells)
+    members = Members(panel, audience)
     return view.render(
-        "readers",
+        "categories",
         panel=panel,
-        theme=panel.terms.describe(theme) if theme and found else None,
-        theme_id=theme,
-        keyword=keyword,
-        total=len(found),
-        paging=paged(found, page),
+        id=id,
+        above=taxonomy.lineage(id)[:0:-1],
+        rows=rows,
+        is_leaf=len(taxonomy.branch(id)) == 1,
+        count=members.count,
+        breakdown=Breakdown(panel, audience, members),
     )
 
 
 def _themes(
-    view: View, panel: Panel, name: str, themes: Sequence[int], page: int, query: str = ""
+    view: View,
+    panel: Panel,
+    themes: Themes,
+    name: str,
+    found: Sequence[int],
+    page: int,
+    query: str = "",
 ) -> Response:
-    if view.wants_csv:
-        rows = (
-            (t.label, users, gain, ", ".join(t.keywords)) for t, users, gain in panel.rows(themes)
-        )
-        return csv_response(name, ["interest", "users", "change", "keywords"], rows)
-    shown = paged(themes, page)
-    return view.render(
-        "interests", panel=panel, name=name, query=query, paging=shown, rows=panel.rows(shown.rows)
+    shown = paged(found, page)
+    rows = themes.rows(found if view.wants_csv else shown.rows, with_unmatched=name == "unmatched")
+    if not view.wants_csv:
+        values = {"name": name, "query": query, "paging": shown, "rows": rows}
+        return view.render("interests", panel=panel, has_themes=bool(themes.top()), **values)
+    # `users` is the figure that the list goes by.
+    counted = {"rising": "later", "unmatched": "unmatched"}.get(name, "users")
+    cells = (
+        (r.theme.label, getattr(r, counted), r.change, ", ".join(r.theme.keywords), r.users)
+        for r in rows
     )
+    columns = ["interest", "users", "change", "keywords", "all_users_in_range"]
+    return csv_response(csv_name(panel, f"{_CSV_NAMES[name]} {query}"), columns, cells)

@@ -15,6 +15,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from clustering.meaning import taxonomy
+from streams.web.dashboard.charts import bars
+from streams.web.state import COOKIE, Refusal
 
 Listed = TypeVar("Listed")
 
@@ -29,6 +31,8 @@ CONTENT_SECURITY_POLICY = (
     " frame-ancestors 'none'; "
     f"style-src 'sha256-{base64.b64encode(sha256(_STYLE.encode()).digest()).decode()}'"
 )
+
+_UNSET: tuple[object, ...] = (None, "", [])
 
 PageNumber = Annotated[int, Query(ge=1)]
 
@@ -46,8 +50,8 @@ def paged(rows: Sequence[Listed], number: int, size: int = PAGE_ROWS) -> Paged[L
 
 
 def link(path: str, **query: object) -> str:
-    given = {name.rstrip("_"): value for name, value in query.items() if value not in (None, "")}
-    return f"{path}?{urlencode(given)}" if given else path
+    given = {name.rstrip("_"): value for name, value in query.items() if value not in _UNSET}
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
 
 
 class View:
@@ -62,11 +66,47 @@ class View:
         return str(forms[0 if values.get("n") == 1 else -1].format(**values))
 
     def here(self, **changes: object) -> str:
-        return link(self._request.url.path, **{**self._request.query_params, **changes})
+        return link(self._request.url.path, **{**self.given(), **changes})
+
+    def given(self) -> dict[str, list[str]]:
+        """The request's parameters, without the empty ones."""
+        query = self._request.query_params
+        return {name: list(filter(None, query.getlist(name))) for name in query}
+
+    def go(self, path: str, **query: object) -> str:
+        """A link that keeps the chosen range of days."""
+        given = self.given()
+        names = ["last_days"] if given.get("last_days") else ["from", "to"]
+        return link(path, **query, **{name: given.get(name) for name in names})
+
+    def refusal(self, status: int, text: str) -> Refusal:
+        return Refusal(status, text, text)
+
+    def posting(self, path: str) -> str:
+        """The address for a form that changes something."""
+        return link(path, seal=self.seal(path))
+
+    def seal(self, purpose: str, *parts: str) -> str:
+        cookie, state = self._request.cookies.get(COOKIE, ""), self._request.app.state.ashiato
+        return str(state.access.seal(cookie, purpose, *parts))
+
+    @property
+    def role(self) -> str | None:
+        return getattr(self._request.state, "role", None)
+
+    def why_nothing(self) -> str:
+        """The name of the text that says why there are no results."""
+        state = self._request.app.state.ashiato
+        if not state.settings.kafka.bootstrap:
+            return "no_results_file"
+        if state.connection.broker is None:
+            return "no_broker"
+        return "no_results_stream" if state.writer.has_caught_up else "no_results_reading"
 
     def render(self, template: str, /, **values: Any) -> Response:
         page = _ENVIRONMENT.get_template(f"{template}.html")
-        return HTMLResponse(page.render(t=self.text, here=self.here, lang=self.language, **values))
+        own = {"t": self.text, "here": self.here, "go": self.go, "lang": self.language}
+        return HTMLResponse(page.render(view=self, **own, **values))
 
 
 TheView = Annotated[View, Depends()]
@@ -84,7 +124,12 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.globals |= {"style": Markup(_STYLE), "link": link, "category_name": taxonomy.name}
+_ENVIRONMENT.globals |= {
+    "style": Markup(_STYLE),
+    "link": link,
+    "bars": bars,
+    "category_name": taxonomy.name,
+}
 # A URL that has lost a secret segment leads nowhere.
 _ENVIRONMENT.tests["web_address"] = lambda url: bool(re.fullmatch(r"(?i)https?://[^…]+", url))
 _ENVIRONMENT.filters["percent"] = lambda share: f"{share:.0%}" if share >= 0.005 else "<1%"

@@ -1,11 +1,13 @@
 """Lays a day's pages out by time, with a lane for each interest."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import NamedTuple
 
 from streams.records.results import Cluster, ClusterPage
 
 MAX_LANES = 12
+_PAUSE = timedelta(minutes=30)
 
 
 class Mark(NamedTuple):
@@ -35,17 +37,12 @@ def timeline(clusters: Sequence[Cluster]) -> Timeline:
         return round(3 + 94 * (hour - start) / (end - start), 1)
 
     def lane(number: int | None, pages: list[ClusterPage]) -> Track:
-        sittings: list[tuple[float, float]] = []
-        for hour in sorted(map(_hour, pages)) if number is not None else ():
-            if sittings and hour - sittings[-1][1] <= 0.5:
-                sittings[-1] = sittings[-1][0], hour
-            else:
-                sittings.append((hour, hour))
+        spans = [(_hour(own[0]), _hour(own[-1])) for own in sittings(pages) if number is not None]
         marks = {x(_hour(page)): page for page in reversed(pages)}  # One for pages that coincide
         return Track(
             number,
             [Mark(*mark) for mark in sorted(marks.items())],
-            [(x(begin), round(x(stop) - x(begin), 1)) for begin, stop in sittings],
+            [(x(begin), round(x(stop) - x(begin), 1)) for begin, stop in spans],
         )
 
     own = [n for n, each in enumerate(clusters) if each.pages[0].role != "single"][:MAX_LANES]
@@ -56,6 +53,15 @@ def timeline(clusters: Sequence[Cluster]) -> Timeline:
         lanes.append(lane(None, rest))
     step = -(-(end - start) // 8)
     return Timeline([(x(hour), hour) for hour in range(start, end + 1, step)], lanes)
+
+
+def sittings(pages: Sequence[ClusterPage]) -> list[list[ClusterPage]]:
+    found: list[list[ClusterPage]] = []
+    for page in sorted(pages, key=lambda page: page.timestamp):
+        if not found or page.timestamp - found[-1][-1].timestamp > _PAUSE:
+            found.append([])
+        found[-1].append(page)
+    return found
 
 
 def _hour(page: ClusterPage) -> float:

@@ -2,21 +2,25 @@
 
 from collections import Counter
 from datetime import date
+from unicodedata import normalize
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from clustering.privacy.urls import split_url
+from storage.window.pages import DayKey
 from streams.records.results import Cluster, CurrentRecord, Profile
 from streams.results.current import current
 from streams.results.database import ResultsDatabase
 from streams.results.history import courses, recent_since
+from streams.web.asking import ThePanel
 from streams.web.dashboard.rendering import PAGE_ROWS, PageNumber, TheView, View, paged
-from streams.web.dashboard.timeline import timeline
+from streams.web.dashboard.timeline import sittings, timeline
 from streams.web.spreadsheet import csv_response
 from streams.web.state import TheDatabase, TheState, allow
 
 _DAYS_SHOWN = 28
 _CLUSTERS_SHOWN = 15
+_SITTINGS_TOLD = 3
 _VIEWER_ITEMS = 12
 _ANALYST = [allow("analyst")]
 
@@ -24,23 +28,28 @@ router = APIRouter()
 
 
 @router.get("/users", dependencies=_ANALYST)
-def users(view: TheView, database: TheDatabase, q: str = "", after: str = "") -> Response:
+def users(
+    view: TheView, database: TheDatabase, q: str = "", after: str = "", open: bool = False
+) -> Response:
+    """With `open`, only those who have an open day."""
+    part = normalize("NFKC", q).strip()
     if view.wants_csv:
-        everyone = database.results.users("", -1, q.strip())
-        return csv_response("users", ["user_id", "days", "last_day"], everyone)
-    closed = {row[0]: row for row in database.results.users(after, PAGE_ROWS + 1, q.strip())}
-    open_days = database.current.open_days(after, PAGE_ROWS + 1, q.strip())
-    rows = sorted(closed.keys() | open_days.keys())
+        everyone = database.results.users("", -1, part)
+        return csv_response(f"all users {part}", ["user_id", "days", "last_day"], everyone)
+    closed = {row[0]: row for row in database.results.users(after, PAGE_ROWS + 1, part)}
+    open_days = database.current.open_days(after, PAGE_ROWS + 1, part)
+    rows = sorted(open_days if open else closed.keys() | open_days.keys())
     shown = []
     for user_id in rows[:PAGE_ROWS]:
-        _, days, last = closed.get(user_id, (user_id, 0, ""))
+        days = len(own := database.results.days(user_id))
+        last = max(own, default="")
         if today := _so_far(database, user_id) if user_id in open_days else None:
             labels = [each.label for each in today.interests]
         else:
-            labels = [each.label for _, each in database.panel.interests(user_id, last, last)]
+            labels = [each.label for each in database.panel.interests(DayKey(user_id, last))]
         shown.append((user_id, days, open_days.get(user_id, last), today is not None, labels[:4]))
     following = shown[-1][0] if len(rows) > PAGE_ROWS else None
-    return view.render("users", rows=shown, query=q, after=after, following=following)
+    return view.render("users", rows=shown, query=q, after=after, following=following, open=open)
 
 
 @router.get("/user", dependencies=_ANALYST)
@@ -50,45 +59,47 @@ def user(
     state: TheState,
     database: TheDatabase,
     id: str,
-    to: date = date.max,
+    until: date = date.max,
     page: PageNumber = 1,
 ) -> Response:
     pages = database.results.days(id)
-    until = [day for day in pages if day <= str(to)]
-    days, is_latest = until[-_DAYS_SHOWN:], len(until) == len(pages)
+    before = [day for day in pages if day <= str(until)]
+    days, is_latest = before[-_DAYS_SHOWN:], len(before) == len(pages)
     today = _so_far(database, id) if is_latest else None
     if not (days or today):
-        raise HTTPException(404, view.text("no_such_user"))
+        raise view.refusal(404, "no_such_user")
     stored = database.day_interests(id, days[0], days[-1]) if days else []
-    found = courses(stored)
+    found = courses(stored, database.results.shares(id, days[0], days[-1]) if days else {})
     if view.wants_csv:
-        rows = ((s.label, s.status, *(s.weights.get(day, "") for day in days)) for s in found)
-        return csv_response("history", ["interest", "status", *days], rows)
+        rows = ((s.label, s.status, *(s.shares.get(day, "") for day in days)) for s in found)
+        name = f"interests over time {id} {' to '.join(days[:1] + days[-1:])}"
+        return csv_response(name, ["interest", "status", *days], rows)
     return view.render(
         "user",
         user_id=id,
         days={day: pages[day] for day in days},
         today=today,
+        has_catalog=bool(database.catalog_head()[0].version),
         since=recent_since(stored),
-        earlier=until[-_DAYS_SHOWN - 1] if len(until) > _DAYS_SHOWN else None,
+        earlier=before[-_DAYS_SHOWN - 1] if len(before) > _DAYS_SHOWN else None,
         is_latest=is_latest,
-        paging=paged(found, page),
+        paging=paged([each for each in found if not each.is_one_off], page),
+        one_offs=[each for each in found if each.is_one_off],
         viewer_link=f"{request.base_url}view/{state.access.link(id)}",
     )
 
 
 @router.get("/day", dependencies=_ANALYST)
-def day(
-    view: TheView, database: TheDatabase, user: str, day: date, page: PageNumber = 1
-) -> Response:
-    profile = _profile(view, database, user, day)
+def day(view: TheView, panel: ThePanel, user: str, day: date, page: PageNumber = 1) -> Response:
+    profile = _profile(view, database := panel.database, user, day)
     if view.wants_csv:
-        return _pages_as_csv(profile, profile.clusters)
+        return _pages_as_csv(profile, profile.clusters, "")
     found = database.recommendations(user, str(day), str(day))
     days = list(database.results.days(user))
     return view.render(
         "day",
         profile=profile,
+        panel=panel,
         timeline=timeline(profile.clusters),
         paging=paged(list(enumerate(profile.clusters)), page, _CLUSTERS_SHOWN),
         clusters_shown=_CLUSTERS_SHOWN,
@@ -111,9 +122,9 @@ def pages_of_interest(
 ) -> Response:
     profile = _profile(view, database, user, day)
     if not (clusters := profile.clusters[rank - 1 : rank]):
-        raise HTTPException(404, view.text("no_such_day"))
+        raise view.refusal(404, "no_such_day")
     if view.wants_csv:
-        return _pages_as_csv(profile, clusters)
+        return _pages_as_csv(profile, clusters, clusters[0].label)
     shown = paged(clusters[0].pages, page)
     return view.render("pages", profile=profile, cluster=clusters[0], paging=shown)
 
@@ -121,7 +132,7 @@ def pages_of_interest(
 @router.get("/view/{link}")
 def viewer(view: TheView, state: TheState, database: TheDatabase, link: str) -> Response:
     if (user_id := state.access.user_of_link(link)) is None:
-        raise HTTPException(403, view.text("bad_link"))
+        raise view.refusal(403, "bad_link")
     return view.render("viewer", found=current(database, state.shared, user_id, _VIEWER_ITEMS))
 
 
@@ -141,23 +152,35 @@ def _so_far(database: ResultsDatabase, user_id: str) -> CurrentRecord | None:
 
 def _profile(view: View, database: ResultsDatabase, user_id: str, day: date) -> Profile:
     if not (found := database.profiles(user_id, str(day), str(day))):
-        raise HTTPException(404, view.text("no_such_day"))
+        raise view.refusal(404, "no_such_day")
     return found[0]
 
 
 def _summary(view: View, cluster: Cluster) -> str:
-    first, last = (f"{page.timestamp:%H:%M}" for page in (cluster.pages[0], cluster.pages[-1]))
-    sites = Counter(split_url(page.url).host for page in cluster.pages if page.url).most_common(2)
+    times = [
+        "–".join(dict.fromkeys(f"{page.timestamp:%H:%M}" for page in (own[0], own[-1])))
+        for own in sittings(cluster.pages)
+    ]
+    when = view.text("comma").join(times)
+    if len(times) > _SITTINGS_TOLD:
+        when = view.text("sittings", n=len(times), first=times[0][:5], last=times[-1][-5:])
     terms = [keyword.term for keyword in cluster.keywords[:3]]
-    return view.text(
+    summary = view.text(
         "summary" if terms else "summary_hidden",
         n=len(cluster.pages),
         terms=view.text("comma").join(terms),
-        when=first if first == last else f"{first}–{last}",
-    ) + (view.text("summary_site", site=sites[0][0]) if sites else "")
+        when=when,
+    )
+    if not (sites := Counter(split_url(page.url).host for page in cluster.pages if page.url)):
+        return summary
+    ((site, pages),) = sites.most_common(1)
+    if pages * 2 <= len(cluster.pages) and len(sites) > 1:
+        return summary + view.text("summary_sites", n=len(sites))
+    is_only = pages == len(cluster.pages)
+    return summary + view.text("summary_site" if is_only else "summary_most", site=site, n=pages)
 
 
-def _pages_as_csv(profile: Profile, clusters: list[Cluster]) -> Response:
+def _pages_as_csv(profile: Profile, clusters: list[Cluster], label: str) -> Response:
     rows = (
         (
             *(profile.user_id, f"{page.timestamp:%Y-%m-%d %H:%M:%S}", each.label, each.weight),
@@ -167,4 +190,4 @@ def _pages_as_csv(profile: Profile, clusters: list[Cluster]) -> Response:
         for page in each.pages
     )
     columns = ["user_id", "time", "interest", "weight", "sensitive", "role", "title", "url"]
-    return csv_response(f"pages-{profile.day}", columns, rows)
+    return csv_response(f"pages {profile.user_id} {profile.day} {label}", columns, rows)

@@ -2,13 +2,13 @@ import csv
 import random
 from datetime import datetime
 from io import StringIO
-from zoneinfo import ZoneInfo
 
 import pytest
 from openpyxl import Workbook
 
-from streams.catalog.items import read_catalog
+from streams.catalog.reading import read_items
 from streams.errors import AshiatoError
+from streams.settings import Settings
 from tests.support import ashiato
 
 CLEAN = 'id,title,keywords,end\nc1,箱根の温泉旅館,"箱根,温泉",2026-04-01\nc2,牧場のアイス,アイス,\n'
@@ -19,12 +19,8 @@ JSON_ROWS = (
 
 
 @pytest.fixture
-def read(tmp_path):
-    def read(text, encoding="utf-8"):
-        (path := tmp_path / "items.csv").write_bytes(text.encode(encoding))
-        return read_catalog(path, ZoneInfo("Asia/Tokyo"))
-
-    return read
+def read():
+    return lambda text, encoding="utf-8": read_items(text.encode(encoding), "x", Settings()).items
 
 
 def test_a_clean_file(read):
@@ -91,7 +87,7 @@ def test_a_workbook_reads_the_same(read, tmp_path):
     ]:
         sheet.append(row)
     book.save(path := tmp_path / "items.xlsx")
-    assert read_catalog(path, ZoneInfo("Asia/Tokyo")) == read(CLEAN)
+    assert read_items(path.read_bytes(), "x", Settings()).items == read(CLEAN)
 
 
 def test_check_names_every_mistake_and_what_can_never_match(tmp_path):

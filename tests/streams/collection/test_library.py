@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 from contextlib import closing, nullcontext
@@ -145,7 +146,7 @@ def test_the_web_searches_and_shows_what_is_searched(made, tmp_path, name):
         assert "id=ice2" in client.text("/library/cluster?number=1", accept_language="ja")
         for path in ("?" + urlencode({"q": "<script>"}), "/document?id=%3Cb%3E"):
             page = client.text(f"/library{path}")
-            assert "&lt;script&gt;alert" in page
+            assert "&lt;script&gt;alert" in re.sub("</?mark>", "", page)
             assert "<script>" not in page
         assert client.call("GET", "/library/document?id=none").status == 404
 

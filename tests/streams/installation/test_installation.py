@@ -7,7 +7,6 @@ import time
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 
 from streams.catalog.catalog import Catalog
-from streams.catalog.items import read_catalog
 from streams.installation.catalog import CatalogTopic
 from streams.worker.supervisor import join
 from tests.stream import Stream
@@ -142,7 +141,7 @@ def test_a_catalog_of_many_records_comes_back_as_it_was_and_leaves_none_behind(
     (path := tmp_path / "items.csv").write_text(
         "id,title,keywords,end,bid,active\nb,箱根,温泉;旅館,2026/4/1,2.5,false\na,Kayak,,9999-12-31,,\n"
     )
-    items = read_catalog(path, stream.settings.day.timezone)
+    items = Catalog.read(path, stream.settings).items
 
     async def round_trip(broker):
         for each in (items[:1], items):

@@ -1,11 +1,26 @@
-from streams.results.history import courses
-from tests.support import ICE, SHOES, VOLCANO, day_of, results
+from tests.support import ICE, SHOES, VOLCANO, day_of, event, results
+from tests.web import serving
 
 
-def test_what_is_new_lasting_and_gone_goes_by_the_days_with_interests():
+def test_lasting_interests_come_first_and_a_page_has_the_share_that_its_day_gives_it(tmp_path):
     days = [[*ICE[:2], *SHOES], [ICE[2], VOLCANO], [""], [""]]
     events = [e for n, texts in enumerate(days, 1) for e in day_of(*texts, day=f"2026-04-0{n}")]
-    found = courses([each.interests for each in results(events)])
-    assert [(each.status, sorted(day[-1] for day in each.weights)) for each in found] == [
-        *[("new", ["2"]), ("lasting", ["1", "2"]), ("gone", ["1"])]
+    with serving(tmp_path, results(events)) as client:
+        rows = client.text("/user?id=u1&format=csv").splitlines()[1:]
+        assert "1 page on a subject of its own" in client.text("/user?id=u1")
+    assert [row.split(",")[1:4] for row in rows] == [
+        *[['"lasting"', "0.5", "0.5"], ['"gone"', "0.5", '""'], ['"new"', '""', "0.5"]]
     ]
+
+
+def test_a_summary_tells_sittings_and_sites_apart(tmp_path):
+    places = [("09:00", "a"), ("09:20", "a"), ("21:00", "b")]
+    events = [
+        event(text, at=f"2026-04-01T{at}:00", url=f"https://{site}.example/{at}")
+        for text, (at, site) in zip(ICE, places, strict=True)
+    ]
+    with serving(tmp_path, results(events)) as client:
+        page = client.text("/day?user=u1&day=2026-04-01")
+    assert "09:00–09:20, 21:00 · 2 of them on a.example" in page
+    assert "keyword=" not in page  # No other user has them, so they would lead nowhere.
+    assert "There was no catalog" in page

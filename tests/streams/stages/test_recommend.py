@@ -136,3 +136,15 @@ def test_an_ad_that_names_a_field_suits_pages_on_its_details(recommend, ad, page
     catalog = f"id,title\nc1,{ad}"
     assert reasons(recommend(catalog, page)) == {"c1": (["meaning"], False)}
     assert recommend(catalog, *ICE).items == []
+
+
+def test_an_interest_is_unmatched_only_if_no_live_item_suits_it(tmp_path, monkeypatch):
+    (path := tmp_path / "items.csv").write_text(
+        "id,title,keywords,active\nboth,Sale,アイスクリーム;running shoes,\nlava,Basalt lava,,no"
+    )
+    events, using = day_of(*ICE, *SHOES, VOLCANO), pipeline(f"catalog={path}")
+    for limit in (20, 1):  # The item goes to the first interest; then there is no place either.
+        monkeypatch.setattr("streams.stages.recommend.MAX_ITEMS", limit)
+        found = results(events, using)[0].recommendation
+        assert [item.id for item in found.items] == ["both"]
+        assert found.unmatched == [found.interests[2].label]

@@ -44,6 +44,10 @@ def client(tmp_path_factory):
         ("GET", "/v1/users/u1/profiles", ["analyst"]),
         ("GET", "/v1/export.csv", ["analyst"]),
         ("GET", "/metrics", ["analyst"]),
+        ("GET", "/v1/audience", ["analyst"]),
+        ("GET", "/v1/catalog/try", ["analyst"]),
+        ("GET", "/v1/catalog", ["analyst", "catalog"]),
+        ("PUT", "/v1/catalog?dry_run=perhaps", ["catalog"]),
         ("DELETE", "/v1/users/nobody", []),
     ],
 )

@@ -5,7 +5,19 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.programs import CHROMIUM_FLAGS, program
-from tests.support import ICE, SHOES, day_of, event, pipeline, results, yesterday
+from tests.support import (
+    ICE,
+    SHOES,
+    ashiato,
+    day_of,
+    event,
+    eventually,
+    json_lines,
+    pipeline,
+    results,
+    write_events,
+    yesterday,
+)
 from tests.web import serving
 
 pytestmark = pytest.mark.programs
@@ -22,7 +34,7 @@ def logged_in(client, **options):
             executable_path=program("chromium"), args=CHROMIUM_FLAGS
         )
         page, troubles = browser.new_page(**options), []
-        page.on("console", lambda message: troubles.append(message.text))
+        page.on("console", lambda m: "status of 400" in m.text or troubles.append(m.text))
         page.on("dialog", lambda dialog: troubles.append(dialog.message))
         page.on("request", lambda r: r.url.startswith(client.url) or troubles.append(r.url))
         page.goto(client.url)
@@ -58,7 +70,7 @@ def test_an_analyst_opens_a_day_follows_a_keyword_and_downloads_its_users(tmp_pa
         expect(page.get_by_role("row", name="No text 1")).to_be_visible()
         page.locator(".cloud").get_by_role("link", name="バニラ").focus()
         page.keyboard.press("Enter")
-        expect(page.locator("h2")).to_have_text("3 users")
+        expect(page.locator(".headline")).to_have_text("3 users")
         assert [row[0] for row in download(page, "Download CSV")] == ["user_id", "a", "b", "c"]
 
 
@@ -83,6 +95,9 @@ def test_markup_in_titles_and_ids_stays_text_on_a_japanese_phone(tmp_path):
             assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
         check()
+        for name in ("カテゴリー", "オーディエンス", "カタログ", "<script>alert(2)</script>"):
+            page.get_by_role("link", name=name, exact=True).first.click()
+            check()
         for user in ODD_USERS:
             page.get_by_role("link", name="ユーザー", exact=True).click()
             check()
@@ -98,3 +113,95 @@ def test_markup_in_titles_and_ids_stays_text_on_a_japanese_phone(tmp_path):
         page.get_by_role("link", name="開く").click()
         expect(page.locator(".offers .name")).to_have_text("<script>alert(2)</script>")
         check()
+
+
+def test_an_ad_teams_week_on_a_live_stream(stream, tmp_path):
+    (catalog := tmp_path / "items.csv").write_text("id,title\nshoe,Running shoes\n")
+    stream.set("day.grace_seconds=0", "day.settle_seconds=0")
+    stream.command("catalog", "publish", catalog)
+    stream.start_worker()
+    client = stream.start_web().client
+    read = {"a": SHOES + ICE, "b": SHOES + ICE, "c": SHOES + ICE, "d": ICE, "e": ICE, "f": ICE}
+    stream.produce([e for u in read for e in day_of(*read[u], user=u, day=yesterday())])
+    eventually(lambda: client.json("/v1/audience?keyword=%E7%89%9B%E4%B9%B3")["count"] == 6)
+
+    def lacking():
+        return client.text("/interests/unmatched?format=csv").splitlines()[1:]
+
+    with logged_in(client) as page:
+
+        def click(role, name):
+            page.get_by_role(role, name=name, exact=True).first.click()
+
+        # Down the tree to an audience, narrowed by an exclusion, and kept by its address
+        for name in ("Categories", "Food & Drink"):
+            click("link", name)
+        page.locator(".headline a").click()
+        page.get_by_text("Exclude users by").click()
+        page.locator("input[name=not_item]").fill("shoe")
+        click("button", "Show")
+        page.goto(page.url)
+        assert [row[0] for row in download(page, "Download CSV")] == ["user_id", "d", "e", "f"]
+        page.get_by_label("Running shoes").uncheck()
+        click("button", "Show")
+        expect(page.locator(".headline")).to_have_text("6 users")
+
+        # Ice cream lacks an item: a draft for it, a bad file, and then the new catalog
+        assert [row.split(",")[:2] for row in lacking()] == [['"アイスクリーム"', "6"]]
+        for name in ("Catalog", "Try an ad"):
+            click("link", name)
+        page.get_by_label("Title").fill("牧場のアイスクリーム")
+        click("button", "Try it")
+        expect(page.locator(".headline")).to_have_text("6 users", timeout=90_000)
+        click("link", "Upload")
+        for stock, expected in (
+            ("たぶん", "'たぶん' should be"),
+            ("3", "1 new, 0 changed, 1 withdrawn"),
+        ):
+            catalog.write_text(f"商品ID,商品名,在庫\nice,牧場のアイスクリーム,{stock}\n", "cp932")
+            page.locator("[name=file]").set_input_files(catalog)
+            click("button", "Check the file")
+            expect(page.locator("main")).to_contain_text(expected, timeout=90_000)
+        page.locator("[name=token]").fill(client.tokens["catalog"])
+        click("button", "Publish")
+        expect(page.get_by_role("status")).to_contain_text("Published")
+        eventually(lambda: client.json("/v1/audience?item=ice")["count"] == 6)
+        assert [row.split(",")[:2] for row in lacking()] == [['"running shoes"', "3"]]
+        for name in ("Reach", "牧場のアイスクリーム"):
+            click("link", name)
+        expect(page.locator("main")).to_contain_text("by words: アイスクリーム")
+    users = json_lines(stream.command("audience", "--item=ice", "--json").stdout)
+    assert users == client.json("/v1/audience?item=ice")["users"]
+
+
+def test_back_shows_the_dates_of_its_figures_and_a_phone_the_newest_days(tmp_path):
+    events = [e for n in range(1, 21) for e in day_of(*SHOES, day=f"2026-04-{n:02}")]
+    phone = {"viewport": {"width": 360, "height": 700}}
+    with serving(tmp_path, results(events)) as client, logged_in(client, **phone) as page:
+        page.get_by_label("From").fill("2026-04-02")
+        page.get_by_role("button", name="Show").click()
+        page.wait_for_url("**from=2026-04-02*")
+        page.go_back()
+        expect(page.get_by_label("From")).to_have_value("2026-04-14")
+        page.goto(f"{client.url}/user?id=u1")
+        expect(page.locator("thead a").last).to_be_in_viewport()
+        expect(page.locator("tbody th")).to_be_in_viewport(ratio=1)
+
+
+def test_reload_and_back_are_no_searches_and_hits_show_their_words(tmp_path):
+    documents = [
+        {"id": "d1", "text": "あ" * 300 + ICE[0]},
+        {"id": "long", "text": "kayak " * 40_000},
+    ]
+    added = ashiato("library", "add", write_events(tmp_path / "docs.jsonl", documents))
+    assert "first 200,000 characters are kept and searched of long" in added.stderr
+    with serving(tmp_path / "data", []) as client, logged_in(client) as page:
+        page.goto(f"{client.url}/library?q=ばにら")
+        expect(page.locator("mark")).to_have_text("バニラ")
+        page.reload()
+        page.locator("h2 a").click()
+        expect(page.locator("mark")).to_have_text("バニラ")
+        page.go_back()
+        (row,) = client.text("/library/searched?format=csv").splitlines()[1:]
+        assert row.split(",")[1] == "1"
+        assert "This document was longer" in client.text("/library/document?id=long")

@@ -1,13 +1,13 @@
 import csv
 import random
 import re
+from html import unescape
 from urllib.parse import quote
 
 import pytest
 
-from clustering.interests.interest import Interest, Keyword
-from streams.records.results import Recommendation, RecommendedItem
-from streams.results import database
+from streams.results import counting
+from tests import panel
 from tests.web import serving
 
 ICE = "アイス バニラ 牛乳 コーン"
@@ -24,28 +24,7 @@ DAYS = {
 
 
 def recommendation(user, day, interests):
-    offer = {"url": "", "score": 1, "matched": [], "start": None, "end": None}
-    return Recommendation(
-        user_id=user,
-        day=f"2026-04-0{day}",
-        revision=1,
-        settings_version="",
-        expires_at="2026-04-09T00:00:00Z",
-        catalog_version="",
-        interests=[
-            Interest(
-                label=terms[0],
-                weight=0.5,
-                keywords=[Keyword(term=term, weight=0.8**n) for n, term in enumerate(terms)],
-            )
-            for terms in map(str.split, interests)
-        ],
-        items=[
-            RecommendedItem(id="c1", title="Scoop", interest=each.split()[0], **offer)
-            for each in interests
-            if each in (ICE, ICE_CREAM)
-        ],
-    )
+    return panel.recommendation(user, day, interests, items={ICE: ["c1"], ICE_CREAM: ["c1"]})
 
 
 @pytest.fixture(scope="module")
@@ -70,21 +49,21 @@ def test_a_range_counts_only_its_own_days(client):
 
 
 def test_rising_unmatched_and_reach(client):
-    assert rows(client, "/interests/rising") == [("kayak", "3"), ("アイス", "4")]
+    assert rows(client, "/interests/rising") == [("kayak", "3"), ("アイス", "3")]
     assert rows(client, "/interests/unmatched") == [("apple", "3"), ("kayak", "3")]
-    assert client.text("/items?format=csv").splitlines()[1] == '"c1","Scoop",4'
+    assert client.text("/items?format=csv").splitlines()[1] == '"c1","Scoop",4,"",1'
 
 
 def test_a_search_finds_a_shared_keyword_and_leads_to_its_users(client):
     assert rows(client, f"/search?q={quote('バニ 牛乳')}") == [("アイス", "4")]
     assert rows(client, f"/search?q={quote('牧場')}") == []
-    assert rows(client, "/readers?keyword=PADDLE") == [("a", "1"), ("b", "1"), ("c", "1")]
+    assert rows(client, "/audience?keyword=PADDLE") == [("a", "1"), ("b", "1"), ("c", "1")]
 
 
-@pytest.mark.parametrize("path", ["/search?q=rosin", "/readers?keyword=rosin", "/search?q=%25"])
+@pytest.mark.parametrize("path", ["/search?q=rosin", "/audience?keyword=rosin", "/search?q=%25"])
 def test_an_interest_of_too_few_users_is_shown_nowhere(client, path):
     assert rows(client, path) == []
-    pages = "".join(client.text(f"/readers?theme={theme}") for theme in range(1, 9))
+    pages = "".join(client.text(f"/audience?interest={theme}") for theme in range(1, 9))
     assert ("kayak" in pages, "violin" in pages) == (True, False)
 
 
@@ -101,11 +80,11 @@ def test_just_the_words_of_enough_users_in_the_range_are_shown_and_found(tmp_pat
             days = f"from=2026-04-0{first}&to=2026-04-0{last}"
             held = [(user, terms) for (user, day), terms in own.items() if first <= day <= last]
             shared = {w for w in words if len({user for user, terms in held if w in terms}) >= 3}
-            paths = ["/?", "/interests/top?format=csv&", "/search?q=k&", "/readers?theme=1&"]
+            paths = ["/?", "/interests/top?format=csv&", "/search?q=k&", "/audience?interest=1&"]
             for path in paths:
                 shown = set(re.findall(r"w\dx", client.text(path + days)))
-                assert shown <= shared if path in paths[::2] else shown == shared, (path, days)
-            for path in ("/search?q=", "/readers?keyword="):
+                assert shown == shared if path == paths[1] else shown <= shared, (path, days)
+            for path in ("/search?q=", "/audience?keyword="):
                 assert {w for w in words if rows(client, f"{path}{w}&{days}")} == shared
 
 
@@ -113,7 +92,7 @@ def test_an_interest_whose_users_share_no_keyword_has_no_name(tmp_path):
     own = {"a": "kayak paddle", "b": "paddle rudder", "c": "rudder kayak"}
     with serving(tmp_path, [[recommendation(u, 1, [own[u]]) for u in own]]) as client:
         assert rows(client, "/interests/top") == [("", "3")]
-        for page in map(client.text, ("/", "/readers?theme=1")):
+        for page in map(client.text, ("/", "/audience?interest=1")):
             assert "no keyword in common" in page
             assert not re.search(KAYAK.replace(" ", "|"), page)
 
@@ -124,8 +103,8 @@ def test_an_erased_user_does_not_stay_in_memory(tmp_path):
         assert rows(client, "/interests/top") == [("kayak", "4")]
         client.call("DELETE", "/v1/users/leaver")
         assert rows(client, "/interests/top") == [("kayak", "3")]
-        assert "leaver" not in repr(vars(client.state.counts))
-        assert database._vector.cache_info().currsize == 0
+        assert "leaver" not in repr(vars(client.state.memory.counts))
+        assert counting._vector.cache_info().currsize == 0
 
 
 @pytest.mark.parametrize(
@@ -142,5 +121,84 @@ def test_the_language_is_the_browsers(client, accepted, heading):
 
 def test_an_empty_database_says_what_to_do(tmp_path):
     with serving(tmp_path, []) as client:
-        for path in ("/", "/users", "/items", "/interests/rising", "/search?q=a", "/readers"):
+        for path in ("/", "/users", "/items", "/interests/rising", "/search?q=a", "/audience"):
             assert "ashiato demo" in client.text(path)
+
+
+def test_the_search_minds_neither_width_nor_case_nor_kana(client):
+    for query in ("ばにら", "ﾊﾞﾆﾗ", "バにら"):
+        assert rows(client, f"/search?q={quote(query)}") == [("アイス", "4")]
+    assert rows(client, f"/search?q={quote('ＰＡＤＤＬＥ')}") == [("kayak", "3")]
+
+
+def test_interests_without_an_item_go_by_the_users_for_whom_nothing_matches(tmp_path):
+    def day(user, number, interest, *, is_matched):
+        unmatched = [] if is_matched else [interest.split()[0]]
+        return panel.recommendation(user, number, [interest], unmatched=unmatched)
+
+    records = [day(f"k{n}", 1, KAYAK, is_matched=n == 0) for n in range(6)]
+    records += [day("k1", 2, KAYAK, is_matched=True)]
+    records += [day(f"f{n}", 1, FRUIT, is_matched=False) for n in range(5)]
+    # Their item was credited to another interest, or had no place.
+    records += [day(f"v{n}", 1, SECRET, is_matched=True) for n in range(9)]
+    with serving(tmp_path, [records]) as client:
+        assert rows(client, "/interests/unmatched") == [("apple", "5"), ("kayak", "4")]
+
+
+def test_every_count_of_users_leads_to_that_many_users(tmp_path):
+    rng, subjects = random.Random(1), [ICE, KAYAK, FRUIT, SECRET]
+    items = {ICE: ["c1", "c2"], KAYAK: ["c2"]}
+    categories = {KAYAK: [panel.CAMPING], FRUIT: [panel.CATS], SECRET: [panel.PETS]}
+    records = [
+        panel.recommendation(
+            f"u{user}", day, rng.sample(subjects[: day + 1], 1), items=items, categories=categories
+        )
+        for user in range(25)
+        for day in rng.sample(range(1, 5), 2)
+    ]
+    counted = r'<a href="([^"]+)">(\d+)(?: users)?</a>|href="([^"]+on=[^"]+)" ?><title>.*?: (\d+)'
+    starts = ["/", "/categories", f"/categories?id={panel.PETS}", "/item?id=c2"]
+    starts += [f"/audience?category={panel.PETS}&not_keyword=kayak", "/audience?min_days=2"]
+    with serving(tmp_path, [records]) as client:
+        for start in starts:
+            links = {tuple(filter(None, each)) for each in re.findall(counted, client.text(start))}
+            assert len(links) >= 5, start
+            for address, count in links:
+                address = unescape(address).partition("#")[0] or start
+                assert len(rows(client, address)) == int(count), (start, address)
+
+
+def test_users_who_browsed_count_also_without_an_interest_and_links_keep_the_range(tmp_path):
+    records = [recommendation(user, 1, [KAYAK] * (user != "d")) for user in "abcd"]
+    with serving(tmp_path, [records]) as client:
+        page = client.text("/?from=2026-03-01&to=2026-04-01")
+        assert ">4 users</a> browsed" in page
+        links = set(re.findall(r'href="(/[^"]*)"', page)) - {"/catalog"}
+        assert [each for each in links if "from=2026-03-01" not in each] == []
+        assert "some from 2026-04-01 to 2026-04-01" in client.text("/?to=2026-03-01")
+
+
+@pytest.mark.parametrize(
+    ("path", "name"),
+    [
+        ("/interests/top?", "top-interests-2026-04-01-to-2026-04-02"),
+        ("/audience?keyword=kayak&", "audience-keyword-kayak-2026-04-01-to-2026-04-02"),
+        ("/audience?keyword=%22%0D%0A%E7%8C%AB&", "audience-keyword-%E7%8C%AB-2026-04-01"),
+    ],
+)
+def test_a_csv_is_named_for_what_it_holds(client, path, name):
+    assert name in client.call("GET", f"{path}format=csv").headers["content-disposition"]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "text"),
+    [
+        ("/?from=soon", 400, "正しくありません: from"),
+        ("/nowhere", 404, "このページはありません"),
+        ("/item?id=x", 404, "カタログになく"),
+        ("/audience?category=Campng", 400, "「Campng」というカテゴリー"),
+    ],
+)
+def test_errors_are_in_the_language_of_the_page(client, path, status, text):
+    response = client.call("GET", path, Accept_Language="ja")
+    assert (response.status, text in response.body.decode()) == (status, True)

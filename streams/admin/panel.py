@@ -1,0 +1,58 @@
+"""The panel for a command: from a file of results, or straight from the topics."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from streams.errors import AshiatoError
+from streams.installation.catalog import CatalogTopic
+from streams.installation.settings import Installation
+from streams.kafka.broker import connect
+from streams.kafka.topics import require_topic
+from streams.results.database import ResultsDatabase
+from streams.results.follower import Follower, write_here
+from streams.results.panel.panel import Memory, Panel
+from streams.results.panel.period import Asked
+from streams.settings import Settings
+from streams.shared_settings import shared_values
+from streams.stages.pipeline import Pipeline
+
+
+class Opened(NamedTuple):
+    panel: Panel
+    pipeline: Pipeline
+    path: Path
+
+
+@asynccontextmanager
+async def opened_panel(settings: Settings, db: Path | None, asked: Asked) -> AsyncIterator[Opened]:
+    async with AsyncExitStack() as stack:
+        if db is None and settings.kafka.bootstrap:
+            path = Path(stack.enter_context(TemporaryDirectory()), "results.db")
+            database = stack.enter_context(closing(ResultsDatabase.open(path)))
+            pipeline = await _read_topics(settings, database)
+        else:
+            path = existing_results(settings, db)
+            database = stack.enter_context(closing(ResultsDatabase.open(path)))
+            pipeline = Pipeline.of(settings, shared_values(settings))
+        yield Opened(Panel(database, Memory(), pipeline.reader, asked), pipeline, path)
+
+
+def existing_results(settings: Settings, db: Path | None) -> Path:
+    if not (path := db or settings.data_dir / "web.db").is_file():
+        advice = "`ashiato run --db` makes one" if db else "give --db, or set kafka.bootstrap"
+        raise AshiatoError(f"there is no database {path}: {advice}")
+    return path
+
+
+async def _read_topics(settings: Settings, database: ResultsDatabase) -> Pipeline:
+    async with connect(settings.kafka) as broker:
+        await require_topic(broker, "interests")
+        await Follower(broker, database, write_here, ("recommendations", "interests")).once()
+        await (topic := CatalogTopic(broker)).refresh()
+        database.put_catalog(await topic.catalog())
+        if recorded := await Installation(broker).read():
+            return Pipeline.of(recorded.settings(settings), recorded.values)
+    return Pipeline.of(settings, shared_values(settings))

@@ -1,0 +1,93 @@
+"""`audience`: the users who fit some conditions."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streams.cli.options import day_type, db_option, json_option, with_settings
+from streams.cli.output.terminal import counted, note
+from streams.results.panel.period import Asked
+from streams.settings import Settings
+from streams.stages.selection import Selection
+
+if TYPE_CHECKING:
+    from streams.results.panel.audience import Members
+    from streams.results.panel.panel import Panel
+
+results_option = db_option("The results. By default those on the broker, or else web.db.")
+_COUNT = click.IntRange(min=1)
+
+
+def with_period(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Add the options for a range of days, and pass them to the command as `asked`."""
+
+    @click.option("--from", "first", type=day_type, metavar="DAY", help="This day and later.")
+    @click.option("--to", "last", type=day_type, metavar="DAY", help="This day and earlier.")
+    @click.option("--last-days", type=_COUNT, metavar="N", help="The last N days with results.")
+    @wraps(command)
+    def ranged(first: date | None, last: date | None, last_days: int | None, **options: Any) -> Any:
+        Selection(None, first, last)  # It refuses a range that runs backwards.
+        return command(asked=Asked(first, last, last_days), **options)
+
+    return ranged
+
+
+def _condition(name: str, metavar: str, meaning: str) -> Callable[[Any], Any]:
+    return click.option(f"--{name}", multiple=True, metavar=metavar, help=meaning)
+
+
+@click.command(short_help="Print the users who fit some conditions.")
+@_condition("category", "ID", "An interest in this IAB category, or below it. A name will do.")
+@_condition("keyword", "WORD", "An interest with all of these words.")
+@_condition("item", "ID", "This item, or one of this group, was recommended.")
+@_condition("not-category", "ID", "No interest in this category.")
+@_condition("not-keyword", "WORD", "No interest with these words.")
+@_condition("not-item", "ID", "This item was not recommended.")
+@click.option("--min-days", type=_COUNT, default=1, metavar="N", help="Each on so many days.")
+@results_option
+@json_option
+@with_period
+@with_settings
+async def audience(
+    settings: Settings,
+    asked: Asked,
+    min_days: int,
+    db: Path | None,
+    as_json: bool,
+    **conditions: tuple[str, ...],
+) -> None:
+    """Print each user who fits, and why. Days count once they have closed.
+
+    The values of one option are alternatives. Different options must all hold.
+
+    \b
+    Example: ashiato audience --category Camping --keyword テント --not-item c17 --last-days 14
+    """
+    from streams.admin.panel import opened_panel
+    from streams.results.panel.audience import Audience, Members
+
+    wanted = Audience.of(conditions, min_days)
+    async with opened_panel(settings, db, asked) as (panel, _, _):
+        for caution in wanted.cautions(panel):
+            note(f"Note: {caution}.")
+        print_members(panel, Members(panel, wanted), as_json=as_json)
+
+
+def print_members(panel: "Panel", members: "Members", *, as_json: bool) -> None:
+    from streams.results.panel.audience import as_cells
+
+    for member in members.described(members.by_id()):
+        if as_json:
+            click.echo(member.model_dump_json().encode())
+        else:
+            user_id, days, last_day, why = as_cells(member)
+            click.echo(f"{user_id:12} {counted(days, 'day'):>8} to {last_day}  {why}".rstrip())
+    if not panel.days:
+        note("There are no closed days in this range.")
+    elif not as_json:
+        span = f"{panel.period.days[0]} to {panel.period.days[-1]}"
+        note(f"{members.count:,} of the {counted(panel.users, 'user')} who browsed from {span}.")

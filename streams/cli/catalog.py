@@ -1,0 +1,184 @@
+"""`catalog`: checking it, publishing it, printing it, and trying an item for it."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streams.catalog.catalog import Catalog
+from streams.catalog.change import Change
+from streams.catalog.remarks import CatalogError
+from streams.cli.audience import print_members, results_option, with_period
+from streams.cli.options import db_option, json_option, with_settings
+from streams.cli.output.terminal import counted, first_few, note, print_json, progress_bar
+from streams.errors import AshiatoError
+from streams.files.text import read_bytes
+from streams.results.panel.period import Asked
+from streams.settings import Settings
+from streams.shared_settings import shared_values
+from streams.stages.pipeline import Pipeline
+
+if TYPE_CHECKING:
+    from streams.results.database import ResultsDatabase
+
+_IDS_SHOWN = 20
+_file_argument = click.argument("file", type=click.Path(path_type=Path))
+
+
+@click.group(short_help="Work with the catalog of delivery content.")
+def catalog() -> None:
+    """Work with the catalog of delivery content: CSV, XLSX, JSON, or a shop's feed."""
+
+
+@catalog.command(short_help="Name every mistake in a catalog.")
+@_file_argument
+@with_settings
+def check(settings: Settings, file: Path) -> int:
+    """Name every bad row and unused column of FILE, and what can never be recommended.
+
+    Workers refuse a catalog with even one bad row, and keep the last good one.
+    """
+    from streams.pool.catalog_jobs import check_catalog
+
+    pipeline = Pipeline.of(settings, shared_values(settings))
+    try:
+        checked = check_catalog(pipeline, read_bytes(file, "catalog"), str(file))
+    except CatalogError as error:
+        if not error.mistakes[0].column:
+            raise
+        for line in error.lines:
+            note(line)
+        note(f"{counted(len(error.lines), 'mistake')}: workers would refuse this catalog.")
+        return 1
+    if not checked.items:
+        raise AshiatoError(f"{file} has a header and no items: it would withdraw them all")
+    for remark in checked.notes:
+        note(f"Note: {remark}")
+    click.echo(f"{file} is valid: {counted(checked.items, 'item')}.")
+    return 0
+
+
+@catalog.command(short_help="Make a catalog the installation's.")
+@_file_argument
+@click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
+@click.option("--yes", is_flag=True, help="Go ahead although it withdraws every item.")
+@db_option("Make it this file's instead, and match the file's days again.")
+@with_settings
+async def publish(
+    settings: Settings, file: Path, dry_run: bool, yes: bool, db: Path | None
+) -> None:
+    """Check FILE, and give it to all workers. They publish the unexpired recommendations again."""
+    from streams.admin.apply import catalog_change
+    from streams.admin.panel import existing_results
+    from streams.installation.catalog import CatalogTopic
+    from streams.installation.settings import ensure_topics, installed_settings
+    from streams.kafka.broker import connect
+    from streams.results.database import ResultsDatabase
+
+    def is_wanted(new: Catalog, change: Change) -> bool:
+        if dry_run:
+            click.echo("\n".join([f"It would publish {change_line(new, change)}.", *_ids(change)]))
+        elif not new.items and not yes:
+            raise AshiatoError(f"{file} has no items: add --yes to withdraw them all")
+        return not dry_run
+
+    if db:
+        with closing(ResultsDatabase.open(existing_results(settings, db))) as database:
+            new = Catalog.read(file, settings)
+            if not is_wanted(new, change := Change.between(database.catalog(), new)):
+                return
+            await _publish_to_file(settings, database, new)
+    else:
+        async with connect(settings.kafka) as broker:
+            new = Catalog.read(file, await installed_settings(broker, settings))
+            if (found := await catalog_change(broker, new)) is None:
+                click.echo("The installation has this catalog already.")
+                return
+            if not is_wanted(new, change := found.items):
+                return
+            await ensure_topics(broker, settings)
+            await CatalogTopic(broker).publish(new)
+    click.echo(f"Published {change_line(new, change)}.")
+
+
+@catalog.command(short_help="Print the catalog that is in use.")
+@db_option("This file's instead of the installation's.")
+@with_settings
+async def show(settings: Settings, db: Path | None) -> None:
+    """Print the items as JSON Lines, which `catalog publish` reads."""
+    from streams.admin.panel import existing_results
+    from streams.installation.catalog import CatalogTopic
+    from streams.kafka.broker import connect
+    from streams.results.database import ResultsDatabase
+
+    if db is None and settings.kafka.bootstrap:
+        async with connect(settings.kafka) as broker:
+            await (topic := CatalogTopic(broker)).refresh()
+            found = await topic.catalog()
+    else:
+        with closing(ResultsDatabase.open(existing_results(settings, db))) as database:
+            found = database.catalog()
+    if found.version is None:
+        raise AshiatoError("there is no catalog yet: `ashiato catalog publish` gives one")
+    for row in found.rows():
+        print_json(row)
+
+
+@catalog.command("try", short_help="Print whom an item would reach.")
+@click.argument("title")
+@click.option("--description", default="", metavar="TEXT")
+@click.option("--keywords", default="", metavar="LIST", help="With commas between them.")
+@click.option("--negative-keywords", default="", metavar="LIST")
+@click.option("--categories", default="", metavar="LIST", help="IAB ids or names.")
+@click.option("--match", default="", metavar="broad|words")
+@results_option
+@json_option
+@with_period
+@with_settings
+async def try_(
+    settings: Settings, asked: Asked, db: Path | None, as_json: bool, **cells: str
+) -> None:
+    """Print the users to whom an item with this TITLE would have been recommended."""
+    from streams.admin.panel import opened_panel
+    from streams.model.folders import ensure_model
+    from streams.pool.on_demand import OnDemand
+    from streams.results.panel.audience import Audience, Members
+    from streams.results.panel.trial import Trial, draft_of
+
+    draft = draft_of(cells, settings)
+    async with opened_panel(settings, db, asked) as (panel, pipeline, path):
+        ensure_model(pipeline.settings.meaning)
+        with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching", None):
+            await (trial := Trial(draft, panel, path, jobs)).whole()
+        placed = Members(panel, Audience({}), trial.hits(panel, is_placed=True))
+        suited = Members(panel, Audience({}), trial.hits(panel, is_placed=False))
+        print_members(panel, placed, as_json=as_json)
+    if outranked := suited.count - placed.count:
+        note(f"It suits {outranked:,} more, whose places better matches take.")
+
+
+def change_line(new: Catalog, change: Change) -> str:
+    return f"{counted(len(new.items), 'item') if new.version else 'none'} ({change})"
+
+
+def _ids(change: Change) -> list[str]:
+    parts = {
+        "New": [item.id for item in change.added],
+        "Changed": [f"{item.id} ({', '.join(fields)})" for item, fields in change.changed],
+        "Withdrawn": [item.id for item in change.withdrawn],
+    }
+    return [f"{name}: {first_few(ids, _IDS_SHOWN)}" for name, ids in parts.items() if ids]
+
+
+async def _publish_to_file(settings: Settings, database: "ResultsDatabase", new: Catalog) -> None:
+    from streams.model.folders import ensure_model
+    from streams.pool.on_demand import OnDemand
+    from streams.results.follower import write_here
+    from streams.results.rematching import rematch
+
+    ensure_model(settings.meaning)
+    database.put_catalog(new)
+    pipeline = Pipeline.of(settings, shared_values(settings))
+    with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching days", None):
+        await rematch(database, write_here, jobs, settings)

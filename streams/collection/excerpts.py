@@ -1,0 +1,79 @@
+"""Shows where a document has the words of a query."""
+
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import islice
+from unicodedata import normalize
+
+import regex
+import Stemmer
+
+from clustering.text.clean import clean, one_line
+from clustering.text.kana import in_katakana
+from clustering.text.languages.chinese import convert
+from clustering.text.scripts import ANY_HAN
+
+_EXCERPT_CHARS, _LEAD_CHARS = 220, 60
+_PLACES_TRIED = 50
+_SPACED = r"\p{Latin}\p{Cyrillic}\p{Greek}"
+_WORDS = regex.compile(rf"([{_SPACED}]+)|([^{_SPACED}\W_]+)")
+# Accents, and the voicing marks of half-width kana, go with the letter before them.
+_MARKS = regex.compile(r"[\p{M}ﾞﾟ]")
+_JOINED = "\0"
+
+Pieces = list[tuple[str, bool]]
+"""A text in pieces, each with whether it is a word of the query."""
+
+
+class Marker:
+    """Like the search, it minds neither case, width, kana nor inflection."""
+
+    def __init__(self, query: str) -> None:
+        stemmers = [Stemmer.Stemmer(name) for name in ("english", "russian")]
+        self._stem = cache(lambda word: stemmers[not word.isascii()].stemWord(word))
+        words = _WORDS.findall(_plain(clean(query)).replace(_JOINED, ""))
+        self._stems = {self._stem(spaced) for spaced, _ in words if spaced}
+        runs = sorted((run for _, run in words if run), key=len, reverse=True)
+        ways = [f"{_JOINED}?".join(run) + f"{_JOINED}?" for run in runs]
+        starts = "|".join(stem[:2] for stem in self._stems) or "(?!)"
+        ways.append(rf"(?<![{_SPACED}])(?P<word>(?:{starts})[{_SPACED}{_JOINED}]*)")
+        self._pattern = regex.compile("|".join(ways))
+
+    def marked(self, text: str) -> Pieces:
+        pieces, start = [], 0
+        for begin, end in self._spans(text):
+            pieces += [(text[start:begin], False), (text[begin:end], True)]
+            start = end
+        return [*pieces, (text[start:], False)]
+
+    def excerpt(self, text: str) -> Pieces:
+        """The first stretch with the most different words of the query."""
+        spans = list(islice(self._spans(text), _PLACES_TRIED))
+
+        def words_from(start: int) -> int:
+            inside = (text[a:b] for a, b in spans if start <= a and b <= start + _EXCERPT_CHARS)
+            return len(set(map(_plain, inside)))
+
+        start = max([0, *(max(0, begin - _LEAD_CHARS) for begin, _ in spans)], key=words_from)
+        end = start + _EXCERPT_CHARS
+        return self.marked("…" * (start > 0) + one_line(text[start:end]) + "…" * (end < len(text)))
+
+    def _spans(self, text: str) -> Iterator[tuple[int, int]]:
+        for found in self._pattern.finditer(_plain(text)):
+            if not found["word"] or self._stem(found[0].replace(_JOINED, "")) in self._stems:
+                yield found.span()
+
+
+def _plain(text: str) -> str:
+    """A character for each of the text's."""
+    return "".join(map(_plain_letter, text))
+
+
+@lru_cache(maxsize=50_000)
+def _plain_letter(letter: str) -> str:
+    if _MARKS.match(letter):
+        return _JOINED
+    if ANY_HAN.match(letter):
+        return convert(letter, "t2s")[0]
+    bare = normalize("NFC", _MARKS.sub("", normalize("NFKD", letter)))
+    return in_katakana(bare.lower()[:1] or letter)

@@ -1,0 +1,23 @@
+"""The pool's job on a catalog's file."""
+
+from typing import NamedTuple
+
+from streams.catalog.catalog import Catalog
+from streams.catalog.reading import read_items
+from streams.catalog.remarks import Remark
+from streams.stages.pipeline import Pipeline
+
+
+class Checked(NamedTuple):
+    packed: bytes
+    items: int
+    notes: list[Remark]
+
+
+def check_catalog(pipeline: Pipeline, content: bytes, name: str) -> Checked:
+    """Raises CatalogError."""
+    from streams.catalog.advice import advice
+
+    items, notes = read_items(content, name, pipeline.settings)
+    notes += advice(items, pipeline.reader.analyser)
+    return Checked(Catalog(items).pack(), len(items), notes)

@@ -1,0 +1,39 @@
+"""A pool for a service that seldom needs one: it starts with the first job."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+
+from streams.catalog.catalog import Catalog
+from streams.pool.pool import Arguments, Pool, Returned
+from streams.stages.pipeline import Pipeline
+
+
+class OnDemand:
+    def __init__(self, pipeline: Callable[[], Pipeline]) -> None:
+        """Each job goes by the pipeline of its moment. Use it from one event loop."""
+        self._wanted = pipeline
+        self._pool: Pool | None = None
+        self._life = ExitStack()
+
+    async def run(
+        self,
+        job: Callable[[Pipeline, *Arguments], Returned],
+        *args: *Arguments,
+        catalog: Catalog | None = None,
+    ) -> Returned:
+        wanted = self._wanted()
+        if self._pool is None or self._pool.pipeline.settings is not wanted.settings:
+            self.close()
+            # A reader of its own: one that has been used holds an analyser, which cannot be sent.
+            reader = replace(wanted.reader, recent_pages={})
+            own = replace(wanted, reader=reader, clusterer=wanted.clusterer._replace(reader=reader))
+            self._pool = self._life.enter_context(Pool(own))
+        if catalog and catalog.version != self._pool.pipeline.catalog.version:
+            self._pool.pipeline = replace(self._pool.pipeline, catalog=catalog)
+        return await asyncio.wrap_future(self._pool.submit(job, *args))
+
+    def close(self) -> None:
+        self._life.close()
+        self._pool = None

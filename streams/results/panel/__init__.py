@@ -1,0 +1,1 @@
+"""Figures on the whole panel: interests, categories, items and audiences."""

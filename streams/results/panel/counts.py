@@ -1,0 +1,137 @@
+"""The panel's days in memory.
+
+Distinct users do not add up from day to day, and SQL takes seconds to count a month of a large
+panel. So each day is held as arrays, and read again only when it has changed.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain, count
+from threading import Lock
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from clustering.interests.interest import Ground
+from clustering.meaning.taxonomy import lineage, taxonomy
+from storage.results.panel import PanelStore
+from streams.results.panel.pairs import Numbers, Pairs, distinct, keys_of, numbers, paired, users_of
+
+GROUND_BITS = {ground: 1 << number for number, ground in enumerate(get_args(Ground))}
+
+
+class DayCounts(NamedTuple):
+    version: int
+    pages: int
+    users: Numbers
+    """All who browsed."""
+    by_catalog: dict[str, Numbers]
+    """The same, by the version of the catalog that their day was matched with."""
+    interests: Pairs
+    """The theme and user of each."""
+    is_matched: np.ndarray
+    in_categories: Pairs
+    """In order: a category, and the position of an interest in it or below it."""
+    categories: Pairs
+    """In order: a category and a user."""
+    offered: Numbers
+    """The item of each offer."""
+    offers: Pairs
+    """Its theme and user."""
+    grounds: np.ndarray
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    days: dict[str, DayCounts]
+    """In order."""
+    users: dict[str, int]
+    items: dict[str, int]
+
+    @cached_property
+    def size(self) -> int:
+        """Of an array that users index."""
+        return max(self.users.values(), default=0) + 1
+
+    @cached_property
+    def user_ids(self) -> dict[int, str]:
+        return {number: user_id for user_id, number in self.users.items()}
+
+    @cached_property
+    def in_order_of_id(self) -> Numbers:
+        return numbers(map(self.users.__getitem__, sorted(self.users)))
+
+
+class Counts:
+    def __init__(self) -> None:
+        self._users: defaultdict[str, int] = defaultdict(count().__next__)
+        self._items: defaultdict[str, int] = defaultdict(count().__next__)
+        self._last = Snapshot({}, {}, {})
+        self._lock = Lock()
+
+    def refresh(self, store: PanelStore) -> Snapshot:
+        with self._lock:
+            kept, versions = self._last.days, store.versions()
+            if versions != {day: held.version for day, held in kept.items()}:
+                days = {
+                    day: kept[day] if day in kept and kept[day].version == version
+                    else self._load(store, day, version)
+                    for day, version in versions.items()
+                }  # fmt: skip
+                self._drop_absent_users(days)
+                self._last = Snapshot(days, dict(self._users), dict(self._items))
+            return self._last
+
+    def _drop_absent_users(self, days: dict[str, DayCounts]) -> None:
+        """An id that was erased or has expired does not stay here. No number is used twice."""
+        present = set(distinct(day.users for day in days.values()).tolist())
+        for user_id in [user_id for user_id, n in self._users.items() if n not in present]:
+            del self._users[user_id]
+
+    def _load(self, store: PanelStore, day: str, version: int) -> DayCounts:
+        with store.reading():
+            browsed, rows = store.users_of_day(day), store.interests_of_day(day)
+            by_user = store.offers_of_day(day)
+        users, by_catalog = self._users, defaultdict[str, list[int]](list)
+        for user_id, _, catalog in browsed:
+            by_catalog[catalog].append(users[user_id])
+        interests = paired(numbers(row[0] for row in rows), numbers(users[row[1]] for row in rows))
+        branches = [_with_those_above(row[3]) for row in rows]
+        positions = np.repeat(np.arange(len(rows)), numbers(map(len, branches)))
+        in_categories = np.sort(paired(numbers(chain.from_iterable(branches)), positions))
+        readers = users_of(interests[users_of(in_categories)])
+        offers = [offer for _, own in by_user for offer in own]
+        takers = numbers(users[user_id] for user_id, own in by_user for _ in own)
+        return DayCounts(
+            version,
+            sum(pages for _, pages, _ in browsed),
+            numbers(chain.from_iterable(by_catalog.values())),
+            {catalog: numbers(own) for catalog, own in by_catalog.items()},
+            interests,
+            np.fromiter((row[2] for row in rows), bool),
+            in_categories,
+            distinct([paired(keys_of(in_categories), readers)]),
+            numbers(self._items[offer[0]] for offer in offers),
+            paired(numbers(offer[1] for offer in offers), takers),
+            np.fromiter((ground_bits(*offer[2]) for offer in offers), np.uint8),
+        )
+
+
+@cache
+def category_numbers() -> dict[str, int]:
+    return {id: number for number, id in enumerate(taxonomy())}
+
+
+@cache
+def ground_bits(*grounds: Ground) -> int:
+    return sum(map(GROUND_BITS.__getitem__, grounds))
+
+
+def _with_those_above(ids: str) -> set[int]:
+    return set().union(*map(_lineage, ids.split()))
+
+
+@cache
+def _lineage(id: str) -> list[int]:
+    return [category_numbers()[each] for each in lineage(id)] if id in taxonomy() else []

@@ -1,0 +1,135 @@
+"""The panel over a range of days, and who among it meets one condition."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from clustering.arrays import Flags
+from storage.results.shared_terms import SharedTerms
+from streams.results.database import ResultsDatabase
+from streams.results.panel.counts import Counts, DayCounts, category_numbers
+from streams.results.panel.keywords import DayWords, Keywords
+from streams.results.panel.pairs import Pairs, distinct, keys_of, users_of, with_key
+from streams.results.panel.period import Asked, Period
+from streams.stages.page_reader import PageReader
+
+Condition = Literal["category", "keyword", "item", "interest", "unmatched"]
+Hits = list[Pairs]
+"""For each day of the range: the theme and user of the interests that meet a condition."""
+
+
+@dataclass(frozen=True)
+class Memory:
+    """What outlasts a request."""
+
+    counts: Counts = field(default_factory=Counts)
+    keywords: Keywords = field(default_factory=Keywords)
+
+
+class Panel:
+    def __init__(
+        self, database: ResultsDatabase, memory: Memory, reader: PageReader, asked: Asked
+    ) -> None:
+        self.database, self.word_keys, self._memory = database, reader.word_keys, memory
+        self.min_users = reader.settings.web.min_users
+        self.now = datetime.now(reader.settings.day.timezone)
+        self.snapshot = memory.counts.refresh(database.panel)
+        pages = {day: held.pages for day, held in self.snapshot.days.items()}
+        self.period = Period.of(asked, pages, self.now.date())
+        self.days = self.held(self.period.days)
+        first, last = str(self.period.first), str(self.period.last)
+        self.terms = SharedTerms(database.database, self.min_users, first, last)
+        self.catalog = database.catalog()
+
+    def held(self, days: list[str]) -> list[DayCounts]:
+        return [self.snapshot.days[day] for day in days]
+
+    def mask(self, *users: np.ndarray) -> Flags:
+        found = np.zeros(self.snapshot.size, dtype=bool)
+        for each in users:
+            found[each] = True
+        return found
+
+    @cached_property
+    def users(self) -> int:
+        """All who browsed, also those with no interest that may be shown."""
+        return int(self.mask(*(day.users for day in self.days)).sum())
+
+    @property
+    def has_categories(self) -> bool:
+        return any(len(day.categories) for day in self.days)
+
+    @cached_property
+    def words(self) -> list[DayWords]:
+        days, store = self.period.days, self.database.panel
+        return self._memory.keywords.of(days, self.snapshot, store, self.word_keys)
+
+    def is_shared(self, keyword: str) -> bool:
+        """Whether enough users have just this keyword for it to lead anywhere."""
+        users = set[int]()
+        for day in self.words:
+            users.update(users_of(day.spelled(keyword)[: 10 * self.min_users]).tolist())
+            if len(users) >= self.min_users:
+                return True
+        return False
+
+    # Catalogs
+
+    @cached_property
+    def outdated_days(self) -> int:
+        """The number of days on which some users were matched with an earlier catalog."""
+        version = self.catalog.version
+        return sum(bool(day.by_catalog.keys() - {version}) for day in self.days) if version else 0
+
+    @cached_property
+    def has_days_of_the_catalog(self) -> bool:
+        return any(self.catalog.version in day.by_catalog for day in self.days)
+
+    @cached_property
+    def unmatched(self) -> Hits:
+        """The users for whom nothing matches in a theme, on any day.
+
+        Days of an earlier catalog say nothing of this one, and count only if there are no others.
+        """
+        lacking, served = [], []
+        for day in self.days:
+            counts = np.ones(len(day.interests), dtype=bool)
+            if self.has_days_of_the_catalog and self.outdated_days:
+                own = [users for v, users in day.by_catalog.items() if v == self.catalog.version]
+                counts = self.mask(*own)[users_of(day.interests)]
+            lacking.append(day.interests[counts & ~day.is_matched])
+            served.append(day.interests[counts & day.is_matched])
+        # With a last pair that is none, every search ends on one.
+        every = distinct([*served, np.array([np.iinfo(np.int64).max])])
+        lacking = list(map(np.sort, lacking))
+        return [pairs[every[every.searchsorted(pairs)] != pairs] for pairs in lacking]
+
+    def item_ids(self, id: str) -> list[str]:
+        """An item by its id, or else the variants of the group of that name."""
+        variants = () if id in self.catalog.by_id else self.catalog.variants.get((id, ""), ())
+        return [item.id for item in variants] or [id]
+
+    def is_offered(self, ids: list[str]) -> list[Flags]:
+        """For each day, which of its offers are of these items."""
+        wanted = np.zeros(len(self.snapshot.items), dtype=bool)
+        wanted[[self.snapshot.items[id] for id in ids if id in self.snapshot.items]] = True
+        return [wanted[day.offered] for day in self.days]
+
+    def hits(self, condition: Condition, value: str) -> Hits:
+        match condition:
+            case "category":
+                number = category_numbers()[value]
+                return [d.interests[users_of(with_key(d.in_categories, number))] for d in self.days]
+            case "keyword":
+                readings = self.word_keys(value)
+                return [day.having(value, readings) for day in self.words]
+            case "item":
+                offered = self.is_offered(self.item_ids(value))
+                return [day.offers[own] for day, own in zip(self.days, offered, strict=True)]
+            case "interest":
+                return [day.interests[keys_of(day.interests) == int(value)] for day in self.days]
+            case "unmatched":
+                return [with_key(pairs, int(value)) for pairs in self.unmatched]

@@ -1,0 +1,72 @@
+"""Which themes have most users, rise, or go unserved.
+
+No theme, label or keyword is shown or found with fewer than `min_users` in the range.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from typing import Literal, NamedTuple
+
+from clustering.interests.themes import fold
+from clustering.text.kana import kana_spellings
+from storage.results.shared_terms import Theme
+from streams.results.panel.pairs import Numbers, ranked, users_by_key
+from streams.results.panel.panel import Panel
+
+Ranking = Literal["top", "rising", "unmatched"]
+_SEARCHED_WORDS = 5
+
+
+class ThemeRow(NamedTuple):
+    theme: Theme
+    users: int
+    earlier: int
+    later: int
+    """Users in the halves of the period."""
+    unmatched: int
+
+    @property
+    def change(self) -> int:
+        return self.later - self.earlier
+
+
+class Themes:
+    def __init__(self, panel: Panel) -> None:
+        self._panel, self._least = panel, panel.min_users
+        self.users = users_by_key(day.interests for day in panel.days)
+
+    def top(self) -> list[int]:
+        return ranked(self.users, self.users >= self._least)
+
+    def rising(self) -> list[int]:
+        earlier, later = self._halves
+        return ranked(later - earlier, (later >= self._least) & (later > earlier))
+
+    def unmatched(self) -> list[int]:
+        return ranked(self._unmatched, self._unmatched >= self._least)
+
+    def search(self, query: str) -> list[int]:
+        words = list(map(kana_spellings, fold(query).split()[:_SEARCHED_WORDS]))
+        return reduce(self._panel.terms.search, words, self.top()) if words else []
+
+    def rows(self, themes: Sequence[int], *, with_unmatched: bool = False) -> list[ThemeRow]:
+        return [
+            ThemeRow(
+                self._panel.terms.describe(theme),
+                self.users.item(theme),
+                self._halves[0].item(theme),
+                self._halves[1].item(theme),
+                self._unmatched.item(theme) if with_unmatched else 0,
+            )
+            for theme in themes
+        ]
+
+    @cached_property
+    def _halves(self) -> list[Numbers]:
+        period, size = self._panel.period, len(self.users)
+        halves = map(self._panel.held, (period.earlier, period.later))
+        return [users_by_key((day.interests for day in half), size)[:size] for half in halves]
+
+    @cached_property
+    def _unmatched(self) -> Numbers:
+        return users_by_key(self._panel.unmatched, len(self.users))

@@ -1,0 +1,156 @@
+"""Whom a draft of an item would reach. The real matcher reads every interest, so it takes time."""
+
+import asyncio
+import random
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import NamedTuple
+
+from clustering.interests.interest import Interest
+from storage.window.pages import DayKey
+from streams.catalog.catalog import Catalog
+from streams.catalog.items import Item
+from streams.catalog.reading import items_of
+from streams.catalog.remarks import CatalogError
+from streams.pool.on_demand import OnDemand
+from streams.records.results import RecommendedItem
+from streams.results.database import ResultsDatabase
+from streams.results.panel.keywords import stems_of
+from streams.results.panel.pairs import distinct, numbers, paired, users_of
+from streams.results.panel.panel import Hits, Panel
+from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
+from streams.stages.recommend import MAX_ITEMS, MAX_ITEMS_PER_INTEREST
+
+DRAFT_FIELDS = ("title", "description", "keywords", "negative_keywords", "categories", "match")
+_DAYS_A_JOB = 300
+_TRIALS_KEPT = 8
+_ABANDONED_SECONDS, _FRESH_SECONDS = 20, 60
+
+
+def draft_of(cells: Mapping[str, str], settings: Settings) -> Item:
+    """From cells as a catalog's file would have them. Raises CatalogError."""
+    row = {name: cells.get(name, "").strip() for name in DRAFT_FIELDS} | {"id": "draft"}
+    items, mistakes = items_of([(0, row)], {name: name for name in row}, settings)
+    if mistakes:
+        raise CatalogError("the draft", mistakes)
+    return items[0]
+
+
+class _Match(NamedTuple):
+    reader: int
+    """The position among the users that the job was given."""
+    day: str
+    theme: int
+    is_placed: bool
+
+
+class Trial:
+    """Users are taken in a random order, so those so far are a fair sample."""
+
+    def __init__(self, draft: Item, panel: Panel, path: Path, jobs: OnDemand) -> None:
+        self.versions = [day.version for day in panel.days]
+        self.total, self.done, self.seen_at, self.ended_at = panel.users, 0, time.monotonic(), 0.0
+        self._found: dict[str, list[tuple[int, int, bool]]] = {}
+        users = distinct(day.users for day in panel.days).tolist()
+        random.Random(0).shuffle(users)
+        named = [(user, panel.snapshot.user_ids[user]) for user in users]
+        self.task = asyncio.create_task(self._run(draft, named, panel.period.days, path, jobs))
+
+    def hits(self, panel: Panel, *, is_placed: bool) -> Hits:
+        """Whom it suits, or only those among whose items it would have found a place."""
+        hits = []
+        for day, held in zip(panel.period.days, panel.days, strict=True):
+            own = [each for each in self._found.get(day, ()) if each[2] or not is_placed]
+            pairs = paired(numbers(each[0] for each in own), numbers(each[1] for each in own))
+            pairs = pairs[users_of(pairs) < panel.snapshot.size]
+            hits.append(pairs[panel.mask(held.users)[users_of(pairs)]])
+        return hits
+
+    async def whole(self) -> None:
+        while not self.task.done():
+            await self.wait(1)
+
+    async def wait(self, seconds: float) -> None:
+        """Raises what the work did."""
+        self.seen_at = time.monotonic()
+        await asyncio.wait([self.task], timeout=seconds)
+        if self.task.done():
+            self.task.result()
+
+    async def _run(
+        self, draft: Item, users: list[tuple[int, str]], days: list[str], path: Path, jobs: OnDemand
+    ) -> None:
+        step = max(1, _DAYS_A_JOB // max(1, len(days)))
+        while (own := users[self.done : self.done + step]) and not self._is_abandoned:
+            ids = [user_id for _, user_id in own]
+            for reader, day, theme, is_placed in await jobs.run(_try, draft, path, ids, days):
+                self._found.setdefault(day, []).append((theme, own[reader][0], is_placed))
+            self.done += len(own)
+        self.ended_at = time.monotonic()
+
+    @property
+    def _is_abandoned(self) -> bool:
+        return time.monotonic() - self.seen_at > _ABANDONED_SECONDS
+
+
+class Trials:
+    def __init__(self, path: Path, jobs: OnDemand) -> None:
+        self._path, self._jobs = path, jobs
+        self._kept: dict[object, Trial] = {}
+
+    def of(self, draft: Item, panel: Panel) -> Trial:
+        """The one that is under way or still holds, or else a new one."""
+        trial = self._kept.pop(key := (draft, *panel.period.days), None)
+        if trial and trial.task.done():
+            is_same = trial.versions == [day.version for day in panel.days]
+            is_fresh = is_same or time.monotonic() - trial.ended_at < _FRESH_SECONDS
+            trial = trial if is_fresh and trial.done == trial.total else None
+        self._kept[key] = trial = trial or Trial(draft, panel, self._path, self._jobs)
+        if len(self._kept) > _TRIALS_KEPT:
+            del self._kept[next(iter(self._kept))]
+        return trial
+
+
+def _try(
+    pipeline: Pipeline, draft: Item, path: Path, user_ids: Sequence[str], days: Sequence[str]
+) -> list[_Match]:
+    matcher, found = Catalog([draft]).matcher(pipeline.reader.analyser, pipeline.settings), []
+    with closing(ResultsDatabase.reopen(path)) as database:
+        for reader, user_id in enumerate(user_ids):
+            for day in database.day_interests(user_id, days[0], days[-1]):
+                scores = {
+                    interest.label: round(interest.weight * match.strength, 6)
+                    for interest in day.interests
+                    for match in matcher.match(_with_stems(interest, pipeline))
+                }
+                if scores:
+                    key = DayKey(user_id, str(day.day))
+                    found += _placed(database, key, reader, scores)
+    return found
+
+
+def _placed(
+    database: ResultsDatabase, key: DayKey, reader: int, scores: dict[str, float]
+) -> list[_Match]:
+    """As in a recommendation, it goes to the best of its interests that still has room."""
+    items = [item for day in database.recommendations(*key, key.day) for item in day.items]
+    ranked = sorted(scores, key=lambda label: -scores[label])
+    taker = next((label for label in ranked if _has_room(items, label, scores[label])), None)
+    own = (each for each in database.panel.interests(key) if each.label in scores)
+    return [_Match(reader, key.day, each.theme, each.label == taker) for each in own]
+
+
+def _has_room(items: Sequence[RecommendedItem], label: str, score: float) -> bool:
+    better = [item.interest for item in items if item.score >= score]
+    return len(better) < MAX_ITEMS and better.count(label) < MAX_ITEMS_PER_INTEREST
+
+
+def _with_stems(interest: Interest, pipeline: Pipeline) -> Interest:
+    if all(keyword.stems for keyword in interest.keywords):
+        return interest
+    guesses = ((each, stems_of(each.term, pipeline.reader.word_keys)) for each in interest.keywords)
+    keywords = [each.model_copy(update={"stems": stems}) for each, stems in guesses if stems]
+    return interest.model_copy(update={"keywords": keywords})

@@ -1,0 +1,91 @@
+"""The calls that find users: those of an audience, and those whom an item would reach."""
+
+import asyncio
+from datetime import date
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from streams.results.panel.audience import Audience, Member, Members
+from streams.results.panel.panel import Panel
+from streams.results.panel.trial import draft_of
+from streams.web.api.results import NEXT, Limit
+from streams.web.asking import TheWholePanel, members_as_csv
+from streams.web.state import TheState, allow
+
+router = APIRouter(prefix="/v1", dependencies=[allow("analyst")])
+
+Values = Annotated[list[str], Query(default_factory=list)]
+Format = Literal["json", "csv"]
+_OR_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
+
+
+class Found(BaseModel):
+    users: list[Member] = Field(description="In order of id.")
+    count: int = Field(description="Of all pages.")
+    next: str | None = NEXT
+    first_day: date | None = Field(description="Of the range's days with results.")
+    last_day: date | None
+    notes: list[str] = Field(description="On what is valid, and surely not meant.")
+
+
+@router.get("/audience", response_model=Found, responses=_OR_CSV)
+def get_audience(
+    panel: TheWholePanel,
+    category: Values,
+    keyword: Values,
+    item: Values,
+    not_category: Values,
+    not_keyword: Values,
+    not_item: Values,
+    min_days: Annotated[int, Query(ge=1)] = 1,
+    after: str = "",
+    limit: Limit = 100,
+    format: Format = "json",
+) -> Found | Response:
+    """Values of one name are alternatives, and different names must all hold. CSV is not paged."""
+    wanted = {"category": category, "keyword": keyword, "item": item}
+    unwanted = {"not_category": not_category, "not_keyword": not_keyword, "not_item": not_item}
+    members = Members(panel, audience := Audience.of(wanted | unwanted, min_days))
+    if format == "csv":
+        return members_as_csv(panel, members, f"audience {audience}")
+    return _page(panel, members, after, limit, list(map(str, audience.cautions(panel))))
+
+
+@router.get("/catalog/try", response_model=Found, responses=_OR_CSV)
+async def try_item(
+    request: Request,
+    state: TheState,
+    panel: TheWholePanel,
+    title: str,
+    description: str = "",
+    keywords: str = "",
+    negative_keywords: str = "",
+    categories: str = "",
+    match: str = "",
+    after: str = "",
+    limit: Limit = 100,
+    format: Format = "json",
+) -> Found | Response:
+    """To whom an item with these cells would have been recommended. It matches every interest."""
+    trial = state.trials.of(draft_of(request.query_params, state.shared), panel)
+    await trial.whole()
+    hits = await asyncio.to_thread(trial.hits, panel, is_placed=True)
+    members = await asyncio.to_thread(Members, panel, Audience({}), hits)
+    if format == "csv":
+        return members_as_csv(panel, members, f"reach of draft {title}")
+    return _page(panel, members, after, limit, [])
+
+
+def _page(panel: Panel, members: Members, after: str, limit: int, notes: list[str]) -> Found:
+    rest, days = members.by_id(after), list(map(date.fromisoformat, panel.period.days))
+    users = list(members.described(rest[:limit]))
+    return Found(
+        users=users,
+        count=members.count,
+        next=users[-1].user_id if len(rest) > limit else None,
+        first_day=min(days, default=None),
+        last_day=max(days, default=None),
+        notes=notes,
+    )

@@ -1,0 +1,50 @@
+"""What a request asks of the panel: a range of days, and an audience."""
+
+from datetime import date
+from typing import Annotated, Any
+
+from fastapi import Depends, HTTPException, Query, Response
+from pydantic import BeforeValidator, Field
+
+from streams.results.panel.audience import MEMBER_COLUMNS, Members, as_cells
+from streams.results.panel.panel import Panel
+from streams.results.panel.period import DEFAULT_DAYS, Asked
+from streams.web.spreadsheet import csv_response
+from streams.web.state import TheDatabase, TheState
+
+# A form sends its empty fields too.
+_BLANK = BeforeValidator(lambda given: given or None)
+Day = Annotated[date | None, _BLANK]
+Days = Annotated[Annotated[int, Field(ge=1, le=100_000)] | None, _BLANK]
+
+
+def _panel(*, is_for_programs: bool) -> Any:
+    def panel(
+        state: TheState,
+        database: TheDatabase,
+        first: Annotated[Day, Query(alias="from")] = None,
+        last: Annotated[Day, Query(alias="to")] = None,
+        last_days: Annotated[Days, Query(description="The last so many days with results.")] = None,
+    ) -> Panel:
+        if is_for_programs and first and last and first > last:
+            raise HTTPException(400, f"from: {first} is after to")
+        if last_days and not is_for_programs:  # A page's date fields are always filled.
+            first = last = None
+        days = last_days or (None if is_for_programs else DEFAULT_DAYS)
+        return state.panel(database, Asked(first, last, days))
+
+    return Depends(panel)
+
+
+ThePanel = Annotated[Panel, _panel(is_for_programs=False)]
+"""By default, of the last days."""
+TheWholePanel = Annotated[Panel, _panel(is_for_programs=True)]
+
+
+def csv_name(panel: Panel, what: str) -> str:
+    return f"{what[:80]} {panel.period.first} to {panel.period.last}"
+
+
+def members_as_csv(panel: Panel, members: Members, what: str) -> Response:
+    rows = map(as_cells, members.described(members.by_id()))
+    return csv_response(csv_name(panel, what), MEMBER_COLUMNS, rows)

@@ -1,0 +1,86 @@
+"""Replacing the catalog: upload a file, see its problems and what would change, and publish."""
+
+import asyncio
+from base64 import b64decode, b64encode
+from hashlib import sha256
+from hmac import compare_digest
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.datastructures import FormData, UploadFile
+
+from streams.catalog.catalog import Catalog
+from streams.catalog.remarks import CatalogError, Remark
+from streams.web.dashboard.rendering import TheView, View
+from streams.web.publishing import MAX_UPLOAD_BYTES, catalog_in_use, preview, publish
+from streams.web.state import State, TheState, allow, read_body
+
+_PUBLISHERS = ("admin", "catalog")
+
+router = APIRouter(prefix="/catalog", dependencies=[allow("analyst", "catalog")])
+
+
+@router.get("")
+def upload_page(view: TheView, state: TheState, published: bool = False) -> Response:
+    return _upload_page(view, state, [], published=published)
+
+
+@router.post("/check")
+async def check(request: Request, view: TheView, state: TheState) -> Response:
+    """The checked catalog travels in the form, so any of several services can publish it."""
+    file = (await _form(request, MAX_UPLOAD_BYTES)).get("file")
+    try:
+        found = await preview(state, await file.read() if isinstance(file, UploadFile) else b"")
+        if not found.catalog.items:
+            raise CatalogError("", [Remark("no_items")])
+    except CatalogError as error:
+        response = await asyncio.to_thread(_upload_page, view, state, error.mistakes)
+        response.status_code = 400
+        return response
+    form = {"packed": b64encode(found.packed).decode(), "replaces": found.replaces.version or ""}
+    form["proof"] = _proof(view, form)
+    return view.render("preview", found=found, form=form, may_publish=view.role in _PUBLISHERS)
+
+
+@router.post("/publish")
+async def publish_checked(request: Request, view: TheView, state: TheState) -> Response:
+    given = await _form(request, 2 * MAX_UPLOAD_BYTES)
+    form = {name: str(given.get(name, "")) for name in ("packed", "replaces", "proof")}
+    if not compare_digest(_proof(view, form).encode(), form["proof"].encode()):
+        raise view.refusal(400, "upload_again")
+    role = state.access.role_of_token(str(given.get("token", "")))
+    if view.role not in _PUBLISHERS and role not in _PUBLISHERS:
+        response = view.render("preview", found=None, form=form, may_publish=False)
+        response.status_code = 403
+        return response
+    catalog = await asyncio.to_thread(Catalog.unpack, b64decode(form["packed"]))
+    in_use = await asyncio.to_thread(catalog_in_use, state)
+    if (in_use.version or "") not in (form["replaces"], catalog.version):
+        raise view.refusal(409, "changed_meanwhile")
+    await publish(state, catalog)
+    return RedirectResponse("/catalog?published=1", 303)
+
+
+def _upload_page(
+    view: View, state: State, mistakes: list[Remark], *, published: bool = False
+) -> Response:
+    return view.render(
+        "catalog",
+        catalog=catalog_in_use(state),
+        mistakes=mistakes,
+        published=published,
+        has_broker=bool(state.settings.kafka.bootstrap),
+    )
+
+
+def _proof(view: View, form: dict[str, str]) -> str:
+    return view.seal("checked", sha256(form["packed"].encode()).hexdigest(), form["replaces"])
+
+
+async def _form(request: Request, limit: int) -> FormData:
+    body = await read_body(request, limit)
+
+    async def receive() -> dict[str, object]:
+        return {"type": "http.request", "body": body}
+
+    return await Request(request.scope, receive).form(max_files=1, max_part_size=len(body))

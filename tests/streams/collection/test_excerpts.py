@@ -1,0 +1,26 @@
+import pytest
+
+from streams.collection.excerpts import Marker
+
+
+@pytest.mark.parametrize(
+    ("query", "text", "found"),
+    [
+        ("run SHOE", "Running shoes, runway, horseshoe", ["Running", "shoes"]),
+        ("すまほ ｶﾞﾗｽ", "スマホのｶﾞﾗｽとガラス", ["スマホ", "ｶﾞﾗｽ", "ガラス"]),
+        ("cafe ２０２０", "Café in 2020", ["Café", "2020"]),
+        ("学习", "機器學習", ["學習"]),
+        ("кошка", "Две кошки", ["кошки"]),
+        ("(* [", "a (* [ b", []),
+    ],
+)
+def test_words_are_marked_as_the_search_finds_them(query, text, found):
+    pieces = Marker(query).marked(text)
+    assert "".join(piece for piece, _ in pieces) == text
+    assert [piece for piece, is_found in pieces if is_found] == found
+
+
+def test_an_excerpt_is_where_most_of_the_words_are():
+    pieces = Marker("kayak rudder").excerpt(f"kayak {'x ' * 500}kayak with a rudder{' y' * 500}")
+    assert [piece for piece, is_found in pieces if is_found] == ["kayak", "rudder"]
+    assert pieces[0][0][0] == pieces[-1][0][-1] == "…"

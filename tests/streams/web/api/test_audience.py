@@ -1,0 +1,126 @@
+import csv
+import random
+from urllib.parse import urlencode
+
+import pytest
+
+from clustering.meaning.taxonomy import lineage
+from tests import panel
+from tests.panel import CAMPING, CATS, FRUIT, ICE, KAYAK, PETS, VIOLIN
+from tests.support import SHOES, ashiato, day_of, json_lines, results
+from tests.web import serving
+
+ITEMS = {ICE: ["c1", "c2"], KAYAK: ["c2"], VIOLIN: ["c3"]}
+CATEGORIES = {KAYAK: [CAMPING], FRUIT: [CATS, CAMPING], VIOLIN: [PETS]}
+VALUES = {
+    "category": [CAMPING, CATS, PETS, lineage(CAMPING)[-1]],
+    "keyword": ["kayak", "rudder paddle", "kayak violin", "バニラ", "cider"],
+    "item": ["c1", "c2", "c3"],
+}
+_rng = random.Random(0)
+DAYS = {
+    (f"u{user:02}", day): _rng.sample([ICE, KAYAK, FRUIT, VIOLIN], _rng.randint(0, 2))
+    for user in range(30)
+    for day in _rng.sample(range(1, 9), 3)
+}
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    own = {"items": ITEMS, "categories": CATEGORIES}
+    records = [panel.recommendation(*key, DAYS[key], **own) for key in DAYS]
+    with serving(tmp_path_factory.mktemp("audience"), [records]) as client:
+        yield client
+
+
+def holds(name, value, interest):
+    if name == "category":
+        return any(value in lineage(id) for id in CATEGORIES.get(interest, ()))
+    if name == "item":
+        return value in ITEMS.get(interest, ())
+    return set(value.split()) <= set(interest.split())
+
+
+def naive(query, first, last, min_days):
+    found = []
+    for user in sorted({user for user, _ in DAYS}):
+        own = [DAYS[key] for key in DAYS if key[0] == user and first <= key[1] <= last]
+        days = {
+            name: sum(
+                any(holds(name.removeprefix("not_"), v, each) for v in values for each in day)
+                for day in own
+            )
+            for name, values in query.items()
+        }
+        fits = (n == 0 if name[:4] == "not_" else n >= min_days for name, n in days.items())
+        found += [user] * (len(own) >= min_days and all(fits))
+    return found
+
+
+def test_an_audience_is_what_a_plain_count_gives(client):
+    sizes = set()
+    for rng in map(random.Random, range(150)):
+        names = rng.sample([*VALUES, *(f"not_{name}" for name in VALUES)], rng.randint(0, 3))
+        query = {n: rng.sample(VALUES[n.removeprefix("not_")], rng.randint(1, 2)) for n in names}
+        first, last, min_days = rng.randint(1, 3), rng.randint(3, 8), rng.choice([1, 1, 2])
+        more = {"from": f"2026-04-0{first}", "to": f"2026-04-0{last}", "min_days": min_days}
+        found = client.json(f"/v1/audience?{urlencode(query | more, doseq=True)}")
+        expected = naive(query, first, last, min_days)
+        assert ([u["user_id"] for u in found["users"]], found["count"]) == (expected, len(expected))
+        sizes.add(len(expected))
+    assert len(sizes) > 15
+
+
+def test_pages_csv_and_the_command_give_the_same_users_and_say_why(client):
+    path = "/v1/audience?category=Pets&keyword=cider&keyword=kayak&last_days=6"
+    whole, users, after = client.json(path), [], ""
+    while after is not None:
+        page = client.json(f"{path}&limit=2&after={after}")
+        users, after = users + page["users"], page["next"]
+    assert users == whole["users"]
+    assert (whole["first_day"], len(users) > 4) == ("2026-04-03", True)
+    for user in users:
+        read = [i for key in DAYS if key[0] == user["user_id"] and key[1] >= 3 for i in DAYS[key]]
+        keywords = [word for word in ("cider", "kayak") if any(word in each for each in read)]
+        assert user["why"] == {"category": [PETS], "keyword": keywords}
+    rows = list(csv.DictReader(client.text(f"{path}&format=csv")[1:].splitlines()))
+    assert [row["user_id"] for row in rows] == [user["user_id"] for user in users]
+    options = ["--category=pets", "--keyword=cider", "--keyword=kayak", "--last-days=6", "--json"]
+    assert json_lines(ashiato("audience", *options, "--db", client.state.path).stdout) == users
+
+
+def test_a_keyword_goes_by_words_in_any_spelling(tmp_path):
+    kyoto, tokyo = "京都の寺と京都の庭を歩く。", "東京都の地下鉄と東京都のバスに乗る。"
+    texts = {"a": SHOES, "b": [kyoto], "c": [tokyo], "d": ["バニラとバニラの香り。"]}
+    events = [each for user in texts for each in day_of(*texts[user], user=user)]
+    wanted = {
+        "Running SHOE": "a",
+        "shoes": "a",
+        "running map": "",
+        "京都": "b",
+        "ﾊﾞﾆﾗ": "d",
+        "ばにら": "d",
+    }
+    with serving(tmp_path, results(events)) as client:
+        for keyword, expected in wanted.items():
+            found = client.json(f"/v1/audience?{urlencode({'keyword': keyword})}")["users"]
+            assert "".join(user["user_id"] for user in found) == expected, keyword
+
+
+def test_what_is_wrong_is_refused_and_what_is_odd_is_named(client):
+    for query in ("category=Campng", "from=2026-04-02&to=2026-04-01", "min_days=0"):
+        assert client.call("GET", f"/v1/audience?{query}").status == 400
+    notes = client.json("/v1/audience?category=286&keyword=the&not_item=c9")["notes"]
+    assert [note.split()[1] for note in notes] == ["category", "keyword", "catalog"]
+    assert "no database" in ashiato("audience", status=2).stderr
+
+
+def test_no_breakdown_tells_of_fewer_than_min_users(tmp_path):
+    read = {"a": [KAYAK, VIOLIN], "b": [KAYAK, VIOLIN], "c": [KAYAK], "d": [VIOLIN]}
+    records = [panel.recommendation(u, 1, read[u], categories=CATEGORIES) for u in read]
+    records.append(panel.recommendation("a", 2, [KAYAK]))
+    with serving(tmp_path, [records]) as client:
+        results_part = client.text("/audience?keyword=kayak").partition('class="headline"')[2]
+    assert "3 users" in results_part
+    assert "2026-04-02: fewer than 3 users" in results_part
+    assert ("violin" in results_part, "Pets" in results_part) == (False, False)
