@@ -22,6 +22,8 @@ from clustering.text.scripts import KATAKANA
 _IN_KEYWORDS = 0.8
 _IN_TITLE = 0.6
 _IN_DESCRIPTION = 0.3
+# Weights that suit the order of keywords fall too steeply for evidence.
+_FLATTENING = 0.5
 # A word alone counts for less if it is generic ("price"). So does a common one ("set"), unless the
 # item has it as a keyword or the interest as its first.
 _GENERIC_RARITY, _GENERIC = 200, 0.4
@@ -156,10 +158,10 @@ class WordIndex:
         return WordEvidence(doubt, chosen, vetoed, [each.term for each in keywords], matched)
 
     def _evidence(self, keyword: Keyword, wanted: list[Words]) -> Iterator[tuple[float, Integers]]:
-        own = frozenset(keyword.stems.split())
+        own, weight = frozenset(keyword.stems.split()), keyword.weight**_FLATTENING
         for tag in filterfalse(own.isdisjoint, wanted):
             # The item's 箱根 is half of the interest's 箱根温泉, and counts for a quarter less.
-            value = keyword.weight * _IN_KEYWORDS * (1 + len(tag & own) / len(own)) / 2
+            value = weight * _IN_KEYWORDS * (1 + len(tag & own) / len(own)) / 2
             # "Car" is generic, but not to someone who read about cars above all.
             is_chosen = tag == own and keyword.weight == 1
             trust = 1 if is_chosen else self._trust(tag, may_be_common=True)
@@ -167,7 +169,7 @@ class WordIndex:
         for value, index in ((_IN_TITLE, self._titles), (_IN_DESCRIPTION, self._descriptions)):
             if len(items := index.having_each(own)):
                 trust = self._trust(own, may_be_common=keyword.weight == 1)
-                yield keyword.weight * value * trust, items
+                yield weight * value * trust, items
 
     def _trust(self, words: Words, *, may_be_common: bool) -> float:
         if len(words) > 1:

@@ -21,14 +21,17 @@ WordKeys = Callable[[str], Iterable[Mapping[str, int]]]
 
 
 class Postings(NamedTuple):
-    """Words are held as hashes, so that none outlives the erasure of its reader."""
+    """Words are held as hashes, so that none outlives the erasure of its reader.
+
+    They are those of UTF-8: Python gives the texts 水 and 4l one hash.
+    """
 
     hashes: Numbers
     starts: np.ndarray
     interests: np.ndarray
 
     @classmethod
-    def of(cls, words: list[list[str]]) -> "Postings":
+    def of(cls, words: list[list[bytes]]) -> "Postings":
         hashes = numbers(map(hash, chain.from_iterable(words)))
         order = np.argsort(hashes)
         owners = np.repeat(np.arange(len(words), dtype=np.int32), numbers(map(len, words)))
@@ -36,7 +39,7 @@ class Postings(NamedTuple):
         return cls(hashes[starts], np.append(starts, len(hashes)).astype(np.int32), owners[order])
 
     def having(self, word: str) -> np.ndarray:
-        place = int(self.hashes.searchsorted(wanted := hash(word)))
+        place = int(self.hashes.searchsorted(wanted := hash(word.encode(errors="replace"))))
         if place == len(self.hashes) or self.hashes[place] != wanted:
             return NONE
         return self.interests[self.starts[place] : self.starts[place + 1]]
@@ -94,7 +97,7 @@ def _load(day: str, snapshot: Snapshot, store: PanelStore, word_keys: WordKeys) 
             with decoding():
                 spelled = [term for term, _ in json.loads(own)]
             own, known = fold("\n".join(spelled)), " ".join(map(guess, spelled))
-        terms.append(in_katakana(own).strip().split("\n"))
-        stems.append(known.split())
+        terms.append(in_katakana(own).encode().strip().split(b"\n"))
+        stems.append(known.encode().split())
     interests = paired(numbers(r[0] for r in rows), numbers(snapshot.users[r[1]] for r in rows))
     return DayWords(snapshot.days[day].version, interests, Postings.of(terms), Postings.of(stems))

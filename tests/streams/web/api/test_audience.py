@@ -124,3 +124,10 @@ def test_no_breakdown_tells_of_fewer_than_min_users(tmp_path):
     assert "3 users" in results_part
     assert "2026-04-02: fewer than 3 users" in results_part
     assert ("violin" in results_part, "Pets" in results_part) == (False, False)
+
+
+def test_words_whose_bytes_agree_in_different_encodings_are_not_one(tmp_path):
+    assert "水".encode("utf-16-le") == b"4l"
+    records = [panel.recommendation(user, 1, [f"{user} kayak"]) for user in ("水", "4l")]
+    with serving(tmp_path, [records]) as client:
+        assert client.json("/v1/audience?keyword=4L")["count"] == 1
