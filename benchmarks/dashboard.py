@@ -76,7 +76,8 @@ def measure(folder):
         print(f"filled at {(time.process_time() - start) / USERS / DAYS * 1000:.1f} ms a day")
     start, month = time.monotonic(), f"from={yesterday(DAYS)}&to={yesterday()}"
     with serving(folder, []) as client:
-        print(f"{time.monotonic() - start:6.1f} s  to start")
+        client.text(f"/v1/audience?keyword=word&{month}")
+        print(f"{time.monotonic() - start:6.1f} s  to start, and load the days")
         start, overview = time.monotonic(), client.text(f"/?{month}")
         print(f"{(time.monotonic() - start) * 1000:6.0f} ms for the first page")
         overview += client.text(f"/categories?{month}")

@@ -1,9 +1,10 @@
-"""How the stream behaves at scale, on a real broker: python -m benchmarks.stream [NAME ...]"""
+"""The stream at scale, on a real broker: python -m benchmarks.stream [NAME ...] [FILE.jsonl]"""
 
 import json
 import random
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,7 @@ from benchmarks.made_up import japanese_events
 from streams.demo.sample import CATALOG
 from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
-from tests.support import eventually
+from tests.support import eventually, json_lines
 from tests.traffic import browse
 
 HOUR = 3600
@@ -81,32 +82,37 @@ def memory(stream):
     assert sizes[1] / sizes[0] <= 1.5
 
 
-def cost(stream):
-    """CPU and bytes for each page, on Japanese pages of 1,200 characters."""
-    events = list(japanese_events(2200))
+def cost(stream, events=None):
+    """CPU and stored bytes for each page: of FILE, or Japanese ones of 1,200 characters."""
+    events = events or list(japanese_events(2200))
     stream.set(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}")
-    worker = stream.start_worker()
+    worker, kafka = stream.start_worker(), stream.folder.parent / "kafka"
 
-    def cpu_after(batch):
-        stream.produce(batch)
-        stream.command("close")
+    def cpu():
         return sum(sum(process.cpu_times()[:2]) for process in family(worker))
 
-    warm = cpu_after(events[:200])
-    seconds = (cpu_after(events[200:]) - warm) / 2000
-    sizes = {
-        topic: sum(len(value) for _, value in stream.messages(topic))
-        for topic in ("browse", "pages", "profiles", "recommendations")
-    }
+    def bytes_a_page(files):
+        return sum(path.stat().st_size for path in files) // len(events)
+
+    stream.produce(events[:200])
+    stream.command("close")
+    warm = cpu()
+    stream.produce(events[200:])
+    stream.command("close")
+    seconds = (cpu() - warm) / len(events[200:])
     stream.stop(worker)
-    sizes["cache"] = sum(path.stat().st_size for path in stream.folder.glob("data/**/*.db*"))
-    each = {name: size // len(events) for name, size in sizes.items()}
+    topics = "browse", "pages", "profiles", "recommendations", "interests", "current"
+    each = {name: bytes_a_page(kafka.glob(f"**/cost.{name}-*/*.log")) for name in topics}
+    each["cache"] = bytes_a_page(stream.folder.glob("data/**/*.db*"))
     print(f"cost: {seconds * 1000:.1f} ms of worker CPU a page; bytes a page: {each}")
 
 
 if __name__ == "__main__":
+    names = sys.argv[1:] or ["midnight", "backlog", "memory", "cost"]
+    if names[-1].endswith(".jsonl"):
+        cost = partial(cost, events=json_lines(Path(names.pop()).read_bytes()))
     with TemporaryDirectory() as root, local_broker(Path(root, "kafka")) as broker:
-        for name in sys.argv[1:] or ["midnight", "backlog", "memory", "cost"]:
+        for name in names:
             (folder := Path(root, name)).mkdir()
             with Stream(broker.bootstrap, f"{name}.", folder) as stream:
                 stream.set("kafka.partitions=12", f"data_dir={folder / 'data'}")

@@ -7,18 +7,24 @@ from sqlite_utils import Database, Migrations
 
 from storage.errors import BusyError, StorageError, cause_of
 
+_OLDEST_SQLITE = (3, 34)
 
-def open_database(path: Path | None, migrations: Migrations) -> Database:
+
+def open_database(path: Path | None, migrations: Migrations, *, shrinks: bool = False) -> Database:
     """Open or create `path`, readable by its owner alone.
 
     Without a path the database is temporary: it spills to a nameless file as it outgrows memory.
     """
+    if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+        raise StorageError(f"Python has SQLite {sqlite3.sqlite_version}, and needs 3.34 or later")
     try:
         if path is not None:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if not path.exists():
                 path.touch(mode=0o600)
         database = Database(sqlite3.connect(path or "", timeout=30), execute_plugins=False)
+        if shrinks:  # For a new file, or from the next time that it is written anew.
+            database.execute("pragma auto_vacuum = incremental")
         known = {migration.name for migration in migrations.pending(Database(memory=True))}
         if any(migration.name not in known for migration in migrations.applied(database)):
             raise StorageError(f"{path} was written by a newer ashiato: upgrade to open it")

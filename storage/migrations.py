@@ -133,6 +133,8 @@ def _results_005(database: Database) -> None:
                 json(json_extract(item.value, '$.matched'))))
             from recommendations as r, json_each(record, '$.items') as item
             where (r.user_id, r.day) = (own.user_id, own.day));
+        insert into moments select 'first time that the topics had been read to their ends', time
+            from moments where name = 'last time that the topics had been read to their ends';
         create table catalog (id integer primary key, head text, published_at real, packed blob)
     """
     for statement in statements.split(";"):
@@ -199,6 +201,20 @@ def _days_002(database: Database) -> None:
 @DAYS(name="003_pages_by_time")
 def _days_003(database: Database) -> None:
     database.execute("create index pages_by_time on pages (user_id, day, time, event_id)")
+
+
+@DAYS(name="004_packed_days")
+def _days_004(database: Database) -> None:
+    statements = """
+        create table packed_days (
+            user_id text, day text, count integer, last_time real, pages blob,
+            primary key (user_id, day));
+        -- They only save work, and are compressed from here on.
+        delete from interests;
+        delete from full_days
+    """
+    for statement in statements.split(";"):
+        database.execute(statement)
 
 
 @REPLAY(name="001_events")

@@ -12,6 +12,7 @@ Reason = Literal[
     "bad_body",
     "unreadable_page",
     "expired_unread",
+    "skipped_unread",
 ]
 
 

@@ -51,7 +51,7 @@ def _pairs(given: object) -> object:
     """From a table, or from text like `a=b, c=d`."""
     if isinstance(given, str):
         parts = [part.partition("=") for part in given.split(",") if part.strip()]
-        return [(key.strip().lower(), value.strip() or None) for key, _, value in parts]
+        return [(key.strip(), value.strip() or None) for key, _, value in parts]
     return list(given.items()) if isinstance(given, dict) else given
 
 
@@ -87,9 +87,19 @@ class KafkaSettings(_Section):
     tls_ca: UserPath | None = None
     tls_cert: UserPath | None = None
     tls_key: UserPath | None = None
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"] = "PLAIN"
     sasl_username: str | None = None
     sasl_password: SecretStr | None = None
+    oauth_url: str | None = Field(
+        default=None,
+        pattern=r"^(https://|http://(127\.0\.0\.1|localhost)[:/])",
+        description="an address that starts with https://",
+    )
+    oauth_scope: str | None = None
+    oauth_token_file: UserPath | None = None
+    oauth_extensions: Annotated[tuple[tuple[str, str], ...], BeforeValidator(_pairs)] = Field(
+        default=(), description="NAME=VALUE with commas"
+    )
 
 
 class DaySettings(_Section):
@@ -162,6 +172,10 @@ class MetricsSettings(_Section):
 class WebSettings(_Section):
     host: str = "127.0.0.1"
     port: Port = 8000
+    secret: Annotated[SecretStr, Field(min_length=32)] | None = Field(
+        default=None, description="32 characters or more, as from `openssl rand -hex 32`"
+    )
+    only_current: bool = False
     token: Token | None = None
     ingest_token: Token | None = None
     ads_token: Token | None = None
@@ -248,7 +262,7 @@ def load_settings(config: Path | None = None, assignments: Iterable[str] = ()) -
         key = ".".join(name for name in error["loc"] if isinstance(name, str))
         expected = fields[key].description
         problem = f"it should be {expected}" if expected else error["msg"].replace("Input", "it")
-        shown = "that" if key.endswith(("password", "token")) else repr(given[key])
+        shown = "that" if key.endswith(("password", "token", "secret")) else repr(given[key])
         raise AshiatoError(f"{key} cannot be {shown}: {problem}") from None
     settings._emptied = frozenset(k for k, v in (filed | assigned).items() if v == given[k] == "")
     return settings

@@ -4,7 +4,7 @@ It passes if every key ends with the line that `run` prints. The tests run its s
 
     python -m tests.faults --events 20000 --faults 30
 
-the long one.
+the long one. With --brokers 3, every other fault kills a leader of a replicated cluster.
 """
 
 import argparse
@@ -23,14 +23,16 @@ from datetime import date
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import get_args
 
 import psutil
 
 from streams.demo.sample import CATALOG
 from streams.errors import BrokerError
-from streams.kafka.local.broker import local_broker
+from streams.kafka.broker import Topic
 from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
+from tests.cluster import Cluster
 from tests.disks import BLOCK, zero_block
 from tests.stream import Stream
 from tests.support import ASHIATO, ICE, encode, event, eventually, files_holding, yesterday
@@ -87,11 +89,11 @@ class Traffic:
 
 
 class Harness:
-    def __init__(self, folder, seed):
+    def __init__(self, folder, seed, brokers=1):
         self.folder, self.rng = folder, random.Random(seed)
         self.broker_life = ExitStack()
-        self.broker = self.broker_life.enter_context(local_broker(folder / "kafka"))
-        self.stream = Stream(self.broker.bootstrap, "faults.", folder)
+        self.cluster = self.broker_life.enter_context(Cluster(folder, brokers))
+        self.stream = Stream(self.cluster.bootstrap, "faults.", folder)
         self.stream.set(f"catalog={CATALOG}", "day.settle_seconds=1", "kafka.partitions=6")
         self.traffic = Traffic(self.stream, seed)
         self.running, self.homes, self.bad_records = [], count(), []
@@ -142,11 +144,25 @@ class Harness:
         self.stream.stop(self.take_one())
 
     def kill_broker(self):
-        self.broker.process.kill()
-        self.broker_life.close()
-        time.sleep(self.rng.uniform(0, 10))
-        port = int(self.broker.bootstrap.rpartition(":")[2])
-        self.broker = self.broker_life.enter_context(local_broker(self.folder / "kafka", port))
+        """The leader of a partition. It may lose its disk too, if others hold what it had."""
+        node = self.rng.choice(eventually(self.partitions))["leader"]
+        self.cluster.kill(node)
+        if self.cluster.nodes and self.rng.random() < 0.3:
+            for folder in (self.folder / f"kafka-{node}" / "data").glob("faults.*"):
+                shutil.rmtree(folder)
+        time.sleep(self.rng.uniform(0, 10) + 5 * len(self.cluster.nodes))
+        self.cluster.start(node)
+        size = len(self.cluster.nodes)
+        eventually(lambda: {len(each["isr"]) for each in self.partitions()} == {size})
+
+    def partitions(self):
+        async def work(broker):
+            topics = await broker.admin.describe_topics(list(map(broker.name, get_args(Topic))))
+            return [each for topic in topics for each in topic["partitions"]]
+
+        with suppress(BrokerError):
+            return self.stream.use(work)
+        return []
 
     def bad_input(self):
         oversized = encode(event("a" * MAX_EVENT_BYTES))
@@ -220,6 +236,8 @@ class Harness:
         ]
         # A replay mends every day, so it comes early, where it hides few faults.
         plan = [kinds[n % len(kinds)] for n in range(faults - 1)]
+        if len(self.cluster.nodes) > 1:
+            plan = [each for fault in plan[: faults // 2] for each in (fault, self.kill_broker)]
         self.rng.shuffle(plan)
         plan.insert(len(plan) // 5, self.replay)
         self.traffic.batch_size = max(10, events // faults // 25)
@@ -227,6 +245,9 @@ class Harness:
             traffic = thread.submit(self.traffic.run)
             try:
                 self.start()
+                least = str(len(self.cluster.nodes) // 2 + 1)
+                for topic in get_args(Topic):
+                    assert self.stream.config(topic)["min.insync.replicas"] == least
                 for fault in plan:
                     time.sleep(self.rng.uniform(1, 5))
                     print(f"{len(self.traffic.sent):7} events sent: {fault.__name__}", flush=True)
@@ -273,10 +294,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=20_000, help="at least this many")
     parser.add_argument("--faults", type=int, default=30)
+    parser.add_argument("--brokers", type=int, choices=(1, 3), default=1)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the logs")
     arguments = parser.parse_args()
     start_logging()
     with TemporaryDirectory() as temporary:
-        harness = Harness(arguments.keep or Path(temporary), arguments.seed)
+        harness = Harness(arguments.keep or Path(temporary), arguments.seed, arguments.brokers)
         harness.run(arguments.events, arguments.faults)

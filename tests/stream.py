@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, suppress
 from urllib.request import urlopen
 
 import psutil
+from aiokafka.admin import RecordsToDelete
 
 from streams.admin.status import read_status
 from streams.installation.settings import ensure_topics
@@ -18,6 +19,8 @@ from streams.settings import load_settings
 from streams.web.access import Access
 from tests.support import ASHIATO, ashiato, encode, eventually, log_lines, write_events
 from tests.web import Client
+
+AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
 
 
 class Stream:
@@ -59,12 +62,14 @@ class Stream:
     def start_worker(self, *assignments, env=None):
         return self.start("worker", *assignments, env=env)
 
-    def start_web(self, *assignments, command="web"):
-        """The process, with a `client` once it has a broker."""
+    def start_web(self, *assignments, command="web", seconds=90):
+        """The process, with a `client` once it is ready."""
         process = self.start(command, "web.port=0", *assignments)
         address = eventually(lambda: self.logged(process, "Listening"))[0]["address"]
-        process.client = Client(address, Access(self.settings).tokens)
-        eventually(lambda: self.logged(process, "Connected to the broker"))
+        process.client = Client(
+            address, Access(load_settings(None, [*self.assignments, *assignments])).tokens
+        )
+        eventually(lambda: process.client.call("GET", "/readyz").status == 200, seconds)
         return process
 
     def start(self, name, *assignments, env=None):
@@ -155,6 +160,13 @@ class Stream:
                 await asyncio.sleep(0.1)
 
         self.use(work)
+
+    def expire_browse(self):
+        async def delete(broker):
+            ends = await broker.end_offsets(await broker.partitions("browse"))
+            await broker.admin.delete_records({tp: RecordsToDelete(ends[tp]) for tp in ends})
+
+        self.use(delete)
 
     def config(self, topic):
         return self.use(lambda broker: read_config(broker, topic)).effective

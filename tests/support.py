@@ -3,17 +3,23 @@
 import base64
 import json
 import os
+import re
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing, suppress
 from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+import cramjam
+
 from clustering.text.clean import clean
 from clustering.vectors.term_table import TermTable
 from storage.window.days import DayStore
+from storage.window.packing import unpack
 from streams.pool.day_jobs import results_of
 from streams.records.event import Arrived, parse_event
 from streams.settings import load_settings
@@ -131,7 +137,22 @@ def eventually(look, seconds=90):
 
 def files_holding(folder, text):
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return [path for path in files if text.lower().encode() in path.read_bytes().lower()]
+    return [path for path in files if text.lower().encode() in _with_frames(path).lower()]
+
+
+def _with_frames(path):
+    """A file's bytes, and what can be had of each zstd frame in them, even of a deleted one."""
+    content = path.read_bytes()
+    found = [content]
+    for frame in re.finditer(rb"\x28\xb5\x2f\xfd", content):
+        with suppress(cramjam.DecompressionError):
+            cramjam.zstd.decompress_into(content[frame.start() :][: 2**20], out := cramjam.Buffer())
+        out.seek(0)
+        found.append(out.read())
+    if path.suffix == ".db" and b"packed_days" in content:  # A long frame is split among blocks.
+        with closing(sqlite3.connect(path)) as database:
+            found += [unpack(row) for (row,) in database.execute("select pages from packed_days")]
+    return b"\n".join(found)
 
 
 def log_lines(path, message):

@@ -102,13 +102,14 @@ def deliverable(categories: Iterable[Category]) -> list[Category]:
     return list(kept.values())
 
 
-def audience_ids(categories: Iterable[Category]) -> list[str]:
+def audience_ids(ids: Iterable[str]) -> list[str]:
     """The Audience Taxonomy's interests for them, each once. Special ones give way as above."""
-    ids = (
-        next(filter(None, (taxonomy()[id].audience for id in _deliverable_lineage(each.id))), "")
-        for each in categories
-    )
-    return list(dict.fromkeys(filter(None, ids)))
+    return list(dict.fromkeys(filter(None, map(_audience_id, ids))))
+
+
+@cache
+def _audience_id(id: str) -> str:
+    return next(filter(None, (taxonomy()[each].audience for each in _deliverable_lineage(id))), "")
 
 
 @cache

@@ -15,7 +15,7 @@ class CurrentStore:
     ) -> None:
         """`day` is that of its newest page. What a worker has published outranks `run --db`."""
         self._execute(
-            """insert into current_records values (?, ?, ?, ?, ?) on conflict do update
+            """insert into current_records values (?, ?, ?, ?, ?) on conflict (user_id) do update
             set day = excluded.day, holds_until = excluded.holds_until,
                 is_followed = excluded.is_followed, record = excluded.record
             where excluded.is_followed or not is_followed""",

@@ -123,7 +123,7 @@ class PanelStore:
 
     def put_items(self, items: Iterable[tuple[str, str]]) -> None:
         self._connection.executemany(
-            "insert into items values (?, ?) on conflict do update set title = excluded.title "
+            "insert into items values (?, ?) on conflict (id) do update set title = excluded.title "
             "where title != excluded.title",
             items,
         )

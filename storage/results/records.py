@@ -69,6 +69,10 @@ class ResultStore:
             using (user_id, day) where user_id = ?"""
         return self._execute(query, [user_id]).fetchall()
 
+    def has_days(self, user_id: str) -> bool:
+        query = "select 1 from recommendations where user_id = ? limit 1"
+        return bool(self._execute(query, [user_id]).fetchone())
+
     def days(self, user_id: str) -> dict[str, int]:
         """The user's days, in order, with their number of pages."""
         query = "select day, revision from profiles where user_id = ? order by day"
@@ -136,7 +140,7 @@ class ResultStore:
 
     def pass_over(self, reader: str, at: float, *, is_newer: bool) -> None:
         self._execute(
-            """insert into passed_over values (?, ?, 1, ?) on conflict do update
+            """insert into passed_over values (?, ?, 1, ?) on conflict (reader, is_newer) do update
             set records = records + 1, time = max(time, excluded.time)""",
             [reader, is_newer, at],
         )

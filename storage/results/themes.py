@@ -50,7 +50,8 @@ class ThemeStore:
             theme = self._execute("insert into themes (size) values (0)").lastrowid
             assert theme is not None
         self._connection.executemany(
-            """insert into theme_terms values (?, ?, ?, 1, ?, ?, null) on conflict do update set
+            """insert into theme_terms values (?, ?, ?, 1, ?, ?, null)
+            on conflict (theme, term) do update set
             interests = interests + 1, weight = weight + excluded.weight,
             labels = labels + excluded.labels""",
             [(theme, *tally) for tally in terms],
@@ -64,11 +65,13 @@ class ThemeStore:
         is_stale = False
         for term, _, weight, is_label in terms:
             row = "theme = ? and term = ?"
-            left, is_shown = self._execute(
+            self._execute(
                 f"""update theme_terms set interests = interests - 1, weight = weight - ?,
-                labels = labels - ? where {row} returning interests, is_main is not null""",
+                labels = labels - ? where {row}""",
                 [weight, is_label, theme, term],
-            ).fetchone()
+            )
+            query = f"select interests, is_main is not null from theme_terms where {row}"
+            left, is_shown = self._execute(query, [theme, term]).fetchone()
             if not left:
                 self._execute(f"delete from theme_terms where {row}", [theme, term])
                 is_stale |= is_shown
@@ -78,8 +81,8 @@ class ThemeStore:
             self._describe(theme)
 
     def _resize(self, theme: int, change: int) -> int:
-        query = "update themes set size = size + ? where id = ? returning size"
-        return int(self._execute(query, [change, theme]).fetchone()[0])
+        self._execute("update themes set size = size + ? where id = ?", [change, theme])
+        return int(self._execute("select size from themes where id = ?", [theme]).fetchone()[0])
 
     def _describe(self, theme: int) -> None:
         rows = self._execute(

@@ -1,15 +1,19 @@
 """Users' days and their pages. For a worker, this is a cache of one partition of the log."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from math import inf
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from storage.database import open_database, scrub
 from storage.errors import StorageError, is_damage, is_full
 from storage.migrations import DAYS
-from storage.window.pages import DAY, DayKey, PageStore, StoredPage, intact
+from storage.window.closed_pages import PackingPageStore
+from storage.window.packing import pack, unpack
+from storage.window.pages import DAY, DayKey, intact
 
+_PACKED_A_TURN = 2
 _SELECT = "select user_id, day from days where"
 _STATE = "first_arrival, changed_offset, changed_at, is_open"
 # A request asks for the changes before it, and not for those that come while it is served.
@@ -34,12 +38,14 @@ class DayState(NamedTuple):
     is_open: bool
 
 
-class DayStore(PageStore):
+class DayStore(PackingPageStore):
     def __init__(self, path: Path | None = None) -> None:
-        self._database = open_database(path, DAYS)
+        self._database = open_database(path, DAYS, shrinks=True)
         super().__init__(self._database.conn)
         row = self._execute("select offset, time from position").fetchone()
         self.position = Position(*row) if row else None
+        query = "select user_id, day from days where is_open = 0 except select user_id, day from"
+        self.unpacked.update(self._keys(f"{query} packed_days"))
 
     def transaction(self) -> AbstractContextManager[object]:
         return self._database.atomic()
@@ -70,15 +76,14 @@ class DayStore(PageStore):
         row = self._execute(f"select {_STATE} from days where {DAY}", key).fetchone()
         return DayState(*row) if row else None
 
+    def all_days(self) -> list[tuple[DayKey, DayState]]:
+        rows = self._execute(f"select user_id, day, {_STATE} from days order by user_id, day")
+        return [(DayKey(user_id, day), DayState(*state)) for user_id, day, *state in rows]
+
     def days_of(self, user_id: str, first_day: str) -> list[tuple[DayKey, DayState]]:
         query = f"select day, {_STATE} from days where user_id = ? and day >= ? order by day"
         rows = self._execute(query, [user_id, first_day])
         return [(DayKey(user_id, day), DayState(*state)) for day, *state in rows]
-
-    def first_page_after(self, key: DayKey, time: float) -> float:
-        """Its time, or infinity."""
-        query = f"select ifnull(min(time), ?) from pages where {DAY} and time > ?"
-        return float(self._execute(query, [float("inf"), *key, time]).fetchone()[0])
 
     def open_day(self, key: DayKey, change: Position, arrival: float) -> None:
         self._execute(
@@ -101,19 +106,6 @@ class DayStore(PageStore):
             [through.offset + 1, through.time, *key, through.offset],
         )
 
-    def expect_pages(self, key: DayKey, event_ids: Iterable[str]) -> bool:
-        """Hold a place for each event, which the event itself takes. False if all are there."""
-        places = [StoredPage(*key, event_id, float("inf"), "", b"") for event_id in event_ids]
-        return any(list(map(self.put_page, places)))
-
-    def count_pages(self, key: DayKey) -> int:
-        return int(self._execute(f"select count(*) from pages where {DAY}", key).fetchone()[0])
-
-    def lacks_pages(self, key: DayKey) -> bool:
-        return bool(
-            self._execute(f"select 1 from pages where {DAY} and digest = ''", key).fetchone()
-        )
-
     def close_day(self, key: DayKey, first_arrival: float, catalog_version: str) -> None:
         """The mark's `first_arrival` is earlier than ours if the log has lost the first pages."""
         self._execute(
@@ -121,6 +113,7 @@ class DayStore(PageStore):
             first_arrival = min(first_arrival, ?) where {DAY}""",
             [catalog_version, first_arrival, *key],
         )
+        self.pack_day(key)
 
     def wanted_days(self) -> list[DayKey]:
         """Those that a command waits for: emptied ones, then open ones that were asked for."""
@@ -151,23 +144,24 @@ class DayStore(PageStore):
     def keep_interests(self, key: DayKey, source: str, interests: bytes) -> None:
         """Not in the log, and only to save work. `source` names what they were made from."""
         with self.transaction():
-            self._execute("replace into interests values (?, ?, ?, ?)", [*key, source, interests])
+            values = [*key, source, pack(interests)]
+            self._execute("replace into interests values (?, ?, ?, ?)", values)
 
     def interests(self, key: DayKey, source: str) -> bytes | None:
         query = f"select interests from interests where {DAY} and source = ?"
         row = self._execute(query, [*key, source]).fetchone()
-        return intact(row[0]) if row else None
+        return unpack(row[0]) if row else None
 
     def keep_full_day(self, key: DayKey, source: str, profile: bytes, interests: bytes) -> None:
         """Likewise, with the profile. Here `source` names the pages themselves."""
         with self.transaction():
-            values = [*key, source, profile, interests]
+            values = [*key, source, pack(profile), pack(interests)]
             self._execute("replace into full_days values (?, ?, ?, ?, ?)", values)
 
     def full_day(self, key: DayKey, source: str) -> tuple[bytes, bytes] | None:
         query = f"select profile, interests from full_days where {DAY} and source = ?"
         row = self._execute(query, [*key, source]).fetchone()
-        return (intact(row[0]), intact(row[1])) if row else None
+        return (unpack(row[0]), unpack(row[1])) if row else None
 
     def drop_full_day(self, key: DayKey) -> None:
         self._execute(f"delete from full_days where {DAY}", key)
@@ -204,10 +198,12 @@ class DayStore(PageStore):
         query = "select user_hash, until from forgotten where until < ?"
         return self._execute(query, [float("inf")]).fetchall()
 
-    def empty_user(self, user_id: str, change: Position) -> None:
+    def empty_user(self, user_id: str, change: Position, until: float | None = None) -> None:
+        """With `until`, days that began to arrive after that time stay."""
         for table in ("staged", "close_requests"):
             self._execute(f"delete from {table} where user_id = ?", [user_id])
-        for key in self._keys("select user_id, day from days where user_id = ?", user_id):
+        query = f"{_SELECT} user_id = ? and first_arrival <= ?"
+        for key in self._keys(query, user_id, until or inf):
             self.empty_day(key, change)
 
     def empty_day(self, key: DayKey, change: Position) -> None:
@@ -217,12 +213,16 @@ class DayStore(PageStore):
         self._execute(f"update days set is_urgent = 1 where {DAY}", key)
 
     def drop_day(self, key: DayKey) -> None:
-        for table in ("pages", "days", "interests", "full_days"):
+        self.unpacked.discard(key)
+        for table in ("pages", "packed_days", "days", "interests", "full_days"):
             self._execute(f"delete from {table} where {DAY}", key)
 
     def tidy(self, *, expired_since: float) -> None:
         """Drop what has expired outside any day. Once a forgotten user is gone, leave no trace."""
         with self.transaction():
+            for _ in range(min(len(self.unpacked), _PACKED_A_TURN)):
+                if (state := self.state(key := self.unpacked.pop())) and not state.is_open:
+                    self.pack_day(key)
             self._execute("delete from staged where arrival <= ?", [expired_since])
             self._execute("delete from forgotten where is_scrubbed and until <= ?", [expired_since])
         is_needed = self._execute("select 1 from forgotten where is_scrubbed = 0").fetchone()
@@ -237,5 +237,6 @@ class DayStore(PageStore):
             self._database.conn.commit()
 
     def flush(self) -> None:
-        """Empty the write-ahead log, which may still hold rows that have expired."""
+        """Give free room back, and empty the write-ahead log, which may hold expired rows."""
+        self._database.conn.executescript("pragma incremental_vacuum")
         self._execute("pragma wal_checkpoint(truncate)")

@@ -6,16 +6,16 @@ from streams.kafka.progress import wait_until_preprocessed
 from streams.records.log import CloseRequest
 
 
-async def close_days(broker: Broker, user_id: str | None) -> int:
+async def close_days(broker: Broker, user_id: str | None, *, again: bool = False) -> int:
     """Return the number of days published, once they hold all that was sent before the call."""
-    return await while_workers_run(broker, _close(broker, user_id))
+    return await while_workers_run(broker, _close(broker, user_id, again))
 
 
-async def _close(broker: Broker, user_id: str | None) -> int:
+async def _close(broker: Broker, user_id: str | None, again: bool) -> int:
     # Without a worker, a request would lie in the log and close some later day early.
     await wait_for_a_worker(broker)
     await wait_until_preprocessed(broker)
-    request, requests = CloseRequest(user_id=user_id).encode(), {}
+    request, requests = CloseRequest(user_id=user_id, again=again).encode(), {}
     for tp in await broker.partitions("pages"):
         written = await broker.publish("pages", request, partition=tp.partition)
         requests[tp] = Span(written.offset, written.offset + 1)

@@ -15,11 +15,13 @@ from streams.admin.local_data import erase_from
 from streams.admin.requests import closings, while_workers_run
 from streams.errors import NoWorkerError
 from streams.installation.forgotten import Forgotten
+from streams.installation.ledger import Ledger
 from streams.installation.settings import installed_settings
 from streams.kafka.broker import Broker, Span
+from streams.kafka.configs import OUTPUTS, segment_seconds
 from streams.kafka.progress import worker_versions
 from streams.kafka.publisher import Outgoing, Publisher
-from streams.kafka.topics import OUTPUTS, create_topics, require_topic, segment_seconds
+from streams.kafka.topics import create_topics, read_config, require_topic
 from streams.proxies.spool import erase_spooled
 from streams.records.log import Forget, user_hash
 from streams.records.record import Record
@@ -38,6 +40,9 @@ class Erasure(Record):
     )
     pages_until: datetime | None = Field(
         default=None, description="When the last terms have expired."
+    )
+    results_until: datetime | None = Field(
+        default=None, description="When compaction has taken the results behind their tombstones."
     )
     caches_erased: bool = Field(
         default=True, description="If not, each worker sees to it when it can."
@@ -65,7 +70,7 @@ async def erase(
     await asyncio.to_thread(erase_spooled, settings.data_dir, user_id)
     if writer:
         await writer.forget(user_id)
-    days |= await asyncio.to_thread(erase_from, files, user_id)
+    days |= await asyncio.to_thread(erase_from, settings, files, user_id)
     return erasure.model_copy(update={"days": len(days)})
 
 
@@ -90,13 +95,14 @@ async def _erase_on_stream(
     if block is None:
         block = forgotten.is_blocked(user_id)
     elif block != forgotten.is_blocked(user_id):
-        await forgotten.set_blocked(user_id, blocked=block)
+        await forgotten.set_blocked(user_hash(user_id), blocked=block)
     # 3. The mark. The partition's owner drops the pages, and any that turn up later.
     partition = await broker.partition_of("pages", user_id.encode())
     mark = Forget(user_hash=user_hash(user_id), block=block)
     written = await broker.publish("pages", mark.encode(), partition=partition)
     # 4. The record that outlives the mark, and the whole of `pages`.
     await forgotten.note_erasure(mark.user_hash, written.timestamp / 1000)
+    Ledger.of(settings).mirror(forgotten)
     delete_idle_caches(workers_folder(settings))
     # 5. The owner erases the current record. If it does not answer, that is done in its place.
     is_served = await _is_served(broker, written.topic_partition, written.offset, patience)
@@ -104,7 +110,10 @@ async def _erase_on_stream(
         await _erase_current(broker, partition, user_id)
     slack = timedelta(seconds=segment_seconds(settings) + _CHECK_SECONDS)
     start = datetime.now(settings.day.timezone).replace(microsecond=0) + slack
+    config = (await read_config(broker, "profiles")).effective
+    lag_days = int(config.get("max.compaction.lag.ms", 2**62)) / 86_400_000
     return days, Erasure(
+        results_until=start + timedelta(min(lag_days, settings.retention_days)),
         days=len(days),
         browse_until=start + timedelta(settings.raw_retention_days),
         pages_until=start + timedelta(settings.retention_days),

@@ -98,13 +98,16 @@ class Replay:
             async with self._broker.read(spans) as records:
                 async for record in records:
                     advance(1)
+                    user_id = (record.key or b"").decode(errors="replace")
+                    if user_id and not self._selection.has_user(user_id):
+                        continue
                     match decode_entry(record.value or b""):
                         case Visit() as visit if self._selection.includes(visit.user_id, visit.day):
                             store.expect(
                                 day_key(visit), _identity(visit), visit.arrival, visit.earliest_time
                             )
                         case Forget() as forget:
-                            self._erased[forget.user_hash] = record.timestamp / 1000
+                            self._erased[forget.user_hash] = forget.until or record.timestamp / 1000
                         case Closed(erased=True) as mark:
                             self._published_before.discard(day_key(mark))
                             if self._is_expired(mark.first_arrival):

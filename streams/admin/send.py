@@ -17,19 +17,27 @@ _MAX_UNACKNOWLEDGED = 1000
 
 async def send(broker: Broker, settings: Settings, lines: Iterable[Line], reject: Reject) -> int:
     """Publish the valid events as they are, and return their number once the broker has all."""
-    pending: deque[asyncio.Future[object]] = deque()
+    pending: deque[tuple[str, asyncio.Future[RejectedError | None]]] = deque()
     sent = 0
+
+    async def settle(at_most: int) -> None:
+        nonlocal sent
+        while pending and (pending[0][1].done() or len(pending) > at_most):
+            place, written = pending.popleft()
+            if rejection := await written:
+                reject(place, rejection)
+            else:
+                sent += 1
+
     async for place, raw in _in_background(lines):
         try:
             parse_event(raw, settings.day.timezone, time.time())
         except RejectedError as rejection:
             reject(place, rejection)
             continue
-        pending.append(await broker.producer.send(broker.name("browse"), raw))
-        sent += 1
-        while pending and (pending[0].done() or len(pending) > _MAX_UNACKNOWLEDGED):
-            await pending.popleft()
-    await asyncio.gather(*pending)
+        pending.append((place, await broker.queue_event(raw)))
+        await settle(_MAX_UNACKNOWLEDGED)
+    await settle(0)
     return sent
 
 

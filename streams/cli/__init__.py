@@ -22,6 +22,7 @@ from streams.cli import (
     topics,
 )
 from streams.cli.audience import audience
+from streams.cli.backup import backup, restore
 from streams.cli.catalog import catalog
 from streams.cli.library import library
 from streams.cli.model import model
@@ -49,7 +50,7 @@ for _module in (batch, collection, connections, extract, operations, privacy, se
     for _command in vars(_module).values():
         if isinstance(_command, click.Command):
             cli.add_command(_command)
-for _command in (installation.apply, audience, catalog, library, model):
+for _command in (installation.apply, audience, backup, restore, catalog, library, model):
     cli.add_command(_command)
 
 

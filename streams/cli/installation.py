@@ -21,7 +21,7 @@ _NOUNS = {
     "pages": "page",
     "profiles": "profile",
     "recommendations": "recommendation",
-    "interests": "day of interests",
+    "interests": "merging record",
     "current": "current record",
     "failed": "failure",
 }

@@ -1,6 +1,8 @@
 """`status` and `replay`: the commands that look after a running stream."""
 
+import re
 from collections import Counter
+from dataclasses import replace
 
 import click
 
@@ -44,16 +46,27 @@ async def status(settings: Settings, as_json: bool) -> None:
         click.echo(f"{name:12}{value}")
 
 
+def _share(text: str) -> tuple[int, int]:
+    if (parts := re.fullmatch(r"(\d+)/(\d+)", text)) and 1 <= int(parts[1]) <= int(parts[2]):
+        return int(parts[1]), int(parts[2])
+    raise click.BadParameter(f"{text!r} is not a share like 2/3.")
+
+
 @click.command(short_help="Recompute days under the current settings.")
 @with_selection
 @click.option("--dry-run", is_flag=True, help="Say what would be replayed, and change nothing.")
+@click.option(
+    "--share", type=_share, default="1/1", metavar="K/N", help="Only one of N parts of the users."
+)
 @with_settings
-async def replay(settings: Settings, selection: Selection, dry_run: bool) -> int:
+async def replay(
+    settings: Settings, selection: Selection, dry_run: bool, share: tuple[int, int]
+) -> int:
     """Recompute whole days from their raw events, and wait for the new results.
 
     It uses the installation's settings, so change those first, with `ashiato apply`. Live traffic
     goes on meanwhile. A day whose raw events have expired is named and left as it is. Running
-    it again, also after a kill, is safe.
+    it again, also after a kill, is safe. Three machines take --share 1/3, 2/3 and 3/3.
     """
     from streams.admin.replay import Replay, settings_mismatch
     from streams.installation.settings import Installation
@@ -70,7 +83,7 @@ async def replay(settings: Settings, selection: Selection, dry_run: bool) -> int
         if dry_run and (mismatch := settings_mismatch(pipeline, await worker_versions(broker))):
             note(f"Note: {mismatch}.")
         with Pool(pipeline) as pool:
-            job = Replay(pipeline, broker, pool, selection, progress_bar)
+            job = Replay(pipeline, broker, pool, replace(selection, share=share), progress_bar)
             replayed, expired, unpublished = await (job.dry_run() if dry_run else job.run())
     for day in expired:
         note(f"{day.key}: left as it is: {day.missing} of its {day.events} raw events have expired")

@@ -46,7 +46,7 @@ async def forget(
     if block is not None and (db or not settings.kafka.bootstrap):
         raise AshiatoError("a block is kept in Kafka: set kafka.bootstrap, and leave out --db")
     if db:
-        erasure = Erasure(days=len(erase_from(paths, user)))
+        erasure = Erasure(days=len(erase_from(settings, paths, user)))
     else:
         with progress_bar("Erasing", None):
             erasure = await erase(settings, user, block, connect(settings.kafka), paths)
@@ -68,6 +68,8 @@ def _account(erasure: "Erasure", block: bool | None, *, only_files: bool) -> Ite
     until = "{:%Y-%m-%d %H:%M %Z}".format
     yield f"Raw events stay in browse until {until(erasure.browse_until)} at the latest,"
     yield f"and terms in pages until {until(erasure.pages_until)}. Neither is used again."
+    if erasure.results_until:
+        yield f"Kafka drops the results behind their tombstones by {until(erasure.results_until)}."
 
 
 @click.command(short_help="Print all that is held on a user.")
@@ -112,7 +114,7 @@ async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[
     from streams.admin import user_data
     from streams.installation.forgotten import Forgotten
     from streams.kafka.broker import connect
-    from streams.kafka.topics import OUTPUTS
+    from streams.kafka.configs import OUTPUTS
 
     async with connect(settings.kafka) as broker:
         async for event in user_data.raw_events(broker, user):

@@ -1,11 +1,14 @@
-"""`send`, `tail` and `close`: the commands that write to and read from the topics."""
+"""`send`, `tail`, `event` and `close`: the commands that write to and read from the topics."""
 
 import asyncio
+import re
+import sys
 from contextlib import nullcontext, suppress
 from typing import get_args
 
 import click
 
+from clustering.text.clean import one_line
 from streams.cli.options import as_user_option, files_argument, json_option, with_settings
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
@@ -28,7 +31,7 @@ async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) 
 
     events, rejections = EventFiles(files, as_user), Rejections()
     async with connect(settings.kafka) as broker:
-        await ensure_topics(broker, settings)
+        await ensure_topics(broker, settings, "browse")
         with progress_bar("Sending", events.size) as advance:
             sent = await send(broker, settings, events.lines(advance, rejections), rejections)
     note(f"{counted(sent, 'event')} sent{rejections.summary}.")
@@ -63,10 +66,40 @@ def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> None:
         asyncio.run(print_all())
 
 
+@click.command(short_help="Print one raw event, such as one that failed.")
+@click.argument("place")
+@with_settings
+async def event(settings: Settings, place: str) -> None:
+    """Print the event at PLACE on `browse`: a partition and an offset, as `tail failed` names them.
+
+    \b
+    Example: ashiato event 3@120 | ashiato extract -
+    """
+    from streams.kafka.broker import Span, connect
+    from streams.kafka.topics import require_topic
+
+    if not (parts := re.fullmatch(r"(?:.*:)?(\d{1,9})@(\d{1,18}):?", place)):
+        raise AshiatoError(f"{place!r} is not a partition and an offset, like 3@120")
+    partition, offset = map(int, parts.groups())
+    async with connect(settings.kafka) as broker:
+        await require_topic(broker, "browse")
+        spans = {
+            tp: Span(offset, min(offset + 1, end or 0))
+            for tp, (_, end) in (await broker.whole("browse")).items()
+            if tp.partition == partition
+        }
+        async with broker.read(spans) as records:
+            if (record := await anext(records, None)) is None:
+                raise AshiatoError(f"browse has no event at {place}: it may have expired")
+    raw = record.value or b""
+    click.echo(one_line(raw.decode(errors="replace")) if sys.stdout.isatty() else raw)
+
+
 @click.command(short_help="Publish the open days now.")
 @click.option("--user", metavar="ID", help="Only this user's days.")
+@click.option("--again", is_flag=True, help="Publish the closed days too, as after a lost topic.")
 @with_settings
-async def close(settings: Settings, user: str | None) -> None:
+async def close(settings: Settings, user: str | None, again: bool) -> None:
     """Publish the open days now, without waiting for midnight.
 
     It returns when the workers have published all that was sent before. A day opens again with
@@ -79,5 +112,5 @@ async def close(settings: Settings, user: str | None) -> None:
     async with connect(settings.kafka) as broker:
         await ensure_topics(broker, settings)
         with progress_bar("Waiting for the workers", None):
-            days = await close_days(broker, user)
+            days = await close_days(broker, user, again=again)
     note(f"{counted(days, 'day')} published.")

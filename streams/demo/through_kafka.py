@@ -15,9 +15,11 @@ from streams.admin.send import send
 from streams.errors import Reject
 from streams.files.lines import Line
 from streams.kafka.broker import Broker, Topic, connect
+from streams.kafka.configs import OUTPUTS
 from streams.kafka.local.broker import local_broker
 from streams.kafka.tail import tail
-from streams.kafka.topics import OUTPUTS, create_topics
+from streams.kafka.topics import create_topics
+from streams.records.event import parse_event
 from streams.records.results import (
     ClusterPage,
     CurrentRecord,
@@ -63,7 +65,9 @@ async def _drive(settings: Settings, lines: list[Line], reject: Reject) -> list[
             for key in sorted(profiles)
         ]
         if settings.live.enabled and (page := _page_with_an_ad(results)):
-            await while_workers_run(broker, _show_live(broker, lines, page))
+            zone = settings.day.timezone
+            by_id = {parse_event(raw, zone, time.time()).id: raw for _, raw in lines}
+            await while_workers_run(broker, _show_live(broker, by_id[page.event_id], page))
     return results
 
 
@@ -78,8 +82,8 @@ def _page_with_an_ad(results: list[DayResult]) -> ClusterPage | None:
     return max(offers, key=lambda offer: offer[0])[1] if offers else None
 
 
-async def _show_live(broker: Broker, lines: list[Line], page: ClusterPage) -> None:
-    event = next(event for _, raw in lines if (event := json.loads(raw))["url"] == page.url)
+async def _show_live(broker: Broker, raw: bytes, page: ClusterPage) -> None:
+    event = json.loads(raw)
     log.info("A new user now reads: %s", page.title)
     started = time.time()
     event |= {"user_id": _VISITOR, "timestamp": started}

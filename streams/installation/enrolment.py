@@ -37,7 +37,9 @@ async def enrol(broker: Broker, given: Settings, *, is_restart: bool = False) ->
         if recorded.values != values and not is_restart:
             recorded.refuse_other(given)
     # 3. The first worker's retention is known to delete nothing. A later one never shortens it.
-    await configure_topics(broker, recorded.settings(given), may_shorten=is_first)
+    costs = await configure_topics(broker, recorded.settings(given), may_shorten=is_first)
+    if costs and not is_restart:
+        log.warning("Within the broker's limits, %s", "; ".join(costs))
     return recorded
 
 

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 
 from streams.errors import BrokerError
 from streams.installation.settings import ensure_topics
-from streams.kafka.broker import Broker, connect
+from streams.kafka.broker import Broker, Topic, connect
 from streams.logs import fields
 from streams.settings import Settings
 
@@ -15,13 +15,15 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = 1
 
 
-async def keep_connected(settings: Settings, work: Callable[[Broker], Awaitable[None]]) -> None:
+async def keep_connected(
+    settings: Settings, work: Callable[[Broker], Awaitable[None]], *topics: Topic
+) -> None:
     """Run `work` for ever, and with a new connection whenever it has lost the broker."""
     is_reported = False
     while True:
         try:
             async with connect(settings.kafka) as broker:
-                await ensure_topics(broker, settings)
+                await ensure_topics(broker, settings, *topics)
                 log.info("Connected to the broker")
                 is_reported = False
                 await work(broker)

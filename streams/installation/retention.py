@@ -4,7 +4,8 @@ import time
 
 from streams.installation.layout import last_censuses
 from streams.kafka.broker import Broker, Topic
-from streams.kafka.topics import OUTPUTS, read_config, retention_days, topic_configs
+from streams.kafka.configs import OUTPUTS, retention_days, wanted_config
+from streams.kafka.topics import read_config
 from streams.settings import MAX_DAYS, Settings
 
 _TOPICS: dict[str, tuple[Topic, ...]] = {
@@ -34,7 +35,7 @@ async def doomed_records(broker: Broker, settings: Settings) -> dict[Topic, int]
             if not await broker.has_topic(topic):
                 continue
             config = (await read_config(broker, topic)).effective
-            if retention_days(topic_configs(settings)[topic]) >= retention_days(config):
+            if retention_days(wanted_config(settings, topic).needs) >= retention_days(config):
                 continue
             partitions = await broker.partitions(topic)
             if topic == "pages":  # Where there is nothing but marks, nothing is lost.

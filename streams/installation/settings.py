@@ -81,10 +81,11 @@ async def installed_settings(broker: Broker, given: Settings) -> Settings:
     return recorded.settings(given) if recorded else given
 
 
-async def ensure_topics(broker: Broker, given: Settings) -> None:
-    """Only if one is missing does it need the right to read the settings."""
-    is_whole = set(map(broker.name, get_args(Topic))) <= set(await broker.admin.list_topics())
-    await create_topics(broker, given if is_whole else await installed_settings(broker, given))
+async def ensure_topics(broker: Broker, given: Settings, *used: Topic) -> None:
+    """Only if one of those `used` is missing does it need any right to the others."""
+    wanted = set(map(broker.name, used or get_args(Topic)))
+    if not wanted <= set(await broker.admin.list_topics()):
+        await create_topics(broker, await installed_settings(broker, given))
 
 
 class SettingsWatch:

@@ -6,13 +6,13 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaConnectionError, KafkaError, for_code
+from aiokafka.errors import KafkaConnectionError, KafkaError, MessageSizeTooLargeError, for_code
 from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.structs import RecordMetadata
 
-from streams.errors import AshiatoError, BrokerError
+from streams.errors import AshiatoError, BrokerError, RejectedError
 from streams.kafka.security import security_options
 from streams.settings import KafkaSettings
 
@@ -28,9 +28,15 @@ Topic = Literal[
     "catalog",
     "blocked",
     "erased",
+    "progress",
 ]
 Offsets = dict[TopicPartition, int]
 MAX_RECORD_BYTES = 64 * 2**20
+_FORBIDDEN = (
+    errors.TopicAuthorizationFailedError,
+    errors.GroupAuthorizationFailedError,
+    errors.TransactionalIdAuthorizationFailed,
+)
 _STOP_SECONDS = 2
 _BATCH_BYTES = 2**19
 _REQUEST_TIMEOUT_MS = 20_000
@@ -115,6 +121,18 @@ class Broker:
         written = await self.producer.send(self.name(topic), value, key, partition)
         return written
 
+    async def queue_event(self, raw: bytes) -> "asyncio.Future[RejectedError | None]":
+        """To `browse`. The future has the rejection if the broker takes nothing so large."""
+
+        async def outcome(written: Awaitable[object]) -> RejectedError | None:
+            try:
+                await written
+            except MessageSizeTooLargeError:
+                return RejectedError("too_large", "the event is larger than the broker allows")
+            return None
+
+        return asyncio.ensure_future(outcome(await self.queue("browse", raw)))
+
     async def publish(
         self,
         topic: Topic,
@@ -175,6 +193,10 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
             producer = await start_producer(settings, stack)
             offsets = await stack.enter_async_context(_consumer(settings))
             yield Broker(settings, admin, producer, offsets)
+    except _FORBIDDEN as error:
+        raise AshiatoError(
+            f"Kafka refuses access ({error}): docs/kafka.md lists the rights that each role needs"
+        ) from error
     except (KafkaConnectionError, TimeoutError) as error:
         raise BrokerError(
             f"no Kafka broker answers at {settings.bootstrap}: "

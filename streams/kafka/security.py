@@ -5,12 +5,22 @@ from functools import cache
 from typing import Any
 
 from streams.errors import AshiatoError
+from streams.kafka.oauth import TokenProvider
 from streams.settings import KafkaSettings
+
+_token_provider = cache(TokenProvider)
 
 
 def security_options(settings: KafkaSettings) -> dict[str, Any]:
     """As aiokafka's clients take them."""
     context = tls_context(settings)
+    if settings.sasl_mechanism == "OAUTHBEARER":
+        return {
+            "security_protocol": "SASL_SSL" if context else "SASL_PLAINTEXT",
+            "ssl_context": context,
+            "sasl_mechanism": settings.sasl_mechanism,
+            "sasl_oauth_token_provider": _token_provider(settings),
+        }
     if settings.sasl_username is None and settings.sasl_password is None:
         return {"security_protocol": "SSL" if context else "PLAINTEXT", "ssl_context": context}
     if settings.sasl_username is None or settings.sasl_password is None:

@@ -1,98 +1,62 @@
-"""Creates the topics, with the settings that the stream depends on."""
+"""Creates and configures the topics, within what the broker allows."""
 
 import asyncio
 import logging
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from aiokafka.admin import NewTopic
+from aiokafka.admin import NewTopic, RecordsToDelete
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
-from aiokafka.errors import TopicAlreadyExistsError, UnknownTopicOrPartitionError, for_code
+from aiokafka.errors import (
+    BrokerResponseError,
+    TopicAlreadyExistsError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 
 from streams.errors import AshiatoError
-from streams.kafka.broker import MAX_RECORD_BYTES, Broker, Topic
+from streams.kafka.broker import Broker, Topic
+from streams.kafka.configs import (
+    TABLES,
+    Values,
+    Wanted,
+    costs,
+    retention_days,
+    unmet_needs,
+    wanted_config,
+)
 from streams.logs import fields
-from streams.records.event import MAX_EVENT_BYTES
 from streams.settings import Settings
 
 log = logging.getLogger(__name__)
 
-OUTPUTS: tuple[Topic, ...] = ("profiles", "recommendations", "interests")
-"""Keyed by user and day."""
-TABLES: tuple[Topic, ...] = ("settings", "catalog", "blocked", "erased")
-"""Compacted, and kept for good."""
-_DAY_MS = 86_400_000
 _SET_ON_THE_TOPIC = 1  # Kafka's ConfigSource.DYNAMIC_TOPIC_CONFIG
 
 
 class Config(NamedTuple):
-    own: dict[str, str]
-    effective: dict[str, str]
+    own: Values
+    effective: Values
     """With the broker's defaults."""
-
-
-def segment_seconds(settings: Settings) -> float:
-    """Kafka expires and compacts whole segments, so a record may stay this much longer."""
-    return max(1, min(3600, min(settings.retention_days, settings.raw_retention_days) * 3600))
-
-
-def topic_configs(settings: Settings) -> dict[Topic, dict[str, str]]:
-    kept = {
-        "cleanup.policy": "delete",
-        "retention.ms": str(round(settings.retention_days * _DAY_MS)),
-        "segment.ms": (segment_ms := str(round(segment_seconds(settings) * 1000))),
-        # A producer's clock must not decide when a record arrived or when it expires.
-        "message.timestamp.type": "LogAppendTime",
-    }
-    results = kept | {
-        "cleanup.policy": "compact,delete",
-        "max.compaction.lag.ms": segment_ms,
-        "max.message.bytes": str(MAX_RECORD_BYTES),
-    }
-    table = {name: results[name] for name in results if name != "retention.ms"}
-    events = {
-        "retention.ms": str(round(settings.raw_retention_days * _DAY_MS)),
-        # Room above the limit, so that an oversized event is named in `failed`.
-        "max.message.bytes": str(2 * MAX_EVENT_BYTES),
-    }
-    return {
-        "browse": kept | events,
-        "pages": kept,
-        **dict.fromkeys(OUTPUTS, results),
-        "current": results,
-        "failed": kept,
-        **dict.fromkeys(TABLES, table | {"cleanup.policy": "compact"}),
-    }
 
 
 async def create_topics(broker: Broker, settings: Settings) -> None:
     """Create those that are missing, and wait until all can be used."""
-    configs = topic_configs(settings)
     existing = await broker.admin.list_topics()
+    missing = [topic for topic in get_args(Topic) if broker.name(topic) not in existing]
     partitions = settings.kafka.partitions
     if not settings.was_given("kafka.partitions") and broker.name("profiles") in existing:
         partitions = await broker.partition_count("profiles")
     counts = dict.fromkeys(("failed", *TABLES), 1)
     if broker.name("pages") in existing:
         counts["current"] = await broker.partition_count("pages")
-    missing = [
-        NewTopic(
-            broker.name(topic),
-            counts.get(topic, partitions),
-            settings.kafka.replicas or -1,
-            replica_assignments=None if settings.kafka.replicas else {},
-            topic_configs=config,
-        )
-        for topic, config in configs.items()
-        if broker.name(topic) not in existing
-    ]
-    if missing:
-        for name, code, message in (await broker.admin.create_topics(missing)).topic_errors:
-            if code not in (0, TopicAlreadyExistsError.errno):
-                raise AshiatoError(f"cannot create the topic {name}: {_cause(code, message)}")
+    creations = (_create(broker, settings, each, counts.get(each, partitions)) for each in missing)
+    await asyncio.gather(*creations)
     async with asyncio.timeout(30):
-        while not all([await _is_ready(broker, topic) for topic in configs]):
+        while not all([await _is_ready(broker, topic) for topic in get_args(Topic)]):
             await asyncio.sleep(0.1)
+    for topic in missing:  # Only now is the broker's own number of replicas known.
+        if (replicas := await _replicas(broker, topic)) > 1:
+            await _configure(broker, topic, wanted_config(settings, topic, replicas))
 
 
 async def require_topic(broker: Broker, topic: Topic) -> None:
@@ -109,33 +73,91 @@ async def read_config(broker: Broker, topic: Topic) -> Config:
     if code:
         raise AshiatoError(f"cannot describe the topic {name}: {_cause(code, message)}")
     own = {name: value for name, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
-    return Config(own, {name: value for name, value, *_ in entries})
+    return Config(own, {name: value for name, value, *_ in entries if value is not None})
 
 
-def retention_days(config: dict[str, str]) -> float:
-    milliseconds = int(config["retention.ms"])
-    return milliseconds / _DAY_MS if milliseconds >= 0 else float("inf")
+async def configure_topics(broker: Broker, settings: Settings, *, may_shorten: bool) -> list[str]:
+    """Put right a topic that someone else made, or whose retention has changed.
 
-
-async def configure_topics(broker: Broker, settings: Settings, *, may_shorten: bool) -> None:
-    """Put right a topic that a producer made by writing to it, or whose retention has changed."""
-    for topic, wanted in topic_configs(settings).items():
-        own, effective = await read_config(broker, topic)
-        is_shorter = topic not in TABLES and retention_days(wanted) < retention_days(effective)
+    Returns what it costs that the broker did not allow more.
+    """
+    found: dict[str, None] = {}
+    for topic in get_args(Topic):
+        wanted = wanted_config(settings, topic, await _replicas(broker, topic))
+        before = (await read_config(broker, topic)).effective
+        is_shorter = topic not in TABLES and retention_days(wanted.needs) < retention_days(before)
         if is_shorter and not may_shorten:
             log.warning(
                 "A topic keeps records longer than the settings say: `ashiato apply` shortens that",
                 extra=fields(topic=broker.name(topic)),
             )
-            wanted = wanted | {"retention.ms": effective["retention.ms"]}
-        if own | wanted == own:
-            continue
-        # What this request leaves out is reset.
-        resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic), own | wanted)
+            wanted.needs["retention.ms"] = before["retention.ms"]
+        effective = await _configure(broker, topic, wanted)
+        unmet, ideal = list(unmet_needs(topic, wanted, effective)), wanted.ideal["segment.ms"]
+        has_long_segments = topic not in TABLES and int(effective.get("segment.ms", 0)) > int(ideal)
+        if has_long_segments and not await _may_delete_records(broker, topic):
+            unmet.append(f"segment.ms={ideal} (or the right to delete its records)")
+        if unmet:
+            raise AshiatoError(
+                f"the topic {broker.name(topic)} would lose records or keep them too long, and the "
+                f"broker refuses to change it: it needs {', '.join(unmet)}"
+            )
+        found |= dict.fromkeys(costs(topic, wanted, effective))
+    return list(found)
+
+
+async def _create(broker: Broker, settings: Settings, topic: Topic, partitions: int) -> None:
+    async def refusal(config: Values, *, only_ask: bool) -> str | None:
+        replicas = settings.kafka.replicas
+        new = NewTopic(
+            broker.name(topic), partitions, replicas or -1, None if replicas else {}, config
+        )
+        response = await broker.admin.create_topics([new], validate_only=only_ask)
+        ((_, code, message),) = response.topic_errors
+        return None if code in (0, TopicAlreadyExistsError.errno) else _cause(code, message)
+
+    async def is_taken(config: Values) -> bool:
+        return await refusal(config, only_ask=True) is None
+
+    wanted = wanted_config(settings, topic, settings.kafka.replicas or 1)
+    if await refusal(wanted.ideal, only_ask=False):
+        config = await wanted.negotiate(wanted.needs, is_taken)
+        if cause := await refusal(config, only_ask=False):
+            raise AshiatoError(f"cannot create the topic {broker.name(topic)}: {cause}")
+
+
+async def _configure(broker: Broker, topic: Topic, wanted: Wanted) -> Values:
+    """Returns the effective configuration."""
+    own, effective = await read_config(broker, topic)
+    least = "min.insync.replicas"
+    if int(effective.get(least, 1)) > int(wanted.ideal.get(least, 0)):
+        wanted.wishes.pop(least, None)  # The operator asks for more.
+    if own | wanted.ideal == own:
+        return effective
+
+    async def is_taken(config: Values) -> bool:
+        """What this request leaves out is reset."""
+        resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic), config)
         (response,) = await broker.admin.alter_configs([resource])
-        code, message, _, name = response.resources[0]
-        if code:
-            raise AshiatoError(f"cannot configure the topic {name}: {_cause(code, message)}")
+        return not response.resources[0][0]
+
+    taken = await wanted.negotiate(own, is_taken)
+    return effective | taken  # Asking again might reach a broker that has not heard of it yet.
+
+
+async def _replicas(broker: Broker, topic: Topic) -> int:
+    (description,) = await broker.admin.describe_topics([broker.name(topic)])
+    return min((len(each["replicas"]) for each in description["partitions"]), default=1)
+
+
+async def _may_delete_records(broker: Broker, topic: Topic) -> bool:
+    try:
+        await broker.admin.delete_records({(await broker.partitions(topic))[0]: RecordsToDelete(0)})
+    except BrokerResponseError as error:
+        if error.retriable:
+            raise
+        return False
+    return True
 
 
 async def _is_ready(broker: Broker, topic: Topic) -> bool:

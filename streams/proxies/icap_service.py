@@ -6,6 +6,7 @@ import signal
 from collections.abc import Callable
 from contextlib import suppress
 
+from clustering.html.decode import decompress
 from clustering.privacy.urls import split_url
 from streams.errors import AshiatoError
 from streams.installation.reconnect import keep_connected
@@ -60,7 +61,7 @@ class IcapService:
             ) from None
         address = f"icap://{host}:{server.sockets[0].getsockname()[1]}/pages"
         log.info("Listening", extra=fields(address=address, members=len(self._members)))
-        publishing = asyncio.create_task(keep_connected(self._settings, self._publish))
+        publishing = asyncio.create_task(keep_connected(self._settings, self._publish, "browse"))
         publishing.add_done_callback(lambda _: stop.set())
         await stop.wait()
         server.close()
@@ -80,11 +81,13 @@ class IcapService:
         if member is None or self._private_hosts.is_private(host):
             return None
         return lambda body: self._spool.put(
-            member, host, page_event(member.user_id, seen.url, seen.response, body)
+            member, host, page_event(member.user_id, seen.url, seen.response, body, decompress)
         )
 
     async def _publish(self, broker: Broker) -> None:
         while True:
             batch = await asyncio.to_thread(self._spool.next_batch)
-            await asyncio.gather(*[await broker.queue("browse", each) for each in batch.values()])
+            written = [await broker.queue_event(each) for each in batch.values()]
+            for rejection in filter(None, await asyncio.gather(*written)):
+                log.warning("Dropped an event", extra=fields(cause=rejection))
             await asyncio.to_thread(self._spool.remove, *batch)

@@ -110,6 +110,9 @@ class Ashiato:
         if "html" in request.headers.get("accept", "") and self._reader(flow):
             for name in CONDITIONS:
                 request.headers.pop(name, None)
+            # Only from gzip can the addon take a page's scripts and styles out.
+            if "gzip" in request.headers.get("accept-encoding", ""):
+                request.headers["accept-encoding"] = "gzip"
 
     def response(self, flow: Any) -> None:
         request, response = flow.request, flow.response

@@ -1,4 +1,4 @@
-"""What the internal topics `settings`, `catalog` and `erased` hold."""
+"""What the internal topics `settings`, `catalog`, `erased` and `progress` hold."""
 
 from typing import Any, Protocol, TypeVar
 
@@ -32,6 +32,12 @@ NO_HEAD = CatalogHead(version=None, items=0, parts=[], earlier_versions=[])
 
 class Erased(Versioned):
     until: FiniteFloat
+
+
+class Progress(Versioned):
+    """Keyed by a partition of `browse`, all of whose events before `offset` are accounted for."""
+
+    offset: int
 
 
 class _Received(Protocol):

@@ -100,6 +100,8 @@ class Forget(Versioned):
     kind: Literal["forget"] = "forget"
     user_hash: str
     block: bool
+    until: FiniteFloat | None = None
+    """In place of the mark's own time, if it repeats an earlier erasure."""
 
 
 class CloseRequest(Versioned):
@@ -107,6 +109,8 @@ class CloseRequest(Versioned):
 
     kind: Literal["close_request"] = "close_request"
     user_id: str | None
+    again: bool = False
+    """Whether the closed days are to be published too."""
 
 
 class RequestsServed(Versioned):

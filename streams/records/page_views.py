@@ -3,11 +3,14 @@
 This is also part of the mitmproxy addon, so it uses only the standard library.
 """
 
+import gzip
 import json
 import re
 import time
+import zlib
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from clustering.html.kinds.searches import path_without_search, search_in_url
 
@@ -17,6 +20,20 @@ CONDITIONS = ("If-None-Match", "If-Modified-Since")
 
 Headers = Mapping[str, str]
 """With names in lower case."""
+Decompress = Callable[[bytes, str, int], bytes]
+
+# As a browser reads it: `<script>` in an attribute or a text area starts no script.
+_REST_OF_TAG = rb"""(?:=\s*+"[^"]*+"|=\s*+'[^']*+'|[^>=]++|=)*+(?:>|\Z)"""
+_RAW_NAMES = rb"(?:script|style|textarea|title|xmp|iframe|noembed|noframes|plaintext)(?=[\s/>])"
+_RAW_TEXT = re.compile(
+    rb"(?P<before>(?:[^<]++|<(?!%b)[a-z]%b|<(?![a-z]|!--))*+)" % (_RAW_NAMES, _REST_OF_TAG)
+    + rb"(?:(?P<comment><!(?=--).*?(?:--!?>|\Z))"
+    + rb"|(?P<tag><(?P<name>%b)%b)" % (_RAW_NAMES, _REST_OF_TAG)
+    + rb"(?P<content>(?<=/>)|(?:[^<]++|<(?!/(?P=name)[\s/>]))*+)|\Z)",
+    re.IGNORECASE | re.DOTALL,
+)
+# A video's description, and what may move the end of a script
+_MUST_STAY = re.compile(rb'"shortDescription"|<!--')
 
 
 def is_html(content_type: str) -> bool:
@@ -62,8 +79,45 @@ def is_page_view(method: str, request: Headers, status: int, response: Headers) 
     )
 
 
-def page_event(user_id: str, url: str, response: Headers, body: bytes) -> bytes:
+def gunzip(body: bytes, content_encoding: str, limit: int) -> bytes:
+    """At most `limit` bytes. Raises ValueError for any other compression."""
+    if (name := content_encoding.strip().lower()) in ("", "identity"):
+        return body
+    with suppress(zlib.error):
+        if name == "gzip":
+            content = (stream := zlib.decompressobj(zlib.MAX_WBITS | 16)).decompress(body, limit)
+            if not stream.unused_data:
+                return content
+    raise ValueError("not gzip")
+
+
+def without_code(html: bytes) -> bytes:
+    """With styles, comments and scripts emptied, but for scripts that hold what is read."""
+
+    def emptied(found: re.Match[bytes]) -> bytes:
+        before: bytes
+        before, content = found["before"], found["content"]
+        if found["comment"]:
+            return before + b"<!---->"
+        is_code = (found["name"] or b"").lower() in (b"script", b"style")
+        if not is_code or b"ld+json" in found["tag"].lower() or _MUST_STAY.search(content):
+            return found[0]
+        return before + bytes(found["tag"])
+
+    return _RAW_TEXT.sub(emptied, html)
+
+
+def page_event(
+    user_id: str, url: str, response: Headers, body: bytes, decompress: Decompress = gunzip
+) -> bytes:
     """Of the request, only a search's words are kept, and the URL without credentials and query."""
+    encoding = response.get("content-encoding", "")
+    with suppress(ValueError):  # The worker names what is wrong with it.
+        html = decompress(body, encoding, MAX_BODY_BYTES + 1)
+        is_whole = len(html) <= MAX_BODY_BYTES
+        slim = gzip.compress(without_code(html), 6, mtime=0) if is_whole else body
+        if len(slim) < len(body):
+            body, encoding = slim, "gzip"
     bare = re.sub(r"^([^/]*//)[^/]*@", r"\1", re.split("[?#]", url, maxsplit=1)[0])
     bare = re.sub(r"(//[^/]*)(.*)", lambda part: part[1] + path_without_search(part[2]), bare)
     event = {
@@ -72,7 +126,7 @@ def page_event(user_id: str, url: str, response: Headers, body: bytes) -> bytes:
         "url": bare,
         "body_base64": b64encode(body).decode(),
         "content_type": response.get("content-type", ""),
-        "content_encoding": response.get("content-encoding", ""),
+        "content_encoding": encoding,
     }
     if search := search_in_url(url):
         event["search"] = search

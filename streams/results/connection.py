@@ -4,6 +4,7 @@ import asyncio
 
 from streams.catalog.catalog import Catalog
 from streams.installation.catalog_watch import CatalogWatch
+from streams.installation.logouts import Logouts
 from streams.installation.reconnect import keep_connected
 from streams.installation.settings import Installation
 from streams.kafka.broker import Broker
@@ -19,6 +20,7 @@ class Connection:
         """While there is one."""
         self.settings = self._given = settings
         """With the installation's shared ones, once those are known."""
+        self.logouts: Logouts | None = None
         self._values: Values | None = None
         self._pipeline: Pipeline | None = None
         self._writer = writer
@@ -32,11 +34,14 @@ class Connection:
 
     async def run(self) -> None:
         if self._given.kafka.bootstrap:
-            await keep_connected(self._given, self._follow)
+            used = self._writer.topics if self._given.web.only_current else ()
+            await keep_connected(self._given, self._follow, *used)
 
     async def _follow(self, broker: Broker) -> None:
         self.broker = broker
-        duties = [self._writer.follow(broker), self._follow_installation(broker)]
+        duties = [self._writer.follow(broker)]
+        if not self._given.web.only_current:
+            duties.append(self._follow_installation(broker))
         tasks = list(map(asyncio.create_task, duties))
         try:
             await asyncio.gather(*tasks)
@@ -48,7 +53,10 @@ class Connection:
     async def _follow_installation(self, broker: Broker) -> None:
         """A catalog's dates need the time zone, so its file waits for the settings."""
         installation, catalog, revision = Installation(broker), None, None
+        await (logouts := Logouts(broker)).refresh()
+        self.logouts = logouts
         while True:
+            await logouts.refresh()
             if (recorded := await installation.read()) and recorded.revision != revision:
                 self._values, revision = recorded
                 self.settings = recorded.settings(self._given)

@@ -1,15 +1,20 @@
-"""What the API says of a user now."""
+"""What the API says of a user now.
+
+An ad server asks for each page that it serves, so this works on plain JSON values: building the
+records' models would take several times as long as all the rest.
+"""
 
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
-from typing import Literal, Self
+from typing import Any
 
-from pydantic import BaseModel, Field
+import orjson
 
 from clustering.interests.interest import user_categories
-from clustering.meaning.taxonomy import Category, audience_ids
+from clustering.meaning.taxonomy import audience_ids
+from storage.errors import decoding
 from streams.catalog.items import standing
-from streams.records.results import CurrentInterest, CurrentRecord, RecommendedItem
+from streams.records.results import CurrentInterest, RecommendedItem
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 from streams.stages.merge import merge_days
@@ -18,50 +23,60 @@ from streams.stages.recommend import MAX_ITEMS_PER_INTEREST
 _KEYWORDS_EACH = 3
 # The days may have been stored under a longer recommendations.ttl_days than this process was told.
 _MIN_DAYS_READ = 60
+_SOURCE = {"id": "ashiato", "name": "Ashiato"}
+
+Json = dict[str, Any]
 
 
-class Current(BaseModel):
-    """The unexpired days, merged."""
-
-    user_id: str
-    as_of: datetime | None = Field(description="The time of the newest page in it, if known.")
-    interests: list[CurrentInterest] = Field(description="Heaviest first.")
-    categories: list[Category] = Field(description="Of all the interests, heaviest first.")
-    items: list[RecommendedItem] = Field(description="Those that are live now, best first.")
+def current(database: ResultsDatabase, settings: Settings, user_id: str, limit: int) -> Json:
+    found = looked_up(database, user_id, limit)
+    return found or _answer(user_id, _of_stored_days(database, settings, user_id), limit)
 
 
-_Parts = tuple[list[CurrentInterest], list[RecommendedItem]]
-
-
-def current(database: ResultsDatabase, settings: Settings, user_id: str, limit: int) -> Current:
+def looked_up(database: ResultsDatabase, user_id: str, limit: int) -> Json | None:
+    """None if the user has no current record, but days that may have to be merged."""
     now = datetime.now(UTC)
-    if record := database.current_record(user_id):
-        interests, items = _unexpired(record, now)
-    else:
-        interests, items = _of_stored_days(database, settings, user_id, now)
-    return Current(
-        user_id=user_id,
-        as_of=record.as_of if record else None,
-        interests=interests[:limit],
-        categories=user_categories(interests)[:limit],
-        items=items[:limit],
-    )
+    if record := database.current.get(user_id, now.timestamp()):
+        with decoding():
+            return _answer(user_id, _unexpired(orjson.loads(record), now), limit)
+    return None if database.results.has_days(user_id) else _answer(user_id, _merged([], []), limit)
 
 
-def _unexpired(record: CurrentRecord, now: datetime) -> _Parts:
+def as_openrtb(found: Json) -> Json:
+    """The `user` object of a bid request."""
+    interests, data = found["interests"], list[Json]()
+    keywords = [k["term"] for each in interests for k in each["keywords"][:_KEYWORDS_EACH]]
+    weights = {each["label"]: each["weight"] for each in reversed(interests)}
+    if weights:
+        segments = [{"id": name, "name": name, "value": f"{w:.4f}"} for name, w in weights.items()]
+        data.append(_SOURCE | {"segment": segments[::-1]})
+    if ids := audience_ids(each["id"] for each in found["categories"]):
+        data.append(_SOURCE | {"ext": {"segtax": 4}, "segment": [{"id": id} for id in ids]})
+    return {"kwarray": list(dict.fromkeys(keywords)), "data": data}
+
+
+def _answer(user_id: str, record: Json, limit: int) -> Json:
+    lists = {name: record[name][:limit] for name in ("interests", "categories", "items")}
+    return {"user_id": user_id, "as_of": record["as_of"], **lists}
+
+
+def _unexpired(record: Json, now: datetime) -> Json:
     """Time passes also while no worker runs."""
-    newest = record.as_of.date()
-    interests = [
-        each for each in record.interests if now < record.expires_at - (newest - each.last_day)
-    ]
-    labels = {each.label for each in interests}
-    return interests, [i for i in record.items if i.interest in labels and _is_live(i, now)]
+    left = datetime.fromisoformat(record["expires_at"]) - now
+    first = str(date.fromisoformat(record["as_of"][:10]) - timedelta(left.days))
+    interests = [each for each in record["interests"] if each["last_day"] >= first]
+    if len(interests) < len(record["interests"]):
+        labels = {each["label"] for each in interests}
+        categories = user_categories(map(CurrentInterest.model_validate, interests))
+        record["interests"], record["categories"] = interests, [c.model_dump() for c in categories]
+        record["items"] = [item for item in record["items"] if item["interest"] in labels]
+    record["items"] = [item for item in record["items"] if _is_live(item, now)]
+    return record
 
 
-def _of_stored_days(
-    database: ResultsDatabase, settings: Settings, user_id: str, now: datetime
-) -> _Parts:
+def _of_stored_days(database: ResultsDatabase, settings: Settings, user_id: str) -> Json:
     """Without a record, the items are those of the days' recommendations."""
+    now = datetime.now(UTC)
     first = now.date() - timedelta(max(_MIN_DAYS_READ, settings.recommendations.ttl_days + 2))
     days = {d.day: d for d in database.recommendations(user_id, str(first)) if d.expires_at > now}
     stored = database.day_interests(user_id, str(min(days, default=date.max)))
@@ -76,7 +91,7 @@ def _of_stored_days(
         for merged, parts in strands
         for day, part in parts
         for item in days[day].items
-        if item.interest == part.label and _is_live(item, now)
+        if item.interest == part.label and standing(item.start, item.end, now) == "live"
     ]
     items: dict[str, RecommendedItem] = {}
     taken = Counter[str]()
@@ -84,56 +99,21 @@ def _of_stored_days(
         if item.id not in items and taken[item.interest] < MAX_ITEMS_PER_INTEREST:
             items[item.id] = item
             taken[item.interest] += 1
-    return [strand.interest for strand in strands], list(items.values())
+    return _merged([strand.interest for strand in strands], list(items.values()))
 
 
-def _is_live(item: RecommendedItem, now: datetime) -> bool:
-    return standing(item.start, item.end, now) == "live"
+def _merged(interests: list[CurrentInterest], items: list[RecommendedItem]) -> Json:
+    return {
+        "as_of": None,
+        "interests": [each.model_dump(mode="json") for each in interests],
+        "categories": [each.model_dump() for each in user_categories(interests)],
+        "items": [each.model_dump(mode="json") for each in items],
+    }
 
 
-class Segment(BaseModel):
-    id: str
-    name: str
-    value: str = Field(description="The interest's weight.")
-
-
-class Data(BaseModel):
-    id: str = "ashiato"
-    name: str = "Ashiato"
-    segment: list[Segment]
-
-
-class AudienceSegment(BaseModel):
-    id: str = Field(description="In the Interest branch of the IAB Audience Taxonomy 1.1.")
-
-
-class Taxonomy(BaseModel):
-    segtax: Literal[4] = 4
-
-
-class AudienceData(BaseModel):
-    id: str = "ashiato"
-    name: str = "Ashiato"
-    ext: Taxonomy
-    segment: list[AudienceSegment]
-
-
-class OpenRtbUser(BaseModel):
-    """The `user` object of an OpenRTB 2.6 bid request. The panel id is left out of it."""
-
-    kwarray: list[str]
-    data: list[Data | AudienceData]
-
-    @classmethod
-    def of(cls, found: Current) -> Self:
-        keywords = (k.term for each in found.interests for k in each.keywords[:_KEYWORDS_EACH])
-        segments = {
-            each.label: Segment(id=each.label, name=each.label, value=f"{each.weight:.4f}")
-            for each in reversed(found.interests)
-        }
-        data: list[Data | AudienceData] = []
-        if segments:
-            data.append(Data(segment=list(segments.values())[::-1]))
-        if audiences := [AudienceSegment(id=id) for id in audience_ids(found.categories)]:
-            data.append(AudienceData(ext=Taxonomy(), segment=audiences))
-        return cls(kwarray=list(dict.fromkeys(keywords)), data=data)
+def _is_live(item: Json, now: datetime) -> bool:
+    start, end = item["start"], item["end"]
+    if not (start or end):
+        return True
+    start, end = (each and datetime.fromisoformat(each) for each in (start, end))
+    return standing(start, end, now) == "live"

@@ -14,7 +14,7 @@ from aiokafka import ConsumerRecord, TopicPartition
 from storage.results.records import KINDS
 from storage.window.pages import DayKey
 from streams.kafka.broker import Broker, Span, Topic
-from streams.kafka.topics import OUTPUTS
+from streams.kafka.configs import OUTPUTS
 from streams.logs import fields
 from streams.records.digest import digest
 from streams.records.results import CurrentRecord, DayInterests, Profile, Recommendation
@@ -34,6 +34,7 @@ _BATCH_RECORDS = 200
 # Kafka keeps a tombstone for a day. After a longer absence, one may have been missed.
 _MAX_ABSENCE_SECONDS = 20 * 3600
 _CAUGHT_UP = "last time that the topics had been read to their ends"
+WHOLE_SINCE = "first time that the topics had been read to their ends"
 
 Write = Callable[[Callable[[], Any]], Awaitable[Any]]
 
@@ -59,10 +60,11 @@ class Follower:
         self._reader = digest(*(model.model_json_schema() for model in MODELS.values()))
         """Changes with the records that this release can read."""
 
-    async def run(self, on_caught_up: Callable[[], None]) -> None:
+    async def run(self, on_caught_up: Callable[[], None], on_emptied: Callable[[], None]) -> None:
         """Returns if the topics turn out to have been made anew."""
         if not await self._can_resume():
             log.info("Rebuilding the database from the topics")
+            on_emptied()
             await self._write(self._start_over)
         positions = await self._write(self._results.positions)
         # Past the last record there may be offsets without one, which are not read twice.
@@ -108,6 +110,7 @@ class Follower:
             self._database.delete(self._results.day_keys("is_followed"))
             self._database.delete_current("is_followed")
             self._results.clear_positions()
+            self._results.set_moment(WHOLE_SINCE, None)
 
     async def _ends(self) -> dict[TopicPartition, int]:
         topics = self._topics.values()
@@ -132,6 +135,8 @@ class Follower:
             self._results.set_positions(
                 (each.topic, each.partition, each.offset, each.timestamp / 1000) for each in batch
             )
+            if whole_at and self._results.moment(WHOLE_SINCE) is None:
+                self._results.set_moment(WHOLE_SINCE, whole_at)
             last = self._results.moment(_CAUGHT_UP)
             if last is None or (whole_at and whole_at - last > 60):
                 self._results.set_moment(_CAUGHT_UP, whole_at or time.time())

@@ -17,11 +17,11 @@ from storage.results.caches import is_cache, mark_cache
 from streams.catalog.catalog import Catalog
 from streams.catalog.file_watch import CatalogFile
 from streams.errors import AshiatoError, JobKilledError
-from streams.kafka.broker import Broker
+from streams.kafka.broker import Broker, Topic
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
 from streams.results.database import ResultsDatabase
-from streams.results.follower import Follower
+from streams.results.follower import MODELS, WHOLE_SINCE, Follower
 from streams.results.rematching import rematch
 from streams.results.retention import settle_retention
 from streams.settings import Settings
@@ -48,7 +48,10 @@ class Writer:
         """The number of those on the topics that this release cannot read."""
         self._settings = settings
         self._has_broker = bool(settings.kafka.bootstrap)
-        self.has_caught_up = not self._has_broker
+        self.topics: list[Topic] = ["current"] if settings.web.only_current else list(MODELS)
+        self.has_caught_up = self.is_whole = not self._has_broker
+        """The first in this process; the second at any time, since the file was last empty."""
+        self._kept_open: tuple[ResultsDatabase, ResultsDatabase] | None = None
         self._path = path
         self._thread = ThreadPoolExecutor(1)
         self._damaged: ResultsDatabase | None = None
@@ -76,16 +79,19 @@ class Writer:
         try:
             while True:
                 await asyncio.wrap_future(self._thread.submit(self._look_after))
+                if self._kept_open and self._kept_open[0] is not self._database:
+                    self._close_kept()  # It would keep a deleted file's bytes on the disk.
                 await asyncio.sleep(_ROUND_SECONDS)
         finally:
+            self._close_kept()
             self._thread.submit(lambda: self._database.close()).result()
 
     async def follow(self, broker: Broker) -> None:
         while True:
             database = self._database
-            follower = Follower(broker, database, partial(self._write, database))
+            follower = Follower(broker, database, partial(self._write, database), self.topics)
             with self._duty("follow"):
-                await follower.run(partial(self._caught_up, database))
+                await follower.run(partial(self._caught_up, database), self._emptied)
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def keep_matched(self, jobs: OnDemand) -> None:
@@ -114,6 +120,19 @@ class Writer:
         with self._watching(), closing(ResultsDatabase.reopen(self._path)) as database:
             yield database
 
+    def look(self, read: Callable[[ResultsDatabase], Result]) -> Result:
+        """For the event loop alone, and a query or two: it keeps its connection."""
+        with self._watching():
+            if self._kept_open is None or self._kept_open[0] is not self._database:
+                self._close_kept()
+                self._kept_open = self._database, ResultsDatabase.reopen(self._path)
+            return read(self._kept_open[1])
+
+    def _close_kept(self) -> None:
+        if self._kept_open:
+            self._kept_open[1].close()
+        self._kept_open = None
+
     async def days_of(self, user_id: str) -> list[str]:
         database = self._database
         keys = await self._write(
@@ -138,7 +157,10 @@ class Writer:
     def _caught_up(self, database: ResultsDatabase) -> None:
         self._recover("follow")
         if database is self._database:
-            self._is_rebuilding, self.has_caught_up = False, True
+            self._is_rebuilding, self.has_caught_up, self.is_whole = False, True, True
+
+    def _emptied(self) -> None:
+        self.has_caught_up = self.is_whole = False
 
     # Failures
 
@@ -198,6 +220,8 @@ class Writer:
             database.close()
             raise
         self._database = database
+        if self._has_broker:
+            self.has_caught_up, self.is_whole = False, bool(database.results.moment(WHOLE_SINCE))
 
     def _can_rebuild(self) -> bool:
         return self._has_broker and is_cache(self._path)

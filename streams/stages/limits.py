@@ -4,7 +4,7 @@ import os
 import resource
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _is_expendable = False
 
@@ -35,10 +35,12 @@ def memory_limit(size: int) -> Iterator[None]:
         yield
         return
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
-    resource.setrlimit(resource.RLIMIT_DATA, (min(size, hard) if hard > 0 else size, hard))
+    with suppress(ValueError, OSError):  # macOS refuses. There, the limit on CPU time has to do.
+        resource.setrlimit(resource.RLIMIT_DATA, (min(size, hard) if hard > 0 else size, hard))
     try:
         yield
     except Exception:  # Libraries have many names for a failed allocation.
         os._exit(1)
     finally:
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))

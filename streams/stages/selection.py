@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
+from zlib import crc32
 
 from streams.errors import AshiatoError
 
@@ -11,6 +12,8 @@ class Selection:
     user_id: str | None = None
     first_day: date | None = None
     last_day: date | None = None
+    share: tuple[int, int] = (1, 1)
+    """The first of three, say, into which all users fall."""
 
     def __post_init__(self) -> None:
         if self.first_day and self.last_day and self.first_day > self.last_day:
@@ -18,4 +21,8 @@ class Selection:
 
     def includes(self, user_id: str, day: date) -> bool:
         in_range = (self.first_day or date.min) <= day <= (self.last_day or date.max)
-        return in_range and self.user_id in (None, user_id)
+        return in_range and self.has_user(user_id)
+
+    def has_user(self, user_id: str) -> bool:
+        number, shares = self.share
+        return self.user_id in (None, user_id) and crc32(user_id.encode()) % shares == number - 1

@@ -66,6 +66,9 @@ class Window:
                 case Forget():
                     self._forget(entry, at)
                 case CloseRequest():
+                    for key, state in self.store.all_days() if entry.again else ():
+                        if entry.user_id in (None, key.user_id):
+                            self.store.open_day(key, at, state.first_arrival)
                     self.store.add_close_request(at.offset, entry.user_id)
                 case RequestsServed():
                     self.store.drop_close_requests(entry.through)
@@ -142,10 +145,10 @@ class Window:
             self.store.empty_day(key, at)
 
     def _forget(self, mark: Forget, at: Position) -> None:
-        self.store.forget(mark.user_hash, float("inf") if mark.block else at.time)
+        self.store.forget(mark.user_hash, float("inf") if mark.block else mark.until or at.time)
         for user_id in self.store.user_ids():
             if user_hash(user_id) == mark.user_hash:
-                self.store.empty_user(user_id, at)
+                self.store.empty_user(user_id, at, None if mark.block else mark.until)
                 self.erased.add(user_id)
         # It names nobody, but the command that waits for it learns when all is gone.
         self.store.add_close_request(at.offset, "")

@@ -30,7 +30,11 @@ _SETTINGS: dict[TokenRole, str] = {
 
 class Access:
     def __init__(self, settings: Settings) -> None:
-        generated = _generated(settings.data_dir / "secrets.json")
+        if secret := settings.web.secret:
+            names = (*_SETTINGS, "signing")
+            generated = {name: _derived(secret.get_secret_value(), name) for name in names}
+        else:
+            generated = _generated(settings.data_dir / "secrets.json")
         generated.setdefault("catalog", _derived(generated["signing"], "catalog"))
         given = {role: getattr(settings.web, name) for role, name in _SETTINGS.items()}
         self.tokens = {
@@ -59,7 +63,7 @@ class Access:
         """An empty file says so to every process, until the session would have expired."""
         if self.role_of_session(cookie) is None:
             return
-        self._logouts.mkdir(mode=0o700, exist_ok=True)
+        self._logouts.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._logout(cookie).touch(mode=0o600)
         for logout in self._logouts.iterdir():
             with suppress(FileNotFoundError):

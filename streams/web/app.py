@@ -2,7 +2,6 @@
 
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from urllib.parse import urlencode
 
@@ -11,11 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_damage, is_full
 from streams.catalog.remarks import CatalogError
 from streams.results.panel.audience import AudienceError
-from streams.web.api import audience, catalog, events, results
+from streams.web.api import audience, catalog, events, lookup, results
 from streams.web.dashboard import (
     audience_pages,
     catalog_pages,
@@ -36,6 +36,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+_RAW_HEADERS = [(name.lower().encode(), value.encode()) for name, value in _HEADERS.items()]
 _FOR_PROGRAMS = ("/v1/", "/metrics", "/openapi.json")
 _ANY_TOKEN = [allow("analyst", "ads", "ingest", "catalog")]
 
@@ -44,14 +45,19 @@ def build_app(state: State | None) -> FastAPI:
     """Without a state, it is good only for its OpenAPI description."""
     app = FastAPI(title="Ashiato", version=version("ashiato"), openapi_url=None)
     app.state.ashiato = state
-    for module in (audience, catalog, events, results):
-        app.include_router(module.router)
-    for module in (audience_pages, catalog_pages, library_pages, login, panel_pages, user_pages):
-        app.include_router(module.router, include_in_schema=False)
     app.get("/healthz")(_health)
+    app.get("/readyz")(_readiness)
+    routers = [lookup.router]
+    if state is None or not state.settings.web.only_current:
+        routers += [events.router, audience.router, catalog.router, results.router]
+    for router in routers:
+        app.include_router(router)
+    pages = (audience_pages, catalog_pages, library_pages, login, panel_pages, user_pages)
+    for module in () if state and state.settings.web.only_current else pages:
+        app.include_router(module.router, include_in_schema=False)
     app.get("/metrics", dependencies=[allow("analyst")], response_class=Response)(_metrics)
     app.get("/openapi.json", dependencies=_ANY_TOKEN, include_in_schema=False)(_openapi)
-    app.middleware("http")(_with_headers)
+    app.add_middleware(_Frame)
     app.exception_handler(HTTPException)(_refusal)
     app.exception_handler(RequestValidationError)(_bad_request)
     return app
@@ -68,8 +74,22 @@ async def _health(state: TheState, response: Response) -> dict[str, str]:
     return {"status": status, "broker": "connected" if state.connection.broker else wanted}
 
 
+async def _readiness(state: TheState, response: Response) -> dict[str, bool]:
+    """503 until it has caught up with the topics once, and while its database is broken."""
+    if not (is_ready := _is_ready(state)):
+        response.status_code = 503
+    return {"ready": is_ready}
+
+
+def _is_ready(state: State) -> bool:
+    return state.writer.has_caught_up and state.writer.status != "damaged"
+
+
 async def _metrics(state: TheState) -> Response:
     """For Prometheus."""
+    state.metrics.ready.set(_is_ready(state) and state.writer.status == "ok")
+    is_away = state.settings.kafka.bootstrap and not state.connection.broker
+    state.metrics.broker_away.set(bool(is_away))
     state.metrics.newer_results.set(state.writer.newer_results)
     return Response(generate_latest(state.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
@@ -78,16 +98,29 @@ async def _openapi(request: Request) -> Response:
     return JSONResponse(request.app.openapi())
 
 
-async def _with_headers(
-    request: Request, answer: Callable[[Request], Awaitable[Response]]
-) -> Response:
-    try:
-        response = await answer(request)
-    except Exception as error:
-        response = await _refusal(request, _failure(error))
-    response.headers.update(_HEADERS)
-    request.app.state.ashiato.metrics.responses.labels(response.status_code).inc()
-    return response
+class _Frame:
+    """Gives every answer its headers, and every failure an answer."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        has_begun = False
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal has_begun
+            if message["type"] == "http.response.start":
+                has_begun, message["headers"] = True, [*message["headers"], *_RAW_HEADERS]
+                scope["app"].state.ashiato.metrics.responses.labels(message["status"]).inc()
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_with_headers)
+        except Exception as error:
+            if has_begun:
+                raise
+            response = await _refusal(Request(scope), _failure(error))
+            await response(scope, receive, send_with_headers)
 
 
 def _failure(error: Exception) -> HTTPException:
@@ -114,7 +147,8 @@ async def _bad_request(request: Request, errors: RequestValidationError) -> Resp
 
 
 async def _refusal(request: Request, error: HTTPException) -> Response:
-    if request.url.path.startswith(_FOR_PROGRAMS):
+    has_pages = not request.app.state.ashiato.settings.web.only_current
+    if request.url.path.startswith(_FOR_PROGRAMS) or not has_pages:
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
     if error.status_code == 401:
         wanted = request.url.path + "?" * bool(request.url.query) + request.url.query

@@ -14,6 +14,7 @@ import uvicorn
 
 from storage.errors import StorageError
 from streams.errors import AshiatoError
+from streams.kafka.broker import require_bootstrap
 from streams.pool.on_demand import OnDemand
 from streams.results.connection import Connection
 from streams.results.panel.period import Asked
@@ -34,6 +35,8 @@ class WebServer:
     def __init__(self, settings: Settings, path: Path) -> None:
         """Whatever is wrong with the settings, the port or the database shows here."""
         web = settings.web
+        if web.only_current:
+            require_bootstrap(settings.kafka)
         self._socket = _listen(web)
         access, writer = Access(settings), Writer(settings, path)
         jobs = OnDemand((connection := Connection(settings, writer)).pipeline)
@@ -55,7 +58,6 @@ class WebServer:
         except (OSError, ssl.SSLError, AssertionError):
             raise AshiatoError("cannot load web.tls_cert and web.tls_key as PEM") from None
         self._server = uvicorn.Server(config)
-        self._refresh_counts()
 
     @contextmanager
     def running(self) -> Iterator[Thread]:
@@ -86,12 +88,15 @@ class WebServer:
 
     async def _count(self) -> None:
         """Ahead of the analyst, who would otherwise wait for it."""
-        while True:
-            await asyncio.sleep(_COUNT_SECONDS)
+        while not self.state.settings.web.only_current:
             await asyncio.to_thread(self._refresh_counts)
+            await asyncio.sleep(_COUNT_SECONDS)
 
     def _refresh_counts(self) -> None:
-        with suppress(DatabaseError, StorageError), self.state.writer.reading() as database:
+        with (
+            suppress(DatabaseError, StorageError, AshiatoError),
+            self.state.writer.reading() as database,
+        ):
             panel = self.state.panel(database, Asked(last_days=_DAYS_AHEAD))
             if panel.words:
                 panel.word_keys("言葉 word")  # The first text loads the dictionaries.

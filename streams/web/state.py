@@ -1,7 +1,7 @@
 """What every request can reach."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Collection, Iterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from hmac import compare_digest
@@ -12,10 +12,12 @@ from aiokafka.errors import KafkaError
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector
+from starlette.requests import ClientDisconnect
 
 from streams.errors import BrokerError
 from streams.kafka.broker import Broker
 from streams.pool.on_demand import OnDemand
+from streams.records.digest import digest
 from streams.results.connection import Connection
 from streams.results.database import ResultsDatabase
 from streams.results.panel.panel import Memory, Panel
@@ -26,6 +28,7 @@ from streams.settings import Settings
 from streams.web.access import Access, TokenRole
 
 COOKIE = "ashiato"
+_STALLED_SECONDS = 60
 
 
 class Refusal(HTTPException):
@@ -45,6 +48,12 @@ class WebMetrics:
         )
         self.responses = Counter(
             "ashiato_responses", "Responses, by status.", ["status"], registry=registry
+        )
+        self.ready = Gauge(
+            "ashiato_web_ok", "1 while it is ready, and its database is ok.", registry=registry
+        )
+        self.broker_away = Gauge(
+            "ashiato_web_broker_away", "1 while it cannot reach the broker.", registry=registry
         )
         self.newer_results = Gauge(
             "ashiato_newer_results", "Results that wait for an upgrade.", registry=registry
@@ -68,6 +77,17 @@ class State:
         """With the installation's values in place of the given ones."""
         return self.connection.settings
 
+    def role_of_session(self, cookie: str) -> TokenRole | None:
+        has_ended = digest(cookie) in (self.connection.logouts or ())
+        return None if has_ended else self.access.role_of_session(cookie)
+
+    def require_whole(self) -> None:
+        """Empty lists would be taken for the truth."""
+        if not self.writer.is_whole:
+            refusal = Refusal(503, "the service has not yet read the topics", "no_results_reading")
+            refusal.headers = {"Retry-After": "5"}
+            raise refusal
+
     def panel(self, database: ResultsDatabase, asked: Asked) -> Panel:
         return Panel(database, self.memory, self.connection.pipeline().reader, asked)
 
@@ -80,30 +100,39 @@ async def _state(request: Request) -> State:
 TheState = Annotated[State, Depends(_state)]
 
 
-def _database(state: TheState) -> Iterator[ResultsDatabase]:
+def _database(request: Request, state: TheState) -> Iterator[ResultsDatabase]:
+    if request.url.path.startswith(("/v1/", "/view/")):  # The analyst's pages say so themselves.
+        state.require_whole()
     with state.writer.reading() as database:
         yield database
 
 
 TheDatabase = Annotated[ResultsDatabase, Depends(_database)]
+# Only for the API's description
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 
 def allow(*roles: TokenRole) -> Any:
     """A dependency that lets in these roles and the admin."""
 
-    async def check(request: Request, state: TheState, bearer: _Bearer) -> None:
-        role = (
-            state.access.role_of_token(bearer.credentials) if bearer else _session(request, state)
-        )
-        if role is None:
-            detail = "send a token as `Authorization: Bearer …`; `ashiato token` prints them"
-            raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
-        request.state.role = role
-        if role not in ("admin", *roles):
-            raise Refusal(403, f"the {role} token does not allow this", "not_allowed")
+    async def check(request: Request, bearer: _Bearer) -> None:
+        admit(request, roles)
 
     return Depends(check)
+
+
+def admit(request: Request, roles: Collection[TokenRole]) -> None:
+    """Refuses all but these roles and the admin."""
+    state: State = request.app.state.ashiato
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    is_bearer = scheme.lower() == "bearer" and token
+    role = state.access.role_of_token(token) if is_bearer else _session(request, state)
+    if role is None:
+        detail = "send a token as `Authorization: Bearer …`; `ashiato token` prints them"
+        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+    request.state.role = role
+    if role != "admin" and role not in roles:
+        raise Refusal(403, f"the {role} token does not allow this", "not_allowed")
 
 
 def _session(request: Request, state: State) -> TokenRole | None:
@@ -116,14 +145,14 @@ def _session(request: Request, state: State) -> TokenRole | None:
     if request.method == "POST":
         seal = state.access.seal(cookie, request.url.path).encode()
         is_sealed = compare_digest(seal, request.query_params.get("seal", "").encode())
-        return state.access.role_of_session(cookie) if is_sealed else None
+        return state.role_of_session(cookie) if is_sealed else None
     is_ours = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
     origin = request.headers.get("origin")
     if origin and origin.partition("://")[2] != request.headers.get("host"):
         is_ours = False
     if request.method != "GET" or not is_ours:
         return None
-    return state.access.role_of_session(cookie)
+    return state.role_of_session(cookie)
 
 
 async def read_body(request: Request, limit: int) -> bytes:
@@ -132,12 +161,18 @@ async def read_body(request: Request, limit: int) -> bytes:
     too_large.headers = {"Connection": "close"}
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    body = bytearray()
-    async for piece in request.stream():
-        body += piece
-        if len(body) > limit:
-            raise too_large
-    return bytes(body)
+    pieces, size, loop = [], 0, asyncio.get_running_loop()
+    try:
+        async with asyncio.timeout(_STALLED_SECONDS) as stall:
+            async for piece in request.stream():
+                pieces.append(piece)
+                if (size := size + len(piece)) > limit:
+                    raise too_large
+                stall.reschedule(loop.time() + _STALLED_SECONDS)
+    except (TimeoutError, ClientDisconnect):
+        raise HTTPException(408, "the body stopped coming", {"Connection": "close"}) from None
+    # In a thread, a large join lets others run meanwhile.
+    return await asyncio.to_thread(b"".join, pieces) if len(pieces) > 4 else b"".join(pieces)
 
 
 @asynccontextmanager

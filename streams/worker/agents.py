@@ -7,17 +7,20 @@ process, which then starts again from the last commit.
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import faust
 from aiokafka import TopicPartition
+from faust.auth import OAuthCredentials
 from faust.types import EventT
+from faust.types.auth import CredentialsT
 
 from streams.catalog.catalog import Catalog
 from streams.installation.catalog_watch import CatalogWatch
+from streams.installation.ledger import Ledger
 from streams.installation.settings import SettingsWatch
 from streams.kafka.broker import Broker, Span, Topic
 from streams.kafka.progress import Worker, lag
@@ -27,8 +30,8 @@ from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, batches
 from streams.pool.pool import Pool
 from streams.worker import faust_repairs
 from streams.worker.claims import Claims
+from streams.worker.cleaning import keep_cleaning
 from streams.worker.closing.closer import Closer
-from streams.worker.compaction import keep_compacting
 from streams.worker.folders import delete_idle_caches
 from streams.worker.intake import Arrival, Intake
 from streams.worker.live.merger import Merger
@@ -58,6 +61,7 @@ class Agents:
         self._metrics = metrics
         pipeline = pool.pipeline
         self._intake = Intake(broker, pool, watch, metrics)
+        self._ledger = Ledger.of(pipeline.settings)
         self._catalog = CatalogWatch(broker, pipeline.settings, self._take_catalog)
         metrics.catalog_broken.set_function(lambda: self._catalog.file.is_broken)
         self._partitions = Partitions(broker, folder, pipeline.settings)
@@ -78,8 +82,9 @@ class Agents:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Work until `stop` or new settings, then drain. Raise any failure without draining."""
-        await self._open_days.begin()
+        self._intake.losses.is_first_worker = await self._open_days.begin()
         await self._intake.forgotten.refresh()
+        await self._ledger.put_back(self._broker, self._intake.forgotten)
         await self._catalog.look()
         duties = (
             self._dispatch(),
@@ -103,7 +108,7 @@ class Agents:
     async def _preprocess(self, event: FaustEvent) -> None:
         message = event.message
         tp, offset = TopicPartition(*message.tp), message.offset
-        await self._intake.report(await self._intake.expiry.reading(tp, offset))
+        await self._intake.report(await self._intake.losses.reading(tp, offset))
         await self._waiting.put(event)
 
     async def _dispatch(self) -> None:
@@ -136,7 +141,8 @@ class Agents:
         await self._stop_owning()
         assigned = sorted(TopicPartition(*tp) for tp in self._app.consumer.assignment())
         browse = [tp for tp in assigned if tp.topic == self._broker.name("browse")]
-        await self._intake.expiry.assign(browse)
+        await self._intake.report(await self._intake.losses.assign(browse))
+        await self._intake.losses.note_all()
         self._metrics.rebalances.inc()
         pages = [tp for tp in assigned if tp not in browse]
         self._owning = asyncio.create_task(self._guard(self._own(browse, pages)))
@@ -150,8 +156,8 @@ class Agents:
             tasks.create_task(self._guard(self._monitor()))
             tasks.create_task(self._guard(self._pass_gaps(browse)))
             if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
-                compacting = keep_compacting(self._broker, self._pool.pipeline.settings)
-                tasks.create_task(self._guard(compacting))
+                cleaning = keep_cleaning(self._broker, self._pool.pipeline.settings)
+                tasks.create_task(self._guard(cleaning))
 
     async def _stop_owning(self) -> None:
         if self._owning:
@@ -171,6 +177,7 @@ class Agents:
             for partition in self._partitions.owned.values():
                 for erasure in partition.window.store.erasures():
                     await self._intake.forgotten.note_erasure(*erasure)
+            self._ledger.mirror(self._intake.forgotten)
             self._metrics.beat()
             await asyncio.sleep(_MONITOR_SECONDS)
 
@@ -184,7 +191,7 @@ class Agents:
             for tp, gap in gaps.items():
                 is_stuck = gap and gap == awaited(consumer, tp, ends[tp])
                 if is_stuck and await self._broker.is_empty(tp, Span(gap.start, gap.stop)):
-                    lost = await self._intake.expiry.passing(tp, gap.stop, gap.stop)
+                    lost = await self._intake.losses.passing(tp, gap.stop, gap.stop)
                     await self._intake.report(lost)
                     if gap == awaited(consumer, tp, ends[tp]):
                         faust_repairs.pass_over(consumer, tp, gap)
@@ -210,10 +217,14 @@ class Agents:
     async def _run_app(self) -> None:
         faust_repairs.rewind_without_commits_too(self._app.consumer)
         faust_repairs.read_committed_only(self._app.consumer)
+        faust_repairs.before_commits(self._app.consumer, self._note_progress)
         await self._app.start()
         await self._app.wait_until_stopped()
         if self._app.crash_reason:
             raise self._app.crash_reason
+
+    async def _note_progress(self, offsets: Mapping[TopicPartition, int]) -> None:
+        await self._guard(self._intake.losses.note(offsets))
 
     async def _guard(self, work: Awaitable[None]) -> None:
         """Report a failure, and then hang: Faust would carry on with the next record."""
@@ -267,12 +278,15 @@ def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
     )
 
 
-def _credentials(options: dict[str, Any]) -> faust.SASLCredentials | faust.SSLCredentials | None:
+def _credentials(options: dict[str, Any]) -> CredentialsT | None:
+    context = options["ssl_context"]
+    if provider := options.get("sasl_oauth_token_provider"):
+        return OAuthCredentials(oauth_cb=provider, ssl_context=context)
     if "sasl_mechanism" in options:
         return faust.SASLCredentials(
             username=options["sasl_plain_username"],
             password=options["sasl_plain_password"],
             mechanism=options["sasl_mechanism"],
-            ssl_context=options["ssl_context"],
+            ssl_context=context,
         )
-    return faust.SSLCredentials(options["ssl_context"]) if options["ssl_context"] else None
+    return faust.SSLCredentials(context) if context else None

@@ -1,6 +1,6 @@
 """What Faust gets wrong. This reaches into it, which is why its version is pinned."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 import faust
@@ -14,7 +14,7 @@ def require_c_extension() -> None:
     if vars(faust.streams)["_CStreamIterator"] is None:
         raise AshiatoError(
             "Faust lacks its C extension, and would lose events in a rebalance: "
-            "unset NO_CYTHON, or install faust-streaming from a wheel"
+            "unset NO_CYTHON, or install faust-streaming from a wheel or with a compiler"
         )
 
 
@@ -45,6 +45,17 @@ def read_committed_only(consumer: Any) -> None:
         return client
 
     consumer._thread._create_worker_consumer = create_strict
+
+
+def before_commits(consumer: Any, act: Callable[[Mapping[Any, int]], Awaitable[None]]) -> None:
+    """Faust has a hook only for afterwards."""
+    commit = consumer._commit
+
+    async def act_and_commit(offsets: Mapping[Any, int]) -> Any:
+        await act(offsets)
+        return await commit(offsets)
+
+    consumer._commit = act_and_commit
 
 
 def awaited_offsets(consumer: Any, tp: TopicPartition, end: int) -> range:

@@ -18,7 +18,7 @@ from streams.records.event import Arrived
 from streams.records.log import user_hash
 from streams.records.results import Failure
 from streams.stages.pipeline import Pipeline
-from streams.worker.expiry_watch import ExpiryWatch
+from streams.worker.loss_watch import LossWatch
 from streams.worker.metrics import Metrics
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Intake:
         self._pool = pool
         self._watch = watch
         self._metrics = metrics
-        self.expiry = ExpiryWatch(broker)
+        self.losses = LossWatch(broker)
         self.forgotten = Forgotten(broker)
 
     async def forward(self, arrivals: Sequence[Arrival]) -> None:

@@ -62,6 +62,9 @@ class Metrics:
         self.catalog_broken = Gauge(
             "ashiato_catalog_broken", "1 while the catalog's file is refused.", registry=registry
         )
+        Gauge("ashiato_worker_ok", "1 while /healthz answers 200.", registry=registry).set_function(
+            lambda: self.is_healthy
+        )
         self.waits_for = "the broker"
         self._last_beat: float | None = None
 

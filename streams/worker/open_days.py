@@ -29,8 +29,11 @@ class OpenDays:
         self._partitions = partitions
         self._taken: dict[TopicPartition, _Taken] = {}
 
-    async def begin(self) -> None:
-        """Before any page is written: record our layout wherever the log has none or another."""
+    async def begin(self) -> bool:
+        """Before any page is written: record our layout wherever the log has none or another.
+
+        Returns whether no worker has been here before.
+        """
         ours, last = await self._census(0, 0), await last_censuses(self._broker)
         partitions = await self._broker.partitions("pages")
         if new := {tp.partition for tp in partitions if tp not in last}:
@@ -38,6 +41,7 @@ class OpenDays:
         for tp in partitions:
             if tp not in last or _layout(last[tp][0]) != _layout(ours):
                 await self._broker.publish("pages", ours.encode(), partition=tp.partition)
+        return not last
 
     async def check_partitions(self) -> None:
         """Refuse to go on if partitions were added while the worker ran."""

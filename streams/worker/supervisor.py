@@ -51,12 +51,12 @@ async def join(settings: Settings) -> None:
     async with connect(settings.kafka) as broker:
         recorded = await Installation(broker).read()
         ensure_model((recorded.settings(settings) if recorded else settings).meaning)
+        start_logging(structured=True)
         await enrol(broker, settings)
 
 
 def supervise(settings: Settings) -> int:
     """After `join`, keep a worker running. Returns an exit status if a restart cannot help."""
-    start_logging(structured=True)
     cache_bytes = 0
     while True:
         with worker_process(settings, cache_bytes=cache_bytes) as process:

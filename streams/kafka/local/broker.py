@@ -6,7 +6,7 @@ import socket
 import subprocess
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -27,10 +27,15 @@ class LocalBroker(NamedTuple):
 
 @contextmanager
 def local_broker(
-    folder: Path, port: int = 0, properties: Mapping[str, object] | None = None
+    folder: Path,
+    port: int = 0,
+    properties: Mapping[str, object] | None = None,
+    *,
+    cluster: uuid.UUID | None = None,
+    plugins: Sequence[Path] = (),
 ) -> Iterator[LocalBroker]:
     """Run Kafka, with its data in `folder`, for the length of the block. Port 0 is any free one."""
-    java = kafka_command()
+    java = kafka_command(*plugins)
     port, controller_port = _free_ports(port)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     config, log = folder / "server.properties", folder / "kafka.log"
@@ -40,7 +45,8 @@ def local_broker(
     config.write_text("".join(lines), encoding="ascii")
     with log.open("wb") as output:
         if not (folder / "data" / "meta.properties").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+            name = (cluster or uuid.uuid4()).bytes
+            cluster_id = base64.urlsafe_b64encode(name).decode().rstrip("=")
             tool = [*java, "kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"]
             if subprocess.run([*tool, "-c", config], stdout=output, stderr=output).returncode:
                 raise AshiatoError(f"Kafka could not set up its data folder: see {log}")

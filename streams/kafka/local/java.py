@@ -1,6 +1,7 @@
 """Finds Java, and has Maven fetch Apache Kafka into the user's cache."""
 
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -20,9 +21,9 @@ _JAVA = 17
 _INSTALL = "(Debian and Ubuntu: apt install default-jre-headless maven; macOS: brew install maven)"
 
 
-def kafka_command() -> list[str]:
+def kafka_command(*plugins: Path) -> list[str]:
     """The start of a command line that runs one of Kafka's main classes."""
-    return [_java(), "-Xmx1g", "-cp", str(_jars() / "*")]
+    return [_java(), "-Xmx1g", "-cp", os.pathsep.join(map(str, [_jars() / "*", *plugins]))]
 
 
 def _java() -> str:

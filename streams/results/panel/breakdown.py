@@ -7,7 +7,7 @@ import numpy as np
 from clustering.meaning.taxonomy import branch, lineage, taxonomy
 from storage.results.shared_terms import Theme
 from streams.results.panel.audience import Audience, Members
-from streams.results.panel.categories import shown, users_by_category
+from streams.results.panel.categories import shown
 from streams.results.panel.counts import category_numbers
 from streams.results.panel.pairs import Pairs, ranked, users_by_key, users_of
 from streams.results.panel.panel import Panel
@@ -31,7 +31,7 @@ class CategoryShare(NamedTuple):
 class Breakdown:
     def __init__(self, panel: Panel, audience: Audience, members: Members) -> None:
         self._panel, self._audience, self._members = panel, audience, members
-        self._everyone = users_by_key(day.interests for day in panel.days)
+        self._everyone = panel.users_by("interests")
         self._fitting = users_by_key(map(self._own, members.hits), len(self._everyone))
 
     def daily(self) -> list[int | None]:
@@ -61,7 +61,7 @@ class Breakdown:
         """Without those that were asked for. A child with most of its users stands for a parent."""
         own = (self._own(day.categories) for day in self._panel.days)
         ids, users = list(taxonomy()), users_by_key(own, len(taxonomy()))
-        is_shown, everyone = users >= self._panel.min_users, users_by_category(self._panel)
+        is_shown, everyone = users >= self._panel.min_users, self._panel.users_by("categories")
         for number in np.flatnonzero(is_shown).tolist():
             if (parent := category_numbers().get(taxonomy()[ids[number]].parent)) is not None:
                 is_shown[parent] &= users[number] * 2 <= users[parent]

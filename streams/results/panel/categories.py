@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clustering.meaning.taxonomy import taxonomy
 from streams.results.panel.counts import DayCounts, category_numbers
-from streams.results.panel.pairs import Numbers, users_by_key, users_of, with_key
+from streams.results.panel.pairs import Numbers, users_of, with_key
 from streams.results.panel.panel import Panel
 
 
@@ -20,11 +20,6 @@ def children(panel: Panel, parent: str) -> list[CategoryRow]:
     """Those with enough users, most first. The top of the tree is the empty id."""
     rows = (_row(panel, node.id) for node in taxonomy().values() if node.parent == parent)
     return sorted((row for row in rows if row.users >= panel.min_users), key=lambda r: -r.users)
-
-
-def users_by_category(panel: Panel) -> Numbers:
-    """Indexed by `category_numbers`."""
-    return users_by_key((day.categories for day in panel.days), len(taxonomy()))
 
 
 def shown(panel: Panel, users: int) -> int | None:

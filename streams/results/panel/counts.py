@@ -5,8 +5,9 @@ panel. So each day is held as arrays, and read again only when it has changed.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import chain, count
 from threading import Lock
 from typing import NamedTuple, get_args
@@ -16,8 +17,18 @@ import numpy as np
 from clustering.interests.interest import Ground
 from clustering.meaning.taxonomy import lineage, taxonomy
 from storage.results.panel import PanelStore
-from streams.results.panel.pairs import Numbers, Pairs, distinct, keys_of, numbers, paired, users_of
+from streams.results.panel.pairs import (
+    Numbers,
+    Pairs,
+    distinct,
+    keys_of,
+    numbers,
+    paired,
+    users_by_key,
+    users_of,
+)
 
+_RANGES_KEPT = 16
 GROUND_BITS = {ground: 1 << number for number, ground in enumerate(get_args(Ground))}
 
 
@@ -53,6 +64,14 @@ class Snapshot:
     def size(self) -> int:
         """Of an array that users index."""
         return max(self.users.values(), default=0) + 1
+
+    @cached_property
+    def users_by(self) -> Callable[[str, tuple[str, ...]], Numbers]:
+        """Of that part of those days. Most pages of one range ask the same."""
+        days = self.days
+        return lru_cache(_RANGES_KEPT)(
+            lambda part, own: users_by_key((getattr(days[d], part) for d in own), len(taxonomy()))
+        )
 
     @cached_property
     def user_ids(self) -> dict[int, str]:

@@ -12,7 +12,7 @@ from storage.results.shared_terms import SharedTerms
 from streams.results.database import ResultsDatabase
 from streams.results.panel.counts import Counts, DayCounts, category_numbers
 from streams.results.panel.keywords import DayWords, Keywords
-from streams.results.panel.pairs import Pairs, distinct, keys_of, users_of, with_key
+from streams.results.panel.pairs import Numbers, Pairs, distinct, keys_of, users_of, with_key
 from streams.results.panel.period import Asked, Period
 from streams.stages.page_reader import PageReader
 
@@ -57,6 +57,10 @@ class Panel:
     def users(self) -> int:
         """All who browsed, also those with no interest that may be shown."""
         return int(self.mask(*(day.users for day in self.days)).sum())
+
+    def users_by(self, part: Literal["interests", "categories"]) -> Numbers:
+        """Indexed by theme, or by `category_numbers`."""
+        return self.snapshot.users_by(part, tuple(self.period.days))
 
     @property
     def has_categories(self) -> bool:

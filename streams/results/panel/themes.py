@@ -33,7 +33,7 @@ class ThemeRow(NamedTuple):
 class Themes:
     def __init__(self, panel: Panel) -> None:
         self._panel, self._least = panel, panel.min_users
-        self.users = users_by_key(day.interests for day in panel.days)
+        self.users = panel.users_by("interests")
 
     def top(self) -> list[int]:
         return ranked(self.users, self.users >= self._least)

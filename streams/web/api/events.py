@@ -1,37 +1,27 @@
 """The calls that change something: posting events, and erasing a user."""
 
 import asyncio
-import json
-import time
-from collections.abc import Iterator
 
 from fastapi import APIRouter, HTTPException, Request, Response
-from pydantic import BaseModel, Field
 
 from streams.admin.erasure import Erasure, erase
 from streams.admin.local_data import own_databases
-from streams.errors import Reason, RejectedError
-from streams.files.lines import encode_event
-from streams.records.event import MAX_EVENT_BYTES, Event, parse_event
-from streams.settings import Settings
-from streams.web.state import TheState, allow, connected, read_body
+from streams.records.event import MAX_EVENT_BYTES, Event
+from streams.web.posted import (
+    BROKER_SECONDS,
+    MAX_EVENTS,
+    Receipt,
+    TooManyEventsError,
+    sort_out,
+    take_post,
+)
+from streams.web.state import State, TheState, allow, connected, read_body
 
 MAX_BODY_BYTES = 2 * MAX_EVENT_BYTES
-MAX_EVENTS = 10_000
-_BROKER_SECONDS = 10
+# Parsing and compressing more would hold up look-ups, so another process does it.
+_LARGE_BODY_BYTES = 2**20
 
 router = APIRouter(prefix="/v1")
-
-
-class Rejection(BaseModel):
-    position: int = Field(description="The line, or the place in the array, counted from 1.")
-    reason: Reason
-    detail: str
-
-
-class Receipt(BaseModel):
-    accepted: int
-    rejected: list[Rejection]
 
 
 _EVENT = Event.model_json_schema()
@@ -57,15 +47,28 @@ async def post_events(request: Request, response: Response, state: TheState) -> 
     if request.headers.get("content-encoding", "identity") != "identity":
         raise HTTPException(415, "send the body without Content-Encoding")
     body = await read_body(request, MAX_BODY_BYTES)
-    valid, rejected = await asyncio.to_thread(_sort_out, body, state.settings)
-    if valid:
-        async with connected(state, _BROKER_SECONDS, "so send the events again") as broker:
-            await asyncio.gather(*[await broker.queue("browse", raw) for raw in valid])
-    elif rejected:
+    try:
+        receipt = await _taken(state, body)
+    except TooManyEventsError:
+        raise HTTPException(413, f"send at most {MAX_EVENTS:,} events at once") from None
+    if receipt.rejected and not receipt.accepted:
         response.status_code = 400
-    for outcome in ["accepted"] * len(valid) + [each.reason for each in rejected]:
-        state.metrics.events.labels(outcome).inc()
-    return Receipt(accepted=len(valid), rejected=rejected)
+    state.metrics.events.labels("accepted").inc(receipt.accepted)
+    for each in receipt.rejected:
+        state.metrics.events.labels(each.reason).inc()
+    return receipt
+
+
+async def _taken(state: State, body: bytes) -> Receipt:
+    outcome = "so send the events again"
+    if len(body) > _LARGE_BODY_BYTES and state.connection.broker:
+        async with connected(state, None, outcome):
+            return await state.jobs.run(take_post, body)
+    found = await asyncio.to_thread(sort_out, body, state.shared)
+    if not found.valid:
+        return Receipt(accepted=0, rejected=found.rejected)
+    async with connected(state, BROKER_SECONDS, outcome) as broker:
+        return await found.publish(broker)
 
 
 @router.delete(
@@ -81,29 +84,5 @@ async def forget_user(user_id: str, state: TheState, block: bool = False) -> Era
     broker = connected(state, None, "so the erasure is not complete: repeat it")
     others = [path for path in own_databases(settings) if path.resolve() != state.path.resolve()]
     return await erase(
-        settings, user_id, block or None, broker, others, state.writer, _BROKER_SECONDS
+        settings, user_id, block or None, broker, others, state.writer, BROKER_SECONDS
     )
-
-
-def _sort_out(body: bytes, settings: Settings) -> tuple[list[bytes], list[Rejection]]:
-    valid: list[bytes] = []
-    rejected: list[Rejection] = []
-    for position, raw in _events(body):
-        if len(valid) + len(rejected) == MAX_EVENTS:
-            raise HTTPException(413, f"send at most {MAX_EVENTS:,} events at once")
-        try:
-            parse_event(raw, settings.day.timezone, time.time())
-        except RejectedError as error:
-            rejected.append(Rejection(position=position, reason=error.reason, detail=error.detail))
-        else:
-            valid.append(raw)
-    return valid, rejected
-
-
-def _events(body: bytes) -> Iterator[tuple[int, bytes]]:
-    try:
-        value = json.loads(body)
-    except (ValueError, RecursionError):
-        lines = enumerate(body.split(b"\n"), start=1) if body.strip() else [(1, body)]
-        return ((number, line) for number, line in lines if line.strip() or not body.strip())
-    return enumerate(map(encode_event, value if isinstance(value, list) else [value]), start=1)

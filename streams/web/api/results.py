@@ -3,13 +3,12 @@
 import json
 from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
 from streams.records.results import Profile
-from streams.results.current import Current, OpenRtbUser, current
 from streams.web.spreadsheet import csv_response
 from streams.web.state import TheDatabase, TheState, allow
 
@@ -61,19 +60,6 @@ def list_profiles(
     return Profiles(profiles=found[:limit], next=found[-2].day if len(found) > limit else None)
 
 
-@router.get("/users/{user_id:path}/recommendations", dependencies=[allow("ads", "analyst")])
-def get_recommendations(
-    database: TheDatabase,
-    state: TheState,
-    user_id: str,
-    limit: Limit = 20,
-    format: Literal["json", "openrtb"] = "json",
-) -> Current | OpenRtbUser:
-    """The user's current record. An unknown user has empty lists."""
-    found = current(database, state.shared, user_id, limit)
-    return OpenRtbUser.of(found) if format == "openrtb" else found
-
-
 @router.get(
     "/export.csv",
     dependencies=[allow("analyst")],
@@ -84,6 +70,7 @@ def export_interests(
     state: TheState, user: str | None = None, first: First = date.min, last: Last = date.max
 ) -> Response:
     """A row for each interest."""
+    state.require_whole()
 
     def rows() -> Iterator[tuple[object, ...]]:
         with state.writer.reading() as database:

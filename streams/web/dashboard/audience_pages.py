@@ -10,7 +10,6 @@ from streams.catalog.keywords import keywords_in
 from streams.catalog.remarks import CatalogError
 from streams.results.panel.audience import NARROWINGS, Audience, Members
 from streams.results.panel.breakdown import Breakdown
-from streams.results.panel.categories import users_by_category
 from streams.results.panel.items import item_row, reach, reasons
 from streams.results.panel.panel import Panel
 from streams.results.panel.trial import DRAFT_FIELDS, Trial, draft_of
@@ -166,7 +165,7 @@ def _label(view: View, panel: Panel, name: str, value: str) -> str:
 
 def _choice_of_categories(panel: Panel) -> list[tuple[str, int]]:
     """Those with enough users, in the order of the tree, each with its depth."""
-    users = zip(taxonomy.taxonomy(), users_by_category(panel).tolist(), strict=True)
+    users = zip(taxonomy.taxonomy(), panel.users_by("categories").tolist(), strict=True)
     paths = [taxonomy.lineage(id)[::-1] for id, count in users if count >= panel.min_users]
     ordered = sorted(paths, key=lambda path: list(map(taxonomy.name, path)))
     return [(path[-1], len(path) - 1) for path in ordered]

@@ -1,16 +1,22 @@
 """Logging in and out of the dashboard."""
 
+import asyncio
 import re
+from contextlib import suppress
 from urllib.parse import parse_qs
 
+from aiokafka.errors import KafkaError
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
+from streams.errors import BrokerError
+from streams.records.digest import digest
 from streams.web.access import SESSION_SECONDS
 from streams.web.dashboard.rendering import TheView
 from streams.web.state import COOKIE, TheState, read_body
 
 _MAX_FORM_BYTES = 16_384
+_BROKER_SECONDS = 5
 _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 
 router = APIRouter()
@@ -47,6 +53,11 @@ async def log_in(request: Request, view: TheView, state: TheState) -> Response:
 async def log_out(request: Request, state: TheState) -> Response:
     response = RedirectResponse("/login", 303)
     if COOKIE in request.cookies:  # A form on another site does not send it.
-        state.access.end_session(request.cookies[COOKIE])
+        is_valid = state.role_of_session(cookie := request.cookies[COOKIE])
+        state.access.end_session(cookie)
+        if is_valid and (logouts := state.connection.logouts):  # For the other web services
+            with suppress(BrokerError, KafkaError, TimeoutError):
+                async with asyncio.timeout(_BROKER_SECONDS):
+                    await logouts.add(digest(cookie), SESSION_SECONDS)
         response.delete_cookie(COOKIE)
     return response

@@ -11,9 +11,11 @@ from aiokafka import TopicPartition
 from storage.errors import is_damage, is_full
 from storage.window.days import DayState
 from storage.window.pages import DayKey
+from streams.errors import AshiatoError
 from streams.kafka.broker import Broker
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.publisher import Outgoing, Publisher
+from streams.kafka.sizes import fits
 from streams.logs import fields
 from streams.pool.pool import Pool
 from streams.records.log import Closed, RequestsServed
@@ -161,6 +163,9 @@ class Closer:
             # 2. Cluster it. Pages that land meanwhile lie beyond `through`.
             try:
                 output = await day_output(self._pool, window.store, key, state, now)
+                for topic, value in output.values.items() if output else ():
+                    if not await fits(self._broker, topic, value):
+                        raise AshiatoError(f"the result is larger than the topic {topic} allows")
             except Exception as error:
                 if is_damage(error) or is_full(error):
                     raise

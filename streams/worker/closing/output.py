@@ -6,7 +6,7 @@ from typing import NamedTuple
 from storage.window.days import DayState, DayStore
 from storage.window.pages import DayKey
 from streams.kafka.broker import Topic
-from streams.kafka.topics import OUTPUTS
+from streams.kafka.configs import OUTPUTS
 from streams.pool.day_jobs import Encoded, cluster_day, count_again, match_again
 from streams.pool.pool import Pool
 from streams.worker.kept import KeptDay, is_long_job

@@ -36,7 +36,7 @@ def test_no_special_category_is_delivered_in_either_taxonomy():
     assert all(is_special(node.id) for node in marked)
     assert not any(is_special(each.id) for each in deliverable(ALL))
     ordinary = {taxonomy()[each.id].audience for each in ALL if not is_special(each.id)}
-    assert set(audience_ids(ALL)) <= ordinary
+    assert set(audience_ids(each.id for each in ALL)) <= ordinary
 
 
 def test_a_special_category_gives_way_to_an_ordinary_one_above_it():

@@ -10,7 +10,7 @@ from typing import get_args
 import pytest
 
 from streams.kafka.broker import Topic
-from streams.kafka.topics import OUTPUTS
+from streams.kafka.configs import OUTPUTS
 from tests.support import (
     ICE,
     SHOES,

@@ -2,19 +2,10 @@ import json
 import re
 import time
 
-from aiokafka.admin import NewPartitions, RecordsToDelete
+from aiokafka.admin import NewPartitions
 
+from tests.stream import AT_ONCE
 from tests.support import ICE, SHOES, day_of, event, eventually, hooked, write_events
-
-AT_ONCE = ("day.grace_seconds=0", "day.settle_seconds=0")
-
-
-def expire_browse(stream):
-    async def delete(broker):
-        ends = await broker.end_offsets(await broker.partitions("browse"))
-        await broker.admin.delete_records({tp: RecordsToDelete(end) for tp, end in ends.items()})
-
-    stream.use(delete)
 
 
 def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
@@ -47,7 +38,7 @@ def test_no_page_can_stop_a_partition_or_a_run(stream, tmp_path):
 
 def test_status_and_metrics_tell_the_same_story(stream):
     stream.produce([b"expires"] * 3)
-    expire_browse(stream)
+    stream.expire_browse()
     stream.produce([event(SHOES[0], at=time.time()), b"oops"])
     before = json.loads(stream.command("status", "--json").stdout)
     assert (before["workers"], before["lag"]["preprocess"], before["failed"]) == ([], 2, {})
@@ -114,7 +105,7 @@ def test_replay_recomputes_the_chosen_whole_days(stream, tmp_path):
     stream.start_worker()
     stream.produce(partly_expired[:1])
     stream.command("close")
-    expire_browse(stream)
+    stream.expire_browse()
     stream.produce(partly_expired[1:] + chosen + other)
     stream.settles_on(partly_expired + chosen + other)
     old = stream.last("profiles")

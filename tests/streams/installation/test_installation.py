@@ -54,6 +54,7 @@ def test_running_workers_follow_apply_which_keeps_what_it_was_not_given(stream):
     web = stream.start_web("retention_days=0.00001")
     stream.produce(day_of(*SHOES))
     eventually(lambda: stream.last("profiles"))
+    stream.command("close")
 
     def apply(*options, status=0):
         return stream.command("apply", *options, status=status).stdout.decode().splitlines()

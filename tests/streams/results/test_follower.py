@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from streams.kafka.topics import OUTPUTS
+from streams.kafka.configs import OUTPUTS
 from streams.results.database import ResultsDatabase
 from streams.results.follower import Follower
 from tests.in_memory import MemoryBroker
@@ -32,7 +32,7 @@ async def follow(broker, database):
         raise CaughtUpError
 
     with suppress(CaughtUpError):
-        await Follower(broker, database, write).run(stop)
+        await Follower(broker, database, write).run(stop, lambda: None)
     return sorted({key.user_id for key in database.results.day_keys()})
 
 

@@ -17,7 +17,7 @@ from storage.results.caches import is_cache, mark_cache
 from streams.kafka.broker import Broker
 from streams.records.results import Profile
 from streams.results import follower, writer
-from streams.results.database import ResultsDatabase
+from streams.results.database import _KIND_OF, ResultsDatabase
 from streams.settings import load_settings
 from tests.disks import BLOCK, full_disk, zero_block
 from tests.support import ICE, day_of, eventually, files_holding, results, yesterday
@@ -124,6 +124,7 @@ def test_a_damaged_file_that_is_no_cache_is_left_alone(stream, tmp_path, caplog)
     store(path := tmp_path / "results.db", None)
     zero_block(path, end_of_profile(path))
     with following(stream, path) as client:
+        eventually(lambda: client.call("GET", "/readyz").status == 200)
         assert client.call("GET", PATHS[1]).status == 503
         eventually(lambda: "left alone" in caplog.text)
         assert (client.call("GET", "/healthz").status, status(client)) == (503, "damaged")
@@ -188,6 +189,7 @@ def test_a_result_of_a_newer_schema_is_read_after_the_upgrade(
         eventually(lambda: users(client) == ["u3"])
     assert caplog.text.count("newer schema") == 1
     monkeypatch.setitem(follower.MODELS, "profiles", Newer)
+    monkeypatch.setitem(_KIND_OF, Newer, _KIND_OF[Profile])
     with following(stream, path) as client:
         eventually(lambda: users(client) == ["u2", "u3"] and status(client) == "ok")
 

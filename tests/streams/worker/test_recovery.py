@@ -46,7 +46,8 @@ def test_a_damaged_cache_is_rebuilt(stream, block):
         (root,) = database.execute(
             "select rootpage from sqlite_master where name = 'pages'"
         ).fetchone()
-    end = path.read_bytes().rindex(b"[],[]]}") // BLOCK
+        (packed,) = database.execute("select pages from packed_days").fetchone()
+    end = path.read_bytes().rindex(packed[-16:]) // BLOCK
     zero_block(path, root - 1 if block == "index" else end)
 
     worker = stream.start_worker()

@@ -1,0 +1,80 @@
+"""Pages in a worker's cache. Those of a closed day are one compressed value, a third the size."""
+
+import sqlite3
+from collections.abc import Iterable
+from math import inf
+
+import msgpack
+
+from storage.window.packing import pack, unpack
+from storage.window.pages import DAY, DayKey, PageStore, StoredPage, intact
+
+# Packing a larger day would hold the worker up for seconds.
+_MOST_PACKED = 5000
+
+
+class PackingPageStore(PageStore):
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__(connection)
+        self.unpacked: set[DayKey] = set()
+        """Days that were packed, and may not have changed."""
+
+    def pack_day(self, key: DayKey) -> None:
+        if not 0 < self._count_rows(key) <= _MOST_PACKED or self.lacks_pages(key):
+            return
+        query = f"select * from pages where {DAY} order by time, event_id"
+        rows = [(*rest, intact(page)) for _, _, *rest, page in self._execute(query, key)]
+        values = [*key, len(rows), rows[-1][1], pack(msgpack.packb(rows))]
+        self._execute("insert into packed_days values (?, ?, ?, ?, ?)", values)
+        self._execute(f"delete from pages where {DAY}", key)
+
+    def put_page(self, page: StoredPage) -> bool:
+        if packed := self.packed_pages(key := DayKey(page.user_id, page.day)):
+            self._execute(f"delete from packed_days where {DAY}", key)
+            for each in packed:
+                super().put_page(each)
+            self.unpacked.add(key)
+        return super().put_page(page)
+
+    def packed_pages(self, key: DayKey) -> list[StoredPage]:
+        """In order of time and id. None of a day that is not packed."""
+        row = self._execute(f"select pages from packed_days where {DAY}", key).fetchone()
+        return [StoredPage(*key, *each) for each in msgpack.unpackb(unpack(row[0]))] if row else []
+
+    def whole_pages(self, key: DayKey) -> list[StoredPage]:
+        rows = self._execute(f"select * from pages where {DAY} and digest != ''", key)
+        return self.packed_pages(key) or [StoredPage(*row) for row in rows]
+
+    def pages(self, key: DayKey, limit: int, until: float) -> tuple[list[bytes], int]:
+        if not (packed := self.packed_pages(key)):
+            return super().pages(key, limit, until)
+        pages = [each.page for each in packed if each.time <= until]
+        return pages[:limit], len(pages[limit:])
+
+    def day_keys(self) -> list[DayKey]:
+        return sorted(super().day_keys() + self._keys("select user_id, day from packed_days"))
+
+    def first_page_after(self, key: DayKey, time: float) -> float:
+        """Its time, or infinity."""
+        query = f"select 1 from packed_days where {DAY} and last_time > ?"
+        if self._execute(query, [*key, time]).fetchone():
+            return min(each.time for each in self.packed_pages(key) if each.time > time)
+        query = f"select ifnull(min(time), ?) from pages where {DAY} and time > ?"
+        return float(self._execute(query, [inf, *key, time]).fetchone()[0])
+
+    def expect_pages(self, key: DayKey, event_ids: Iterable[str]) -> bool:
+        """Hold a place for each event, which the event itself takes. False if all are there."""
+        places = [StoredPage(*key, event_id, inf, "", b"") for event_id in event_ids]
+        return any(list(map(self.put_page, places)))
+
+    def count_pages(self, key: DayKey) -> int:
+        row = self._execute(f"select count from packed_days where {DAY}", key).fetchone()
+        return row[0] if row else self._count_rows(key)
+
+    def lacks_pages(self, key: DayKey) -> bool:
+        # Places are held at the end of time, where the index finds them.
+        query = f"select 1 from pages where {DAY} and time = ?"
+        return bool(self._execute(query, [*key, inf]).fetchone())
+
+    def _count_rows(self, key: DayKey) -> int:
+        return int(self._execute(f"select count(*) from pages where {DAY}", key).fetchone()[0])

@@ -1,0 +1,68 @@
+"""Tokens for SASL OAUTHBEARER: from a file that something else renews, or by client credentials."""
+
+import asyncio
+import json
+import time
+from base64 import b64encode
+from http.client import HTTPException
+from threading import Lock
+from urllib.error import HTTPError
+from urllib.parse import quote_plus, urlencode
+from urllib.request import Request, urlopen
+
+from aiokafka.abc import AbstractTokenProvider
+
+from streams.errors import AshiatoError, BrokerError
+from streams.files.text import read_text
+from streams.settings import KafkaSettings
+
+_ASSUMED_SECONDS = 300
+_USED_SHARE = 0.5
+_TIMEOUT_SECONDS = 10
+
+
+class TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
+    """Faust asks it from a thread and a loop of its own."""
+
+    def __init__(self, settings: KafkaSettings) -> None:
+        has_login = settings.oauth_url and settings.sasl_username and settings.sasl_password
+        if not (has_login or settings.oauth_token_file):
+            raise AshiatoError(
+                "OAUTHBEARER needs kafka.oauth_token_file, or kafka.oauth_url with the client's id "
+                "and secret in kafka.sasl_username and kafka.sasl_password"
+            )
+        self._settings, self._lock = settings, Lock()
+        self._token, self._fresh_until = "", 0.0
+
+    async def token(self) -> str:
+        return await asyncio.to_thread(self._current)
+
+    def extensions(self) -> dict[str, str]:
+        return dict(self._settings.oauth_extensions)
+
+    def _current(self) -> str:
+        if path := self._settings.oauth_token_file:
+            return read_text(path, "kafka.oauth_token_file").strip()
+        with self._lock:
+            if time.monotonic() >= self._fresh_until:
+                self._token, seconds = self._fetch()
+                self._fresh_until = time.monotonic() + seconds * _USED_SHARE
+            return self._token
+
+    def _fetch(self) -> tuple[str, float]:
+        """As in RFC 6749, 4.4."""
+        own = self._settings
+        assert own.oauth_url
+        assert own.sasl_password
+        form = {"grant_type": "client_credentials", "scope": own.oauth_scope}
+        request = Request(own.oauth_url, urlencode({k: v for k, v in form.items() if v}).encode())
+        login = map(quote_plus, (own.sasl_username or "", own.sasl_password.get_secret_value()))
+        basic = b64encode(":".join(login).encode()).decode()
+        request.add_unredirected_header("Authorization", f"Basic {basic}")
+        try:
+            with urlopen(request, timeout=_TIMEOUT_SECONDS) as response:
+                answer = json.load(response)
+            return str(answer["access_token"]), float(answer.get("expires_in", _ASSUMED_SECONDS))
+        except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
+            cause = f"status {error.code}" if isinstance(error, HTTPError) else type(error).__name__
+            raise BrokerError(f"kafka.oauth_url gives no token ({cause})") from None

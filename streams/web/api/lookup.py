@@ -1,0 +1,54 @@
+"""The call that ad servers make."""
+
+import asyncio
+from typing import Any
+
+import orjson
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from streams.results.current import Json, as_openrtb, current, looked_up
+from streams.web.api.answers import Current, OpenRtbUser
+from streams.web.state import State, admit
+
+_DEFAULT_LIMIT, _MOST = 20, 1000
+_FORMATS = ("json", "openrtb")
+# It reads these itself: having the framework do so would cost as much as the look-up.
+_SCHEMAS: dict[str, dict[str, Any]] = {
+    "user_id": {"type": "string"},
+    "limit": {"type": "integer", "minimum": 1, "maximum": _MOST, "default": _DEFAULT_LIMIT},
+    "format": {"type": "string", "enum": list(_FORMATS), "default": _FORMATS[0]},
+}
+_PARAMETERS = [
+    {"name": name, "in": "query", "required": False, "schema": schema}
+    | ({"in": "path", "required": True} if name == "user_id" else {})
+    for name, schema in _SCHEMAS.items()
+]
+
+router = APIRouter(prefix="/v1")
+
+
+@router.get(
+    "/users/{user_id:path}/recommendations",
+    response_model=Current | OpenRtbUser,
+    openapi_extra={"parameters": _PARAMETERS, "security": [{"HTTPBearer": []}]},
+    responses={503: {"description": "The service has not yet read the topics."}},
+)
+async def get_recommendations(request: Request) -> Response:
+    """The user's current record. An unknown user has empty lists."""
+    admit(request, ("ads", "analyst"))
+    (state := request.app.state.ashiato).require_whole()
+    user_id, query = request.path_params["user_id"], request.query_params
+    given, form = query.get("limit", str(_DEFAULT_LIMIT)), query.get("format", _FORMATS[0])
+    if not (given.isascii() and given.isdigit() and 1 <= (limit := int(given[:9])) <= _MOST):
+        raise HTTPException(400, f"limit: it should be a number from 1 to {_MOST}")
+    if form not in _FORMATS:
+        raise HTTPException(400, "format: it should be json or openrtb")
+    found = state.writer.look(lambda database: looked_up(database, user_id, limit))
+    found = found or await asyncio.to_thread(_merged, state, user_id, limit)
+    body = orjson.dumps(as_openrtb(found) if form == "openrtb" else found)
+    return Response(body, media_type="application/json")
+
+
+def _merged(state: State, user_id: str, limit: int) -> Json:
+    with state.writer.reading() as database:
+        return current(database, state.shared, user_id, limit)
