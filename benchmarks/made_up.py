@@ -84,3 +84,26 @@ def write(path, events):
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in events)
     return path
+
+
+def worded_events(language, count, pages_a_day=50):
+    """Pages of 300 words of any language, on subjects that a user comes back to."""
+    rng, words = random.Random(1), top_n_list(language, 30_000)
+    weights = list(accumulate(1 / (rank + 10) for rank in range(len(words))))
+    subjects = [rng.sample(words[2000:], 12) for _ in range(1000)]
+    space, stop = ("", "。") if language in ("ja", "zh") else (" ", ".")
+
+    def sentence(subject):
+        drawn = rng.choices(words, cum_weights=weights, k=10) + rng.sample(subject, 2)
+        return space.join(rng.sample(drawn, 12)) + stop
+
+    for n in range(count):
+        subject = subjects[(n // pages_a_day * 7 + rng.randrange(pages_a_day // 4 + 1)) % 1000]
+        text = "".join(f"<p>{escape(sentence(subject))}</p>" for _ in range(25))
+        yield {
+            "user_id": f"u{n // pages_a_day}",
+            "timestamp": 1775001600 + n % pages_a_day,
+            "url": f"https://news.example/{n}",
+            "title": (title := " ".join(rng.sample(subject, 4))),
+            "html": f"<title>{escape(title)}</title><article>{text}</article>",
+        }

@@ -1,6 +1,6 @@
 """Ashiato beside the plain pipeline, in one run: python -m benchmarks.throughput [NAME ...]
 
-The names are run, stream, steps, english, growth and long_day. With `--events FILE`, the first
+The names are run, stream, steps and english. With `--events FILE`, the first
 three read those Japanese pages and not made-up ones, and `--english FILE` does so for the fourth.
 The baseline needs `pip install '.[benchmarks]'`.
 """
@@ -21,9 +21,9 @@ from benchmarks.steps import seconds_by_step
 from benchmarks.stream import HOUR, family
 from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
-from tests.support import ASHIATO, eventually
+from tests.support import ASHIATO
 
-PAGES = 6000
+PAGES = 9000
 LONG = 20_000
 
 
@@ -89,33 +89,30 @@ def run():
 
 
 def stream():
-    """From a backlog to published days. The workers' start and the broker's time are left out."""
-    rates, (path, pages) = [], sample(PAGES)
-    with local_broker(Path(FOLDER.name, "kafka")) as broker:
-        for count in (1, 2):
-            (folder := Path(FOLDER.name, f"workers-{count}")).mkdir()
-            with Stream(broker.bootstrap, f"w{count}.", folder) as topics:
-                topics.set("processes=1", "kafka.partitions=12", f"data_dir={folder}")
-                rates.append(report(f"stream, workers={count}", pages, _drain(topics, count, path)))
-    print(f"two workers: {rates[1] / rates[0]:.2f} times the pages a second of one")
+    """From a backlog to published days, without live results, beside `run` on the same pages.
+
+    All of the worker's CPU time counts, from its start. The broker's does not.
+    """
+    path, pages = sample(PAGES)
+    report("run", pages, alone := cost_of_run(path))
+    with (
+        local_broker(Path(FOLDER.name, "kafka")) as broker,
+        Stream(broker.bootstrap, "w.", Path(FOLDER.name)) as topics,
+    ):
+        topics.set("live.enabled=false", "kafka.partitions=12", f"data_dir={FOLDER.name}")
+        report("through Kafka", pages, streamed := _drain(topics, path))
+    print(f"a worker reads {alone.cpu / streamed.cpu:.0%} of run's pages a CPU second")
 
 
-def _drain(topics, count, path):
-    workers = [topics.start_worker(f"day.settle_seconds={HOUR}") for _ in range(count)]
-    for worker in workers:
-        eventually(
-            lambda w=worker: (
-                12 // count in [len(e["partitions"]) for e in topics.logged(w, "Ready")]
-            )
-        )
-
-    def cpu():
-        return sum(sum(each.cpu_times()[:2]) for worker in workers for each in family(worker))
-
-    before, start = cpu(), time.monotonic()
+def _drain(topics, path):
+    topics.produce([])
     topics.command("send", path)
+    start = time.monotonic()
+    worker = topics.ready(topics.start_worker(f"day.settle_seconds={HOUR}"))
     topics.command("close")
-    return Cost(cpu() - before, time.monotonic() - start, 0)
+    times = [sum(each.cpu_times()[:4]) for each in family(worker)]
+    print("the worker's processes:", *(f"{each:.1f} s" for each in times))
+    return Cost(sum(times), time.monotonic() - start, 0)
 
 
 def steps():
@@ -134,25 +131,10 @@ def english():
     print(f"{plain / ours:4.1f} times its baseline")
 
 
-def growth():
-    few, many = (cost_of_run(events(count)) for count in (LONG // 10, LONG))
-    print(
-        f"ten times the events: {many.cpu / few.cpu:.1f} times the CPU time, "
-        f"{many.mib / few.mib:.2f} times the memory ({few.mib:.0f} and {many.mib:.0f} MiB)"
-    )
-
-
-def long_day():
-    cost = cost_of_run(events(5000, 5000))
-    print(f"a day of 5,000 pages: {cost.cpu:.0f} s of CPU time, {cost.mib:.0f} MiB")
-
-
 FOLDER = TemporaryDirectory()
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "names", nargs="*", default="run stream steps english growth long_day".split()
-    )
+    parser.add_argument("names", nargs="*", default="run stream steps english".split())
     parser.add_argument("--events", type=Path)
     parser.add_argument("--english", type=Path)
     OPTIONS = parser.parse_args()

@@ -1,19 +1,21 @@
 """The whole job without a broker: the stream's own stages, chained."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
+from math import inf
 
-from storage.window.pages import PageStore, StoredPage
+from storage.window.pages import DayKey, PageStore, StoredPage
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
 from streams.pool.day_jobs import merge_user, results_of
-from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
+from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages
 from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.results import CurrentRecord, DayResult
-from streams.stages.day import Day, counts_at, read_day, stored
+from streams.stages.day import MAX_DAY_EVENTS, Day, counts_at, read_day, stored
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
@@ -28,8 +30,13 @@ class Run:
 
     def read(self, lines: Iterable[Line], selection: Selection) -> int:
         """Buffer the selected events, and return the number of days that they make up."""
-        for page in each_page(self._pool, _stored_pages, lines, self._reject, selection):
-            self._store.put_page(page)
+        work, counts = _Storing(), Counter[DayKey]()
+        for page in each_page(self._pool, work, lines, self._reject, selection):
+            counts[key := DayKey(page.user_id, page.day)] += self._store.put_page(page)
+            if counts[key] >= MAX_DAY_EVENTS:
+                counts[key] -= MAX_DAY_EVENTS // 10
+                if (end := self._store.time_of(key, MAX_DAY_EVENTS)) is not None:
+                    work.full_at = work.full_at | {key: end}  # Other threads are reading the old.
         return len(self._store.day_keys())
 
     def results(self) -> Iterator[DayResult]:
@@ -91,5 +98,18 @@ def each_page(
                 yield result
 
 
-def _stored_pages(pipeline: Pipeline, events: Sequence[Arrived]) -> list[StoredPage]:
-    return [stored(visit) for visit in visits_of(pipeline, events)]
+class _Storing:
+    def __init__(self) -> None:
+        self.full_at: dict[DayKey, float] = {}
+        """The time after which a day's events are past its limit, and need not be read."""
+
+    def __call__(self, pipeline: Pipeline, events: Sequence[Arrived]) -> list[StoredPage]:
+        # Imported here, so that only the pool's processes wait for the analysers to load.
+        from streams.stages.preprocess import preprocess, unread
+
+        read = iter(preprocess(pipeline.reader, [each for each in events if self._counts(each)]))
+        return [stored(next(read) if self._counts(each) else unread(each)) for each in events]
+
+    def _counts(self, arrived: Arrived) -> bool:
+        user_id, at = arrived.event.user_id, arrived.event.timestamp
+        return at.timestamp() <= self.full_at.get(DayKey(user_id, str(at.date())), inf)

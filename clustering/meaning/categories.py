@@ -12,6 +12,7 @@ from clustering.meaning.encoder import scaled
 from clustering.meaning.examples import category_examples
 from clustering.meaning.spaces import TOPIC_LENGTH, Topics, cosines
 from clustering.meaning.taxonomy import Category, lineage, taxonomy
+from clustering.text.memo import Memo
 
 MAX_CATEGORIES = 3
 # A cluster that gets this far was found not to be about medicine, politics, faith or the like.
@@ -56,6 +57,7 @@ class Categories:
             for piece in _pieces(each.text):
                 having[piece].add(place[each.label])
         self._having = {piece: sorted(places) for piece, places in having.items()}
+        self._pieces = Memo[str, tuple[str, ...]](lambda word: tuple(_pieces(word)))
 
     def of(self, topic: Topics, words: Mapping[str, float]) -> list[Category]:
         """The best first, each in a branch of its own. `words` are spellings, with weights."""
@@ -98,13 +100,17 @@ class Categories:
         """The model knows few names and little jargon. The examples' own words make up for it."""
         weights: dict[str, float] = {}
         for word, weight in words.items():
-            for piece in (pieces := list(_pieces(word))):
-                weights[piece] = max(weights.get(piece, 0), weight / sqrt(len(pieces)))
-        shared = np.zeros(len(self._ids))
+            pieces = self._pieces[word]
+            for piece in pieces:
+                if (share := weight / sqrt(len(pieces))) >= weights.get(piece, 0):
+                    weights[piece] = share
+        shared = [0.0] * len(self._ids)
         for piece, weight in weights.items():
             if places := self._having.get(piece):
-                shared[places] += weight / sqrt(len(places))
-        return shared / (hypot(*weights.values()) or 1)
+                share = weight / sqrt(len(places))
+                for place in places:
+                    shared[place] += share
+        return np.asarray(np.array(shared) / (hypot(*weights.values()) or 1))
 
 
 def _is_given(id: str) -> bool:

@@ -14,8 +14,10 @@ from clustering.meaning.item_index import ITEM_MEANING, ItemMeanings
 from clustering.meaning.listed import listed
 from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
 from clustering.meaning.subjects import Subjects
+from clustering.shared_cache import SharedCache
 
-_CACHED_TEXTS = 4096
+_CACHED_TEXTS = 256
+_RECENT_TOPICS = SharedCache(2**25)
 _PULL, _PULL_TEMPERATURE = 0.5, 0.04
 _PRECISION = 2**14
 
@@ -59,7 +61,10 @@ class Model:
         return as_vectors(vector + _PULL * kind)
 
     def _topic(self, text: str) -> Topics:
-        return np.asarray(self._topics([text])[0])
+        """A popular page is encoded by only one of the pool's processes."""
+        if (known := _RECENT_TOPICS.get(text)) is None:
+            _RECENT_TOPICS.put(text, known := self._topics([text]).astype(np.int16).tobytes())
+        return np.frombuffer(known, np.int16).astype(np.float64)
 
     def _topics(self, texts: Iterable[str]) -> Topics:
         """A text of only generic words is like nothing."""

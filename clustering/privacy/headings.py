@@ -29,11 +29,11 @@ def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[M
     titles = [title_sentences(page.title) for page in pages]
     unread = [_unread(page, title) for page, title in zip(pages, titles, strict=True)]
     texts = list(dict.fromkeys(text for own in unread for text in own))
-    readings = dict(zip(texts, analyser.read_all(texts), strict=True))
+    listed = dict(zip(texts, analyser.mentions_in(texts), strict=True))
     found = []
     for page, title, own in zip(pages, titles, unread, strict=True):
         mentions = [mention for mention in page.reading.mentions if mention.sentence in title]
-        mentions += [mention for text in own for mention in readings[text].mentions]
+        mentions += [mention for text in own for mention in listed[text]]
         found.append(
             [*{mention.entry: mention._replace(in_headline=True) for mention in mentions}.values()]
         )

@@ -103,6 +103,18 @@ class Analyser:
         groups = batched(texts, lambda text: len(text.headline) + len(text.body), _GROUP_CHARS)
         return [each for group in groups for each in self._read(list(map(_Sentences.of, group)))]
 
+    def mentions_in(self, texts: Sequence[Text]) -> list[list[Mention]]:
+        """As in their readings. Most short texts have no listed word, and need none."""
+        pages = list(map(_Sentences.of, texts))
+        split = self._words([(page.sentences, page.language) for page in pages]) if pages else []
+        suspects = [
+            text
+            for text, page, words in zip(texts, pages, split, strict=True)
+            if any(each.entry.subject for each in self.lexicon(page.possible_languages).find(words))
+        ]
+        found = dict(zip(suspects, self.read_all(suspects), strict=True))
+        return [found[text].mentions if text in found else [] for text in texts]
+
     def word_keys(self, text: str) -> list[dict[str, int]]:
         """A short text's words with their rarity, once for each language that it may be in."""
         text = clean(text)

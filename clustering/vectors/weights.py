@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array, hstack
 
+from clustering.text.memo import Memo
 from clustering.text.scripts import ANY_HAN, ANY_HANGUL, KATAKANA, pairs
 from clustering.vectors.term_table import TermTable
 
@@ -63,7 +64,7 @@ def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
     """Add columns for the pieces of words. Short texts share these when they share no word."""
     numbers: defaultdict[str, int] = defaultdict(count().__next__)
     is_word = table.sizes == 1
-    pieces = list(map(_pieces, compress(table.keys, is_word.tolist())))
+    pieces = list(map(_PIECES_OF.__getitem__, compress(table.keys, is_word.tolist())))
     sizes = np.zeros(len(table.keys), dtype=np.intp)
     sizes[is_word] = list(map(len, pieces))
     columns = np.fromiter(map(numbers.__getitem__, chain.from_iterable(pieces)), np.int32)
@@ -88,3 +89,6 @@ def _pieces(word: str) -> Sequence[str]:
     if _LOANWORD.fullmatch(word):
         return [word[:_STEM_LETTERS], word[-_STEM_LETTERS:]]
     return [word[:_STEM_LETTERS]] if len(word) >= _STEM_LETTERS else []
+
+
+_PIECES_OF = Memo(_pieces)

@@ -70,6 +70,12 @@ class PageStore:
         pages = [intact(self._execute(read, row).fetchone()[0]) for row in ids[:limit]]
         return pages, len(ids) - len(pages)
 
+    def time_of(self, key: DayKey, number: int) -> float | None:
+        """Of the day's page with that number, counted from 1."""
+        query = f"select time from pages where {DAY} order by time limit 1 offset ?"
+        row = self._execute(query, [*key, number - 1]).fetchone()
+        return row[0] if row else None
+
     def last_time(self) -> float | None:
         last: float | None = self._execute("select max(time) from pages").fetchone()[0]
         return last

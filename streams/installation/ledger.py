@@ -54,7 +54,8 @@ class Ledger:
         with FileLock(self.path.with_name("lock")):
             if (merged := newest(old := self.read(), entries)) == old and self.path.exists():
                 return
-            with (draft := self.path.with_name("draft")).open("w") as file:
+            (draft := self.path.with_name("draft")).touch(mode=0o600)
+            with draft.open("w") as file:
                 json.dump(merged, file)
                 file.flush()
                 os.fsync(file.fileno())

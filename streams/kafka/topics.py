@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NamedTuple, get_args
 
@@ -68,8 +69,11 @@ async def require_topic(broker: Broker, topic: Topic) -> None:
 
 async def read_config(broker: Broker, topic: Topic) -> Config:
     resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic))
-    (response,) = await broker.admin.describe_configs([resource])
-    code, message, _, name, entries = response.resources[0]
+    async for _ in _until_all_know():
+        (response,) = await broker.admin.describe_configs([resource])
+        code, message, _, name, entries = response.resources[0]
+        if code != UnknownTopicOrPartitionError.errno:
+            break
     if code:
         raise AshiatoError(f"cannot describe the topic {name}: {_cause(code, message)}")
     own = {name: value for name, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
@@ -146,8 +150,18 @@ async def _configure(broker: Broker, topic: Topic, wanted: Wanted) -> Values:
 
 
 async def _replicas(broker: Broker, topic: Topic) -> int:
-    (description,) = await broker.admin.describe_topics([broker.name(topic)])
-    return min((len(each["replicas"]) for each in description["partitions"]), default=1)
+    async for _ in _until_all_know():
+        (description,) = await broker.admin.describe_topics([broker.name(topic)])
+        if partitions := description["partitions"]:
+            return min(len(each["replicas"]) for each in partitions)
+    raise UnknownTopicOrPartitionError(broker.name(topic))
+
+
+async def _until_all_know() -> AsyncIterator[int]:
+    """Tries for five seconds: any broker may answer, and one may not yet know of a new topic."""
+    for number in range(50):
+        yield number
+        await asyncio.sleep(0.1)
 
 
 async def _may_delete_records(broker: Broker, topic: Topic) -> bool:

@@ -27,7 +27,7 @@ class OnDemand:
         if self._pool is None or self._pool.pipeline.settings is not wanted.settings:
             self.close()
             # A reader of its own: one that has been used holds an analyser, which cannot be sent.
-            reader = replace(wanted.reader, recent_pages={})
+            reader = replace(wanted.reader)
             own = replace(wanted, reader=reader, clusterer=wanted.clusterer._replace(reader=reader))
             self._pool = self._life.enter_context(Pool(own))
         if catalog and catalog.version != self._pool.pipeline.catalog.version:

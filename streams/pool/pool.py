@@ -98,7 +98,7 @@ class _Process:
         """The one that the child has."""
 
     def _news(self, pipeline: Pipeline) -> Pipeline | Catalog | None:
-        """A new catalog comes alone, so that the child keeps its analyser and its recent pages."""
+        """A new catalog comes alone, so that the child keeps its analyser."""
         if self._pipeline is None:
             return pipeline
         return None if pipeline.catalog is self._pipeline.catalog else pipeline.catalog

@@ -3,7 +3,6 @@
 import json
 import re
 from datetime import datetime
-from functools import cached_property
 from hashlib import sha256
 from typing import Annotated, Any, NamedTuple
 from zoneinfo import ZoneInfo
@@ -19,6 +18,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import from_json
 
 from streams.errors import RejectedError
 from streams.records.digest import digest
@@ -36,14 +36,6 @@ _ID_RULE = "should be 1 to 200 characters, none of them a control character"
 def _digits(value: object) -> object:
     is_whole = type(value) is int or (type(value) is float and value.is_integer() and value < 2**53)
     return str(int(value)) if is_whole else value  # type: ignore[call-overload]
-
-
-def _without_surrogates(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        return _SURROGATE.sub("\ufffd", text)
-    return text
 
 
 Id = Annotated[
@@ -76,9 +68,9 @@ class Event(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_producers_write_it(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Null is absent. Half an emoji, as left by cutting a string in JavaScript, is U+FFFD."""
+        """Null is absent."""
         return {
-            name: _without_surrogates(value) if isinstance(value, str) else value
+            name: value
             for name, value in given.items()
             if name in cls.model_fields and value is not None and (name, value) != ("event_id", "")
         }
@@ -93,18 +85,14 @@ class Event(BaseModel):
     def id(self) -> str:
         return self.event_id or digest(self.user_id, self.timestamp.timestamp(), self.url)
 
-    @cached_property
-    def content_digest(self) -> str:
-        """A hash of all that the page is read from."""
-        large = (self.html, self.text, self.body_base64)
-        hashes = [text and sha256(text.encode()).hexdigest() for text in large]
-        hashes += [self.search] * bool(self.search)
-        return digest(self.url, self.title, self.content_type, self.content_encoding, hashes)
-
     @property
     def digest(self) -> str:
         """A hash of all that the event says, however its JSON was laid out."""
-        return digest(self.user_id, self.event_id, self.referrer, self.content_digest)
+        large = (self.html, self.text, self.body_base64)
+        hashes = [text and sha256(text.encode()).hexdigest() for text in large]
+        hashes += [self.search] * bool(self.search)
+        content = digest(self.url, self.title, self.content_type, self.content_encoding, hashes)
+        return digest(self.user_id, self.event_id, self.referrer, content)
 
 
 class Arrived(NamedTuple):
@@ -137,6 +125,17 @@ def check_page_size(content: bytes) -> None:
 
 def _json_object(raw: bytes) -> dict[str, Any]:
     try:
+        value = from_json(raw, cache_strings="keys")
+    except ValueError:
+        value = _leniently(raw)
+    if not isinstance(value, dict):
+        raise RejectedError("not_json", "an event is one JSON object, in braces")
+    return value
+
+
+def _leniently(raw: bytes) -> object:
+    """Half an emoji, as left by cutting a string in JavaScript, becomes U+FFFD."""
+    try:
         value = json.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise RejectedError("not_json", "the event is not UTF-8") from None
@@ -146,8 +145,11 @@ def _json_object(raw: bytes) -> dict[str, Any]:
     except (RecursionError, ValueError):
         raise RejectedError("not_json", "a value is too long or too deeply nested") from None
     if not isinstance(value, dict):
-        raise RejectedError("not_json", "an event is one JSON object, in braces")
-    return value
+        return value
+    return {
+        name: _SURROGATE.sub("\ufffd", each) if isinstance(each, str) else each
+        for name, each in value.items()
+    }
 
 
 def _rejection(errors: ValidationError) -> RejectedError:

@@ -1,17 +1,17 @@
 """What reading a page takes. A process builds its slow parts when it first needs them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 from clustering.privacy.host_rules import HostRules
 from clustering.text.word_lists import word_list
+from streams.records.digest import digest
 from streams.settings import Settings
 
 if TYPE_CHECKING:
     from clustering.text.analyser import Analyser
-    from streams.records.log import Page
 
 _analysing = Lock()
 
@@ -22,13 +22,16 @@ class PageReader:
     ng_words: list[str]
     own_words: list[str]
     sensitive_words: list[str]
-    recent_pages: dict[str, "Page"] = field(default_factory=dict)
-    """By the digest of their content, the least recently used first."""
 
     @property
     def analyser_options(self) -> dict[str, Any]:
         options = self.settings.text.model_dump(exclude={"ng_words", "main_text"})
         return options | {"own_words": self.own_words}
+
+    @cached_property
+    def analyser_name(self) -> str:
+        """Analysers of one name read alike."""
+        return digest(self.analyser_options, self.ng_words, self.sensitive_words)
 
     @cached_property
     def analyser(self) -> "Analyser":

@@ -26,6 +26,7 @@ from streams.records.log import Page, Visit
 from streams.records.results import SkipReason
 from streams.stages.limits import cpu_limit, memory_limit
 from streams.stages.page_reader import PageReader
+from streams.stages.recent_readings import readings
 
 # A real page takes milliseconds. Twenty kilobytes of the right tags take minutes and gigabytes.
 _HTML_CPU_SECONDS = 2
@@ -33,7 +34,6 @@ _HTML_MEMORY_BYTES = 900 * 2**20
 # With the limit on URLs, this keeps a profile within one Kafka record.
 _MAX_TITLE_CHARS = 200
 _MAX_SURROUNDING_CHARS = 100_000
-_CACHED_PAGES = 1000
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
@@ -72,26 +72,27 @@ _PRIVATE = Extract(skipped="private")
 
 
 def preprocess(reader: PageReader, events: Sequence[Arrived]) -> list[Visit]:
-    """Raises RejectedError. A page that this batch or a recent one had is analysed only once."""
-    recent = reader.recent_pages
-    new = {e.content_digest: e for e, _ in events if e.content_digest not in recent}
-    for content_digest, found in zip(new, extract(reader, [*new.values()]), strict=True):
-        recent[content_digest] = found.page(new[content_digest])
-    visits = []
-    for event, arrival in events:
-        page = recent[event.content_digest] = recent.pop(event.content_digest)
-        visits.append(
-            Visit(
-                user_id=event.user_id,
-                day=event.timestamp.date(),
-                event_digest=event.digest,
-                arrival=arrival,
-                page=page.model_copy(update={"event_id": event.id, "timestamp": event.timestamp}),
-            )
-        )
-    while len(recent) > _CACHED_PAGES:
-        del recent[next(iter(recent))]
-    return visits
+    """Raises RejectedError."""
+    extracts = extract(reader, [event for event, _ in events])
+    return [as_visit(each, found) for each, found in zip(events, extracts, strict=True)]
+
+
+def as_visit(arrived: Arrived, found: Extract) -> Visit:
+    event, arrival = arrived
+    return Visit(
+        user_id=event.user_id,
+        day=event.timestamp.date(),
+        event_digest=event.digest,
+        arrival=arrival,
+        page=found.page(event),
+    )
+
+
+def unread(arrived: Arrived) -> Visit:
+    """For an event past its day's limit, which is only counted. Raises RejectedError."""
+    if _has_only_a_body(arrived.event):
+        _body(arrived.event)
+    return as_visit(arrived, Extract(skipped="no_text"))
 
 
 def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
@@ -108,7 +109,7 @@ def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
         for event, url, content in zip(events, urls, contents, strict=True)
     ]
     texts = {number: found.to_read for number, found in enumerate(extracts) if found.to_read}
-    for number, reading in zip(texts, reader.analyser.read_all(texts.values()), strict=True):
+    for number, reading in zip(texts, readings(reader, [*texts.values()]), strict=True):
         skipped: SkipReason | None = None if reading.keys else "no_text"
         extracts[number] = extracts[number]._replace(reading=reading, skipped=skipped)
     return extracts
@@ -157,11 +158,15 @@ def _to_read(found: Extract, headline: str, body: str) -> Extract:
 
 
 def _content(event: Event, url: Url, main_text: bool) -> Content:
-    if not (event.html or (event.body_base64 and not event.text)):
+    if not (event.html or _has_only_a_body(event)):
         return Content(text=event.text, kind=kind_of(url.host, url.path))
     html = event.html or _body(event)
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES + loaded_bytes()):
         return read_html(html, url.host, url.path, main_text=main_text)
+
+
+def _has_only_a_body(event: Event) -> bool:
+    return bool(event.body_base64 and not (event.html or event.text))
 
 
 def _body(event: Event) -> str:

@@ -78,11 +78,11 @@ def test_files_in_the_working_directory_are_not_imported(tmp_path):
 
 
 def remember(pipeline, key):
-    pipeline.reader.recent_pages[key] = None
-    return list(pipeline.reader.recent_pages), pipeline.catalog.version
+    (seen := vars(pipeline.reader).setdefault("seen", [])).append(key)
+    return seen, pipeline.catalog.version
 
 
-def test_a_new_catalog_leaves_a_process_its_recent_pages():
+def test_a_new_catalog_leaves_a_process_its_reader():
     with Pool(pipeline("processes=1")) as pool:
         assert pool.submit(remember, "a").result() == (["a"], None)
         pool.pipeline = replace(pool.pipeline, catalog=(new := Catalog([])))

@@ -2,11 +2,13 @@ import gzip
 import random
 import time
 import zlib
+from dataclasses import replace
 
 import brotli
 import pytest
 from urllib3.response import zstd
 
+from clustering.text.analyser import Analyser
 from clustering.text.reading import numbers
 from streams.errors import RejectedError
 from streams.pool.page_jobs import RawEvent, submit_pages, visits_of
@@ -199,18 +201,28 @@ def test_any_mix_of_scripts_markup_and_junk_gives_a_valid_page_or_a_named_refusa
     assert accepted > 100
 
 
-def test_a_page_that_many_read_is_analysed_once():
-    using, now = pipeline(), time.time()
+def test_a_text_is_analysed_once_whatever_its_bytes_and_its_reader(monkeypatch):
+    using, now, analysed = pipeline(), time.time(), []
+    read_all = Analyser.read_all
+    monkeypatch.setattr(
+        Analyser, "read_all", lambda a, new: analysed.extend(new) or read_all(a, new)
+    )
 
-    def read(*users):
-        raw = [encode(event("Basalt columns", user=user)) for user in users]
+    def read(reader, *names):
+        page = "<script>{0}</script><header>Signed in as {0}</header><p>Basalt columns of {1}</p>"
+        raw = [encode(event(html=page.format(name, now), user=name)) for name in names]
         events = [Arrived(parse_event(each, using.settings.day.timezone, now), now) for each in raw]
-        return preprocess(using.reader, events)
+        return preprocess(reader, events)
 
-    visits = read("u1", "u2") + read("u3")
-    assert [each.user_id for each in visits] == ["u1", "u2", "u3"]
-    assert len({each.page.event_id for each in visits}) == 3
-    assert all(each.page.reading is visits[0].page.reading for each in visits)
+    visits = read(using.reader, "Ann", "Bob") + read(using.reader, "Cyd")
+    assert [each.user_id for each in visits] == ["Ann", "Bob", "Cyd"]
+    assert ([each.page.reading for each in visits], len(analysed)) == (
+        [visits[0].page.reading] * 3,
+        1,
+    )
+    (other,) = read(replace(using.reader, ng_words=["basalt"]), "Ann")
+    assert "basalt" in visits[0].page.reading.keys
+    assert "basalt" not in other.page.reading.keys
 
 
 def test_a_bad_page_costs_its_batch_no_other():
