@@ -174,9 +174,8 @@ def compare(cases):
             measured.append(list(cases(Path(folder), count)))
     for (name, few, short), (_, many, long) in zip(*measured, strict=True):
         further = (long - short) / (many - few) * 1000
-        print(
-            f"{name:26} {few:5} in {short:5.2f} s, {many:5} in {long:5.2f} s: {further:5.2f} ms more each"
-        )
+        print(f"{name:26} {few:5} in {short:5.2f} s, {many:5} in {long:5.2f} s", end=": ")
+        print(f"{further:5.2f} ms for each further one")
 
 
 if __name__ == "__main__":

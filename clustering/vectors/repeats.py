@@ -89,6 +89,8 @@ def _common(
 
 def _originals(table: TermTable, is_same: Callable[[int, int, float, float], bool]) -> list[int]:
     """For each page the first one that is the same, and not itself a copy."""
+    if len(table) == 1:
+        return [0]
     words = table.matrix(table.is_word.astype(np.float32))
     counts, columns = table.sum_by_page(table.is_word), words.T.tocsr()
     originals, is_original = list(range(len(table))), np.ones(len(table), dtype=bool)

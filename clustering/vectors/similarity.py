@@ -23,6 +23,8 @@ def similarities(
     table: TermTable, weighting: Weighting, order_weight: float = 0, focus: Focus = INTERESTS
 ) -> Matrix:
     """From 0 to 1. With `order_weight`, pages n apart in the day gain that much divided by n."""
+    if len(table) == 1:  # Sparse arrays cost milliseconds, however small they are.
+        return np.ones((1, 1), dtype=np.float32)
     if weighting == "tfidf":
         matrix = cosines(tfidf_weights(table))
     else:

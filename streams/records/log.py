@@ -122,11 +122,19 @@ class RequestsServed(Versioned):
 
 Entry = Visit | Lost | Closed | Forget | CloseRequest | Recompute | RequestsServed | Census
 _ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+_VISITS_END = b',"replay_id":null}'
 
 
 def user_hash(user_id: str) -> str:
     """By which a forgotten user is known."""
     return digest("user", user_id)
+
+
+def page_in(raw: bytes) -> bytes | None:
+    """The page of an encoded visit that is known to be valid, if it is laid out as we write it."""
+    head, _, page = raw.partition(b',"page":')
+    is_ours = head.count(b"{") == 1 and page.endswith(b"]]}" + _VISITS_END)
+    return page.removesuffix(_VISITS_END) if is_ours else None
 
 
 def decode_entry(raw: bytes) -> Entry | None:

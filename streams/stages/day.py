@@ -5,7 +5,7 @@ from math import inf
 from typing import NamedTuple
 
 from storage.window.pages import DayKey, PageStore, StoredPage
-from streams.records.log import Closed, Lost, Recompute, Visit
+from streams.records.log import Closed, Lost, Recompute, Visit, page_in
 from streams.records.times import day_end
 from streams.settings import ClusteringSettings, Settings
 from streams.stages.page_reader import PageReader
@@ -49,10 +49,11 @@ def counts_at(settings: Settings, key: DayKey, at: datetime) -> bool:
     return at < expiry(settings, day) and (settings.live.enabled or closes <= at.timestamp())
 
 
-def stored(visit: Visit) -> StoredPage:
+def stored(visit: Visit, raw: bytes = b"") -> StoredPage:
+    """`raw` is what it was decoded from, which saves encoding the page again."""
     page = visit.page
-    time = page.timestamp.timestamp()
-    return StoredPage(*day_key(visit), page.event_id, time, visit.event_digest, page.encode())
+    time, encoded = page.timestamp.timestamp(), page_in(raw) or page.encode()
+    return StoredPage(*day_key(visit), page.event_id, time, visit.event_digest, encoded)
 
 
 def day_key(entry: Visit | Lost | Closed | Recompute) -> DayKey:

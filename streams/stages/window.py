@@ -42,7 +42,7 @@ class Window:
     def next_offset(self) -> int:
         return self.store.position.offset + 1 if self.store.position else 0
 
-    def fold(self, entry: Entry, at: Position) -> None:
+    def fold(self, entry: Entry, at: Position, raw: bytes = b"") -> None:
         """Take in the log's next entry. One that was taken in before does nothing."""
         if at.offset < self.next_offset:
             return
@@ -53,7 +53,7 @@ class Window:
                 case Visit(replay_id=str(replay_id)):
                     self.store.stage(day_key(entry), replay_id, entry.arrival, entry.encode())
                 case Visit():
-                    if self.store.put_page(stored(entry)):
+                    if self.store.put_page(stored(entry, raw)):
                         self.store.open_day(day_key(entry), at, entry.arrival)
                         if self.settings.live.enabled:
                             self._changed(entry.user_id).append(entry.arrival)

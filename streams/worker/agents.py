@@ -274,7 +274,7 @@ def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
         broker_request_timeout=30,
         # Faust counts its buffers in records, and one record may be 16 MiB.
         stream_buffer_maxsize=64,
-        broker_max_poll_records=16,
+        broker_max_poll_records=BATCH_EVENTS,
     )
 
 

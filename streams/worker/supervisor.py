@@ -1,6 +1,7 @@
 """Runs the agents in a child process, and starts that again when it fails."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import os
@@ -102,6 +103,8 @@ async def _work(given: Settings, cache_bytes: int) -> None:
     from streams.worker.agents import Agents
     from streams.worker.metrics import Metrics, serve_metrics
 
+    gc.freeze()  # Each full collection would walk all that has been imported.
+    gc.set_threshold(20_000, 20, 20)
     metrics, stop, workers = Metrics(), asyncio.Event(), workers_folder(given)
     loop, parent = asyncio.get_running_loop(), multiprocessing.parent_process()
     assert parent is not None
