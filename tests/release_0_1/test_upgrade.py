@@ -5,6 +5,7 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from urllib.parse import quote
 
 import pytest
 
@@ -75,6 +76,8 @@ def test_results_open_whole_and_take_new_rows(data, name, days):
             assert ids(served) == ids(json.loads(record))
             assert served["clusters"][0]["label"] in client.text(f"/day?user={user}&day={day}")
         assert "アイスクリーム" in client.text("/")
+        found = client.json(f"/v1/audience?keyword={quote('アイスクリーム')}&from=2026-01-01")
+        assert "p01" in [each["user_id"] for each in found["users"]]
         assert json.loads(client.call("DELETE", "/v1/users/p02").body)["days"] == 3
     with closing(ResultsDatabase.open(path)) as database:
         assert database.recommendations("p01", FIRST_DAY, LAST_DAY)
