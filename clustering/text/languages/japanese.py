@@ -23,6 +23,7 @@ _SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
 _LETTERS = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}][\p{L}・]*")
 _FRAGMENT = regex.compile(r"\p{Hiragana}{1,2}|\p{Katakana}")
 _KATAKANA = regex.compile(r"\p{Katakana}")
+_CLIPPED = regex.compile(r"\p{Katakana}[\p{Katakana}ー]")
 _MODEL_COUNTERS = frozenset("形系型世号")
 _SURU = frozenset("し さ す せ する すれ しろ せよ しよ でき できる できれ".split())
 _VAGUE = frozenset(word_list("vague-ja"))
@@ -62,7 +63,7 @@ _END_OF_SENTENCE = "."
 _ODD_SCRAP_RARITY = 260
 
 # How a token acts on the words before it.
-_Effect = Literal["foreign", "counter", "makes_verb", "foreign_name", "odd", "end"]
+_Effect = Literal["foreign", "counter", "makes_verb", "foreign_name", "clipped", "odd", "end"]
 
 
 @dataclass(slots=True, eq=False)
@@ -105,6 +106,10 @@ def _append(found: list[Word], token: _Morpheme) -> None:
         word = Word(model, model, WordKind.VAGUE, MAX_RARITY, last.gap, tagged=True)
     elif token.rule == "foreign_name" and last.spelling == "・" and _follows_name(found):
         word = replace(word, gap=found.pop().spelling)  # コナン・ドイル
+    elif _CLIPPED.fullmatch(word.spelling) and _CLIPPED.fullmatch(last.spelling):
+        # Two and two kana make one word, even if the dictionary has only its halves: イヤホン.
+        whole = found.pop().spelling + word.spelling
+        word = replace(_tokens[f"{whole}\t名詞,一般"], gap=last.gap)
     found.append(word)
 
 
@@ -149,7 +154,9 @@ def _rule(word: Word, part_of_speech: str) -> _Effect | None:
         return "counter"
     if HIRAGANA.fullmatch(word.spelling) and _is_odd(word, part_of_speech):
         return "odd"
-    return "foreign_name" if _is_foreign_name(word) else None
+    if _is_foreign_name(word):
+        return "foreign_name"
+    return "clipped" if _CLIPPED.fullmatch(word.spelling) else None
 
 
 def _is_odd(word: Word, part_of_speech: str) -> bool:

@@ -221,3 +221,9 @@ def test_an_operators_word_hides_no_listed_word():
     reading = analyser.read("HIV検査と夏アイス")
     assert [mention.subject for mention in reading.mentions][:1] == ["health"]
     assert "アイス" not in reading.spellings
+
+
+@pytest.mark.parametrize("word", ["イヤホン", "クラウド", "ユニクロ", "コスプレ"])
+def test_a_word_is_not_cut_into_halves_of_two_kana(word):
+    for text in (word, f"新しい{word}が好きだ"):
+        assert [term.spelling for term in Analyser().read(text).terms()] == [word]

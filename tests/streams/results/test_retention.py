@@ -19,7 +19,7 @@ def sql(path, statement):
 
 def age(path, days):
     for table in KINDS:
-        sql(path, f"update {table} set stored_at = unixepoch() - {days} * 86400")
+        sql(path, f"update {table} set stored_at = strftime('%s') - {days} * 86400")
 
 
 def users(path):
