@@ -21,6 +21,8 @@ _SURE = 0.45
 _PER_PAGE, _FOR_CHANCE = 0.05, 0.25
 # Two that have each come back this often would share this much of their words, if they were one.
 _RECURRING, _SHARED_WORDS = 5, 0.1
+# Two that so many days have told apart, each with several pages, need this likeness.
+_PARTED_DAYS, _SEVERAL_PAGES, _SAME = 3, 1.5, 0.55
 # From these cosines on, meaning stands in for shared words: across languages, and within one.
 _TRANSLATED, _SYNONYMOUS = 0.36, 0.6
 _FEW_WORDS = 0.003
@@ -33,6 +35,7 @@ class Weighed(NamedTuple):
     interest: Interest
     pages: float
     evidence: float
+    day: int
 
 
 def alike(members: Sequence[Weighed]) -> list[list[int]]:
@@ -47,6 +50,8 @@ def alike(members: Sequence[Weighed]) -> list[list[int]]:
     words, meaning = _both_cosines([each.interest for each in members])
     sizes, pages = np.ones(len(words)), np.array([max(1, each.pages) for each in members], float)
 
+    parted = _parted(members)
+
     def joinable(rows: int | slice) -> Floats:
         lengths = np.sqrt(words.diagonal() * meaning.diagonal())
         products = np.maximum(0, meaning[rows]) * words[rows]
@@ -57,7 +62,8 @@ def alike(members: Sequence[Weighed]) -> list[list[int]]:
         needed += _FOR_CHANCE / np.maximum.outer(distinct[rows], distinct)
         shared = words[rows] / np.sqrt(np.multiply.outer(words.diagonal()[rows], words.diagonal()))
         needed[(np.minimum.outer(sizes[rows], sizes) >= _RECURRING) & (shared < _SHARED_WORDS)] = 1
-        return np.where((likeness >= np.minimum(needed, _SURE)) & (sizes > 0), likeness, 0)
+        needed = np.where(parted[rows] >= _PARTED_DAYS, _SAME, np.minimum(needed, _SURE))
+        return np.where((likeness >= needed) & (sizes > 0), likeness, 0)
 
     links = joinable(slice(None))
     np.fill_diagonal(links, 0)
@@ -66,7 +72,7 @@ def alike(members: Sequence[Weighed]) -> list[list[int]]:
         if not links[kept, gone]:
             return [sorted(group) for group in groups.values()]
         groups[kept] += groups.pop(gone)
-        for sums in (words, meaning):
+        for sums in (words, meaning, parted):
             sums[kept] += sums[gone]
             sums[:, kept] += sums[:, gone]
         sizes[kept], sizes[gone] = len(groups[kept]), 0
@@ -107,6 +113,13 @@ def merge(members: Sequence[Weighed], weight: float, taken: Collection[str]) -> 
             "vector": as_vectors(np.sum(vectors, axis=0)).tolist() if vectors else [],
         }
     )
+
+
+def _parted(members: Sequence[Weighed]) -> Matrix:
+    """1 for two that one day told apart, although each had several pages, in one language."""
+    places = np.array([f"{each.day} {each.interest.language}" for each in members])
+    is_firm = np.array([each.pages > _SEVERAL_PAGES for each in members])
+    return np.asarray((places[:, None] == places) & np.outer(is_firm, is_firm), dtype=float)
 
 
 def _both_cosines(interests: Sequence[Interest]) -> tuple[Matrix, Matrix]:

@@ -57,7 +57,8 @@ def merge_days(days: Sequence[DayInterests], daily_decay: float = _DAILY_DECAY) 
 
 def _weighed(interest: Interest, day: DayInterests, recency: float) -> Weighed:
     pages = interest.weight * day.pages
-    return Weighed(interest, pages, max(_LEAST_EVIDENCE, pages**_RETURNS * recency))
+    evidence = max(_LEAST_EVIDENCE, pages**_RETURNS * recency)
+    return Weighed(interest, pages, evidence, day.day.toordinal())
 
 
 def _evidence(group: Sequence[tuple[date, Weighed]]) -> float:
