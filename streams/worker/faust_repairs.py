@@ -1,9 +1,9 @@
 """What Faust gets wrong. This reaches into it, which is why its version is pinned."""
 
 from collections.abc import Awaitable, Callable, Mapping
+from importlib import import_module
 from typing import Any
 
-import faust
 from aiokafka import TopicPartition
 
 from streams.errors import AshiatoError
@@ -11,7 +11,7 @@ from streams.errors import AshiatoError
 
 def require_c_extension() -> None:
     """Without it, Faust acknowledges the records that it skips in a rebalance."""
-    if vars(faust.streams)["_CStreamIterator"] is None:
+    if vars(import_module("faust.streams"))["_CStreamIterator"] is None:
         raise AshiatoError(
             "Faust lacks its C extension, and would lose events in a rebalance: "
             "unset NO_CYTHON, or install faust-streaming from a wheel or with a compiler"
