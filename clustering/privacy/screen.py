@@ -13,7 +13,8 @@ import regex
 _PATTERNS_A_SET = 6
 # RE2 gets no less than what `re` means by these.
 SPACES = r"\t-\r\x1c-\x1f\x85\pZ"
-_CLASSES = {r"\d": r"\p{Nd}", r"\s": SPACES, r"\w": r"\w\x80-\x{10ffff}"}
+_DIGITS = r"\p{Nd}\x{10000}-\x{1efff}"  # Python may know of newer scripts.
+_CLASSES = {r"\d": _DIGITS, r"\s": SPACES, r"\w": r"\w\x80-\x{10ffff}"}
 _SYNTAX = regex.compile(
     r"""
     (?(DEFINE) (?P<any> \\. | \[ (?:\\.|[^]])+ \] | \( (?&any)* \) | [^()] ) )

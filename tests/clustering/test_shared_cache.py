@@ -1,6 +1,8 @@
 import os
 import random
 
+import pytest
+
 from clustering.shared_cache import SharedCache
 
 
@@ -16,6 +18,7 @@ def test_a_value_comes_back_whole_or_not_at_all():
     assert cache.get("large") is None
 
 
+@pytest.mark.filterwarnings("ignore:This process")  # The runner has threads.
 def test_what_a_forked_process_puts_is_there_for_all():
     cache = SharedCache(1000)
     if not (child := os.fork()):
