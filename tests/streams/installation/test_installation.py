@@ -54,13 +54,13 @@ def test_running_workers_follow_apply_which_keeps_what_it_was_not_given(stream):
     web = stream.start_web("retention_days=0.00001")
     stream.produce(day_of(*SHOES))
     eventually(lambda: stream.last("profiles"))
-    stream.command("close")
 
     def apply(*options, status=0):
         return stream.command("apply", *options, status=status).stdout.decode().splitlines()
 
     shorter = "--set=retention_days=0.00001"
-    assert apply(shorter, "--dry-run") == (said := apply(shorter, status=2))
+    # The last line counts records, to which the worker adds its marks.
+    assert apply(shorter, "--dry-run")[:-1] == (said := apply(shorter, status=2))[:-1]
     assert said[0] == "retention_days: 28 → 1e-05"
     assert said[-1].startswith("The shorter retention deletes, for good, up to ")
     assert retention(stream) == 28
