@@ -91,7 +91,7 @@ def run():
 def stream():
     """From a backlog to published days, without live results, beside `run` on the same pages.
 
-    All of the worker's CPU time counts, from its start. The broker's does not.
+    The worker's CPU time counts from when it has joined its group. The broker's does not.
     """
     path, pages = sample(PAGES)
     report("run", pages, alone := cost_of_run(path))
@@ -105,14 +105,16 @@ def stream():
 
 
 def _drain(topics, path):
+    def cpu():
+        return sum(sum(each.cpu_times()[:4]) for each in family(worker))
+
     topics.produce([])
     topics.command("send", path)
-    start = time.monotonic()
     worker = topics.ready(topics.start_worker(f"day.settle_seconds={HOUR}"))
+    before, start = cpu(), time.monotonic()
     topics.command("close")
-    times = [sum(each.cpu_times()[:4]) for each in family(worker)]
-    print("the worker's processes:", *(f"{each:.1f} s" for each in times))
-    return Cost(sum(times), time.monotonic() - start, 0)
+    print(f"the worker took {before:.1f} s to join, and then {cpu() - before:.1f} s")
+    return Cost(cpu() - before, time.monotonic() - start, 0)
 
 
 def steps():

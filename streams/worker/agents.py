@@ -8,7 +8,9 @@ process, which then starts again from the last commit.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -26,7 +28,7 @@ from streams.kafka.broker import Broker, Span, Topic
 from streams.kafka.progress import Worker, lag
 from streams.kafka.security import security_options
 from streams.logs import fields
-from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, batches
+from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, is_full
 from streams.pool.pool import Pool
 from streams.worker import faust_repairs
 from streams.worker.claims import Claims
@@ -46,6 +48,7 @@ FaustEvent: TypeAlias = "EventT[Any]"
 _MONITOR_SECONDS = 2
 _GAP_SECONDS = 1
 _MARK_SECONDS = 5
+_GATHER_SECONDS = 0.05
 _SWEEP_SECONDS = 300
 
 
@@ -71,6 +74,7 @@ class Agents:
         self._closer = Closer(broker, pool, self._claims, self._merger, self._open_days, metrics)
         self._owning: asyncio.Task[None] | None = None
         self._waiting: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
+        self._unfolded: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
         self._in_flight: asyncio.Queue[tuple[list[FaustEvent], asyncio.Task[None]]]
         self._in_flight = asyncio.Queue(pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
@@ -88,6 +92,7 @@ class Agents:
         await self._catalog.look()
         duties = (
             self._dispatch(),
+            self._fold(),
             self._acknowledge(),
             self._run_app(),
             self._sweep(),
@@ -112,13 +117,10 @@ class Agents:
         await self._waiting.put(event)
 
     async def _dispatch(self) -> None:
-        """Batches form by themselves while the pool is busy, so no event waits for one to fill."""
         while True:
-            events = [await self._waiting.get()]
-            events += [self._waiting.get_nowait() for _ in range(self._waiting.qsize())]
-            for batch in batches(events, lambda event: len(event.message.value or b"")):
-                forwarding = self._intake.forward([_arrival(event) for event in batch])
-                await self._in_flight.put((batch, asyncio.create_task(forwarding)))
+            events = await _gathered(self._waiting)
+            forwarding = self._intake.forward([_arrival(event) for event in events])
+            await self._in_flight.put((events, asyncio.create_task(forwarding)))
 
     async def _acknowledge(self) -> None:
         while True:
@@ -128,10 +130,16 @@ class Agents:
                 event.ack()
 
     async def _window(self, event: FaustEvent) -> None:
-        message = event.message
-        tp = TopicPartition(message.topic, message.partition)
-        self._partitions.offer(tp, message.value, message.offset, round(message.timestamp * 1000))
-        event.ack()
+        await self._unfolded.put(event)
+
+    async def _fold(self) -> None:
+        while True:
+            events = await _gathered(self._unfolded)
+            for tp, own in groupby((event.message for event in events), lambda each: each.tp):
+                records = [(each.value, each.offset, round(each.timestamp * 1000)) for each in own]
+                self._partitions.offer(TopicPartition(*tp), records)
+            for event in events:
+                event.ack()
 
     async def _on_rebalanced(self, app: object, **_: object) -> None:
         """Faust waits for this before it lets records flow again."""
@@ -246,6 +254,18 @@ class Agents:
             self._broker.name(topic), key_serializer="raw", value_serializer="raw"
         )
         self._app.agent(source, name=name, concurrency=1)(agent)
+
+
+async def _gathered(queue: asyncio.Queue[FaustEvent]) -> list[FaustEvent]:
+    """A batch, or what comes within a moment: a job and a commit each cost as much as a page."""
+    events = [await queue.get()]
+    size = len(events[0].message.value or b"")
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_GATHER_SECONDS):
+            while not is_full(len(events), size):
+                events.append(await queue.get())
+                size += len(events[-1].message.value or b"")
+    return events
 
 
 def _arrival(event: FaustEvent) -> Arrival:

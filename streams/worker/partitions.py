@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from aiokafka import TopicPartition
@@ -31,6 +31,18 @@ class Partition:
     @property
     def is_behind(self) -> bool:
         return self.next_offset < self.needed_offset
+
+    @contextmanager
+    def at_once(self) -> Iterator[None]:
+        """One transaction. If it fails, none of its records has been read."""
+        store = self.window.store
+        before = self.next_offset, store.position
+        try:
+            with store.transaction():
+                yield
+        except BaseException:
+            self.next_offset, store.position = before
+            raise
 
     def fold(self, value: bytes | None, offset: int, timestamp_ms: float) -> None:
         if offset < self.next_offset:
@@ -65,15 +77,15 @@ class Partitions:
         for tp, end in (await self._broker.end_offsets(paths)).items():
             self.owned[tp].needed_offset = max(self.owned[tp].needed_offset, end)
 
-    def offer(
-        self, tp: TopicPartition, value: bytes | None, offset: int, timestamp_ms: int
-    ) -> None:
-        """Fold a record if it is the next one. Otherwise `catch_up` will come to it."""
+    def offer(self, tp: TopicPartition, records: Iterable[tuple[bytes | None, int, int]]) -> None:
+        """Fold each record if it is the next one. Otherwise `catch_up` will come to it."""
         if partition := self.owned.get(tp):
-            if offset <= partition.next_offset:
-                partition.fold(value, offset, timestamp_ms)
-            else:
-                partition.needed_offset = offset + 1
+            with partition.at_once():
+                for value, offset, timestamp_ms in records:
+                    if offset <= partition.next_offset:
+                        partition.fold(value, offset, timestamp_ms)
+                    else:
+                        partition.needed_offset = max(partition.needed_offset, offset + 1)
 
     async def catch_up(self, *, gaps_only: bool = False) -> None:
         """Fold the log up to its present end."""
