@@ -2,8 +2,10 @@
 
 import json
 import random
+import sqlite3
 import sys
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,6 +20,7 @@ from tests.support import eventually, json_lines
 from tests.traffic import browse
 
 HOUR = 3600
+TOPICS = ("browse", "pages", "profiles", "recommendations", "interests")
 
 
 def produce(stream, users, pages_each, group="u"):
@@ -82,29 +85,28 @@ def memory(stream):
     assert sizes[1] / sizes[0] <= 1.5
 
 
+def bytes_in_use(path):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute("select sum(pgsize) from dbstat").fetchone()[0]
+
+
 def cost(stream, events=None):
     """CPU and stored bytes for each page: of FILE, or Japanese ones of 1,200 characters."""
     events = events or list(japanese_events(2200))
     stream.set(f"catalog={CATALOG}", f"day.settle_seconds={HOUR}")
     worker, kafka = stream.start_worker(), stream.folder.parent / "kafka"
 
-    def cpu():
-        return sum(sum(process.cpu_times()[:2]) for process in family(worker))
+    def totals_after(batch):
+        stream.produce(batch)
+        stream.command("close")
+        files = {name: kafka.glob(f"**/cost.{name}-*/*.log") for name in TOPICS}
+        sizes = {name: sum(path.stat().st_size for path in files[name]) for name in files}
+        sizes["cache"] = sum(map(bytes_in_use, stream.folder.glob("data/**/*pages-*.db")))
+        return sizes | {"µs of CPU": 1e6 * sum(sum(p.cpu_times()[:2]) for p in family(worker))}
 
-    def bytes_a_page(files):
-        return sum(path.stat().st_size for path in files) // len(events)
-
-    stream.produce(events[:200])
-    stream.command("close")
-    warm = cpu()
-    stream.produce(events[200:])
-    stream.command("close")
-    seconds = (cpu() - warm) / len(events[200:])
-    stream.stop(worker)
-    topics = "browse", "pages", "profiles", "recommendations", "interests", "current"
-    each = {name: bytes_a_page(kafka.glob(f"**/cost.{name}-*/*.log")) for name in topics}
-    each["cache"] = bytes_a_page(stream.folder.glob("data/**/*.db*"))
-    print(f"cost: {seconds * 1000:.1f} ms of worker CPU a page; bytes a page: {each}")
+    warm, total = totals_after(events[:200]), totals_after(events[200:])
+    each = {name: round((total[name] - warm[name]) / len(events[200:])) for name in total}
+    print(f"cost of each page after the first 200: {each}")
 
 
 if __name__ == "__main__":
