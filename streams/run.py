@@ -4,14 +4,14 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from itertools import groupby
+from itertools import compress, groupby
 from math import inf
 
 from storage.window.pages import DayKey, PageStore, StoredPage
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
 from streams.pool.day_jobs import merge_user, results_of
-from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages
+from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
 from streams.pool.pool import Pool
 from streams.records.event import Arrived
 from streams.records.results import CurrentRecord, DayResult
@@ -105,10 +105,14 @@ class _Storing:
 
     def __call__(self, pipeline: Pipeline, events: Sequence[Arrived]) -> list[StoredPage]:
         # Imported here, so that only the pool's processes wait for the analysers to load.
-        from streams.stages.preprocess import preprocess, unread
+        from streams.stages.preprocess import unread
 
-        read = iter(preprocess(pipeline.reader, [each for each in events if self._counts(each)]))
-        return [stored(next(read) if self._counts(each) else unread(each)) for each in events]
+        counting = list(map(self._counts, events))
+        read = iter(visits_of(pipeline, list(compress(events, counting))))
+        return [
+            stored(next(read) if counts else unread(each))
+            for each, counts in zip(events, counting, strict=True)
+        ]
 
     def _counts(self, arrived: Arrived) -> bool:
         user_id, at = arrived.event.user_id, arrived.event.timestamp

@@ -74,10 +74,10 @@ _PRIVATE = Extract(skipped="private")
 def preprocess(reader: PageReader, events: Sequence[Arrived]) -> list[Visit]:
     """Raises RejectedError."""
     extracts = extract(reader, [event for event, _ in events])
-    return [as_visit(each, found) for each, found in zip(events, extracts, strict=True)]
+    return [_as_visit(each, found) for each, found in zip(events, extracts, strict=True)]
 
 
-def as_visit(arrived: Arrived, found: Extract) -> Visit:
+def _as_visit(arrived: Arrived, found: Extract) -> Visit:
     event, arrival = arrived
     return Visit(
         user_id=event.user_id,
@@ -92,7 +92,7 @@ def unread(arrived: Arrived) -> Visit:
     """For an event past its day's limit, which is only counted. Raises RejectedError."""
     if _has_only_a_body(arrived.event):
         _body(arrived.event)
-    return as_visit(arrived, Extract(skipped="no_text"))
+    return _as_visit(arrived, Extract(skipped="no_text"))
 
 
 def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
