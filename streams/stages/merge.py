@@ -6,7 +6,8 @@ from datetime import date
 from typing import NamedTuple
 
 from clustering.interests.interest import Interest
-from clustering.interests.merging import Weighed, alike, merge
+from clustering.interests.merging import Weighed, merge
+from clustering.interests.sameness import alike
 from clustering.interests.themes import fold
 from streams.records.results import CurrentInterest, DayInterests
 
@@ -58,7 +59,7 @@ def merge_days(days: Sequence[DayInterests], daily_decay: float = _DAILY_DECAY) 
 def _weighed(interest: Interest, day: DayInterests, recency: float) -> Weighed:
     pages = interest.weight * day.pages
     evidence = max(_LEAST_EVIDENCE, pages**_RETURNS * recency)
-    return Weighed(interest, pages, evidence, day.day.toordinal())
+    return Weighed(interest, pages, evidence)
 
 
 def _evidence(group: Sequence[tuple[date, Weighed]]) -> float:
