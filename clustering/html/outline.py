@@ -14,12 +14,12 @@ from resiliparse.parse.html import HTMLTree
 
 from clustering.html.marks import Mark, mark_of
 
-# A menu that is left unclosed holds the rest of the page.
 _NEVER_TEXT = (
     "script, style, svg, template, iframe, select, textarea, rt, rp, video, audio, canvas, object,"
-    " noembed, noframes, xmp, plaintext, title, annotation,"
-    " :is(nav, [role=navigation]):not(:has(h1, main, article, p + p))"
+    " noembed, noframes, xmp, plaintext, title, annotation"
 )
+# A menu that is left unclosed holds the rest of the page.
+_MENUS = ":is(nav, [role=navigation]):not(:has(h1, main, article, p + p))"
 _BLOCKS = frozenset(
     """address article aside blockquote caption center dd details dialog div dl dt fieldset
     figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup legend li main menu nav noscript
@@ -63,8 +63,9 @@ class Outline(NamedTuple):
 def outline_of(tree: HTMLTree) -> Outline:
     """This takes from `tree` what is never text."""
     assert tree.body is not None
-    for element in tree.body.query_selector_all(_NEVER_TEXT).values():
-        element.remove()
+    for selector in (_MENUS, _NEVER_TEXT):
+        for element in tree.body.query_selector_all(selector).values():
+            element.remove()
     first, *tokens = _COMMENT.sub("", tree.body.inner_html).split("<", _MAX_TAGS + 1)
     lines: list[Line] = []
     boxes: list[Box] = []

@@ -50,8 +50,8 @@ def meaning_of(gists: Gists, pages: Sequence[int], keywords: Sequence[Keyword]) 
 
 def _is_tragic(gists: Gists, sample: Sequence[int], topic: Topics) -> bool:
     """The setting of an accident takes most of its vector, so words of death count too."""
-    words = (listed("tragic-words").findall(gists.texts[page, True]) for page in sample)
-    found = sum(min(2, len(own)) for own in words)
+    words = listed("tragic-words")
+    found = sum(min(2, words.count_in(gists.texts[page, True])) for page in sample)
     lead = gists.model.subjects.leads(topic)[TRAGEDY]
     return lead + _FROM_TRAGIC_WORD * found / max(1, len(sample)) >= _TRAGIC_LEAD
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from clustering.meaning.encoder import scaled
 from clustering.meaning.examples import category_examples
-from clustering.meaning.spaces import TOPIC_LENGTH, Topics, cosines
+from clustering.meaning.spaces import TOPIC_LENGTH, Cosines, Topics
 from clustering.meaning.taxonomy import Category, lineage, taxonomy
 from clustering.text.memo import Memo
 
@@ -30,18 +30,18 @@ _RUN = re.compile(r"([a-z0-9]+)|([а-яё]+)|([^\W\da-zа-яё_]+)")
 
 
 class Categories:
-    def __init__(self, topics: Topics) -> None:
-        """From the topics of `category_examples()`."""
+    def __init__(self, topics: Topics, with_examples: Cosines) -> None:
+        """From the topics of `category_examples()`, with which `with_examples` begins."""
         self._ids = list(taxonomy())
         place = {id: number for number, id in enumerate(self._ids)}
-        self._examples = topics.astype(np.float32)
+        self._with_examples = with_examples
         self._owners = np.array([place[each.label] for each in category_examples()])
         sums = np.zeros((len(place), topics.shape[1]))
         np.add.at(sums, self._owners, topics)
         centres = scaled(sums, TOPIC_LENGTH)
         parents = [place[node.parent or node.id] for node in taxonomy().values()]
         centres = scaled(centres + _FROM_PARENT * centres[parents], TOPIC_LENGTH)
-        self._centres = centres.astype(np.float32)
+        self._with_centres = Cosines(centres)
         counts = np.bincount(self._owners, minlength=len(place)).clip(1)
         self._priors = np.where(
             list(map(_is_given, place)), _FROM_BREADTH * np.log(counts), -np.inf
@@ -73,8 +73,8 @@ class Categories:
 
     def _scores(self, topic: Topics, words: Mapping[str, float]) -> NDArray[np.float64]:
         nearest = np.full(len(self._ids), -1.0)
-        np.maximum.at(nearest, self._owners, cosines(self._examples, topic))
-        scores = (nearest + cosines(self._centres, topic)) / 2 + self._priors
+        np.maximum.at(nearest, self._owners, self._with_examples(topic)[: len(self._owners)])
+        scores = (nearest + self._with_centres(topic)) / 2 + self._priors
         return np.asarray(scores + _FROM_WORDS * self._shared_words(words))
 
     def _best(self, scores: NDArray[np.float64]) -> list[Category]:

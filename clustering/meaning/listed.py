@@ -3,16 +3,28 @@
 import re
 from functools import cache
 
+from clustering.text.screen import Screen
 from clustering.text.scripts import CYRILLIC
 from clustering.text.word_lists import word_list
 
 _SPACED = f"[a-z{CYRILLIC}]"
 
 
-@cache
-def listed(name: str) -> re.Pattern[str]:
+class Listed:
     """In any letter case. Those of a script with spaces count only as whole words."""
-    entries = word_list(name, "clustering.meaning")
-    spaced = [each for each in entries if re.search(_SPACED, each)]
-    others = [each for each in entries if each not in spaced]
-    return re.compile(f"(?<!{_SPACED})(?:{'|'.join(spaced)})(?!{_SPACED})|{'|'.join(others)}", re.I)
+
+    def __init__(self, name: str) -> None:
+        entries = word_list(name, "clustering.meaning")
+        spaced = [each for each in entries if re.search(_SPACED, each)]
+        others = [each for each in entries if each not in spaced]
+        pattern = f"(?i)(?<!{_SPACED})(?:{'|'.join(spaced)})(?!{_SPACED})|{'|'.join(others)}"
+        self._pattern, self._screen = re.compile(pattern), Screen([pattern])
+
+    def count_in(self, text: str) -> int:
+        return len(self._pattern.findall(text)) if self._screen.suspects(text) else 0
+
+    def taken_from(self, text: str) -> str:
+        return self._pattern.sub(" ", text) if self._screen.suspects(text) else text
+
+
+listed = cache(Listed)

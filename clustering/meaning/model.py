@@ -12,7 +12,7 @@ from clustering.meaning.examples import category_examples, examples
 from clustering.meaning.folder import examples_file
 from clustering.meaning.item_index import ITEM_MEANING, ItemMeanings
 from clustering.meaning.listed import listed
-from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
+from clustering.meaning.spaces import VECTOR_LENGTH, Cosines, Spaces, Topics, Vectors, as_vectors
 from clustering.meaning.subjects import Subjects
 from clustering.shared_cache import SharedCache
 
@@ -35,9 +35,10 @@ class Model:
         states = np.load(folder / examples_file())
         self._spaces = Spaces(states, [each.language for each in examples()])
         topics = self._spaces.topics(states)
-        self.subjects = Subjects(topics)
+        with_examples = Cosines(topics)
+        self.subjects = Subjects(with_examples)
         topics = topics[: len(category_examples())]
-        self.categories = Categories(topics)
+        self.categories = Categories(topics, with_examples)
         self._landmarks = self._spaces.vectors(topics).astype(np.float32)
         self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
 
@@ -57,7 +58,8 @@ class Model:
         cosines = (self._landmarks @ vector).astype(np.float64) / VECTOR_LENGTH**2
         odds = np.exp(cosines / _PULL_TEMPERATURE)
         shares = np.rint(odds / odds.sum() * _PRECISION).astype(np.float32)
-        kind = (shares @ self._landmarks).astype(np.float64) / _PRECISION
+        near = np.flatnonzero(shares)
+        kind = (shares[near] @ self._landmarks[near]).astype(np.float64) / _PRECISION
         return as_vectors(vector + _PULL * kind)
 
     def _topic(self, text: str) -> Topics:
@@ -68,6 +70,6 @@ class Model:
 
     def _topics(self, texts: Iterable[str]) -> Topics:
         """A text of only generic words is like nothing."""
-        bare = [listed("generic-words").sub(" ", text).strip(" ,") for text in texts]
+        bare = [listed("generic-words").taken_from(text).strip(" ,") for text in texts]
         has_words = np.array([any(map(str.isalpha, text)) for text in bare], dtype=bool)
         return np.asarray(self._spaces.topics(self._encoder.states(bare)) * has_words[:, None])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from clustering.meaning.examples import examples
-from clustering.meaning.spaces import Topics, cosines
+from clustering.meaning.spaces import Cosines, Topics
 from clustering.meaning.taxonomy import lineage, taxonomy
 
 ORDINARY, TRAGEDY = "ordinary", "tragedy"
@@ -27,19 +27,18 @@ _UNDECIDED = "v9i3On 383 389 405 394 187 190 199 224 228 230 233 236 237 238 97 
 
 
 class Subjects:
-    def __init__(self, topics: Topics) -> None:
-        """From the topics of `examples()`."""
-        self._examples = topics.astype(np.float32)
+    def __init__(self, with_examples: Cosines) -> None:
+        self._with_examples = with_examples
         labels = [_subject(each.label) for each in examples()]
         distinct, self._owners = np.unique(labels, return_inverse=True)
         self.labels: list[str] = distinct.tolist()
 
     def leads(self, topic: Topics) -> dict[str, float]:
         """By how much a text is nearer to each label's examples than to the ordinary ones."""
-        odds = np.bincount(self._owners, np.exp(cosines(self._examples, topic) / _TEMPERATURE))
-        nearness = dict(zip(self.labels, _TEMPERATURE * np.log(odds), strict=True))
+        odds = np.bincount(self._owners, np.exp(self._with_examples(topic) / _TEMPERATURE))
+        nearness = dict(zip(self.labels, (_TEMPERATURE * np.log(odds)).tolist(), strict=True))
         ordinary = nearness.pop(ORDINARY)
-        return {label: float(near - ordinary) for label, near in nearness.items() if label}
+        return {label: near - ordinary for label, near in nearness.items() if label}
 
 
 def is_sensitive(label: str) -> bool:

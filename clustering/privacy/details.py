@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from clustering.privacy import emails, labelled, numbers, postal
 from clustering.privacy.rule import GAP, Rule
-from clustering.privacy.screen import Screen
+from clustering.text.screen import Screen
 from clustering.text.scripts import CYRILLIC
 
 _TOKEN_PREFIX = re.compile(r"(?:[sprt]k[_-](?:live|test|proj)|gh[pousr]_|xox[a-z]-|AKIA|AIza|eyJ)")

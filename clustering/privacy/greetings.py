@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import re2
 
-from clustering.privacy.screen import SPACES, Screen
+from clustering.text.screen import SPACES, Screen
 from clustering.text.scripts import HAN, HANGUL
 
 _MAX_NAMES = 20

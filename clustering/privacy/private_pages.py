@@ -8,8 +8,8 @@ from unicodedata import normalize
 from clustering.html.content import Content
 from clustering.html.titles import title_parts
 from clustering.privacy.host_rules import HostRules
-from clustering.privacy.screen import Screen
 from clustering.privacy.urls import Url
+from clustering.text.screen import Screen
 from clustering.text.word_lists import any_of, word_list
 
 # A form or a label makes a page private only if there is no article beside it.

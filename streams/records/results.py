@@ -1,9 +1,9 @@
 """The public output."""
 
-import json
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
+import orjson
 from pydantic import Field
 
 from clustering.interests.interest import Ground, Interest, Keyword
@@ -104,7 +104,7 @@ class DayInterests(Versioned):
     def encode(self) -> bytes:
         """With the fields that no public record has."""
         fields = self.model_dump(mode="json", exclude={"interests"}) | {"interests": self.interests}
-        return json.dumps(fields, default=vars, ensure_ascii=False, separators=(",", ":")).encode()
+        return orjson.dumps(fields, default=vars)
 
 
 class CurrentInterest(Interest):

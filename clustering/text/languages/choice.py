@@ -12,6 +12,7 @@ from clustering.text.scripts import ANY_HAN, ANY_HANGUL, ANY_KANA, CJK, has_russ
 
 LANGUAGES = ("en", "ja", "ko", "ru", "zh")
 UNKNOWN = "und"
+_KANA_RUNS = re.compile(f"{ANY_KANA.pattern}+")
 _WORD = re.compile(r"\w+")
 _ENGLISH_LETTERS = re.compile("[A-Za-z0-9_ ]*")
 _RUSSIAN_LETTERS = re.compile("[A-Za-zЁёА-я0-9_ ]*")
@@ -96,7 +97,7 @@ def _cjk_language(sentence: str, language: str) -> str:
 
 
 def _count_kana(text: str) -> int:
-    return len(ANY_KANA.findall(text))
+    return len("".join(_KANA_RUNS.findall(text)))
 
 
 def _detect(sample: str, *, best_effort: bool) -> str:
