@@ -13,7 +13,7 @@ STATE_LENGTH = 4096
 _MAX_TOKENS = 64
 _MAX_CHARS = 1000
 # The model has four tokens of its own, and numbers the tokenizer's pieces from one higher.
-_START, _END, _UNKNOWN = 0, 2, 3
+_START, _END, _UNKNOWN, _SPACE = 0, 2, 3, 6
 
 States = NDArray[np.int16]
 
@@ -29,13 +29,18 @@ class Encoder:
         self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
         self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
 
-    def states(self, texts: Iterable[str]) -> States:
-        """A row of STATE_LENGTH for each text. In a batch, they would change each other's."""
-        return np.array([self._state(text) for text in texts], np.int16).reshape(-1, DIMENSIONS)
+    def states(self, texts: Iterable[str], *, lone_spaces: bool = True) -> States:
+        """A row of STATE_LENGTH for each text. In a batch, they would change each other's.
 
-    def _state(self, text: str) -> NDArray[np.float64]:
+        In a list of Japanese words, a fifth of the tokens are lone spaces.
+        """
+        states = [self._state(text, lone_spaces) for text in texts]
+        return np.array(states, np.int16).reshape(-1, DIMENSIONS)
+
+    def _state(self, text: str, lone_spaces: bool) -> NDArray[np.float64]:
         pieces = self._tokenizer.encode(text[:_MAX_CHARS].encode(errors="replace"))[:_MAX_TOKENS]
         tokens = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
+        tokens = [token for token in tokens if lone_spaces or token != _SPACE]
         state = np.array(self._model.forward_batch([tokens]).last_hidden_state)[0, 0]
         return scaled(state.astype(np.float64), STATE_LENGTH)
 

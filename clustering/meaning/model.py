@@ -43,7 +43,7 @@ class Model:
         self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
 
     def item_meanings(self, texts: Sequence[str]) -> ItemMeanings:
-        meanings, topics = np.zeros(len(texts), ITEM_MEANING), self._topics(texts)
+        meanings, topics = np.zeros(len(texts), ITEM_MEANING), self._topics(texts, lone_spaces=True)
         meanings["vector"] = self._spaces.vectors(topics)
         for meaning, topic, text in zip(meanings, topics, texts, strict=True):
             if named := self.categories.named_by(topic, text):
@@ -65,11 +65,13 @@ class Model:
     def _topic(self, text: str) -> Topics:
         """A popular page is encoded by only one of the pool's processes."""
         if (known := _RECENT_TOPICS.get(text)) is None:
-            _RECENT_TOPICS.put(text, known := self._topics([text]).astype(np.int16).tobytes())
+            known = self._topics([text], lone_spaces=False).astype(np.int16).tobytes()
+            _RECENT_TOPICS.put(text, known)
         return np.frombuffer(known, np.int16).astype(np.float64)
 
-    def _topics(self, texts: Iterable[str]) -> Topics:
+    def _topics(self, texts: Iterable[str], *, lone_spaces: bool) -> Topics:
         """A text of only generic words is like nothing."""
         bare = [listed("generic-words").taken_from(text).strip(" ,") for text in texts]
         has_words = np.array([any(map(str.isalpha, text)) for text in bare], dtype=bool)
-        return np.asarray(self._spaces.topics(self._encoder.states(bare)) * has_words[:, None])
+        states = self._encoder.states(bare, lone_spaces=lone_spaces)
+        return np.asarray(self._spaces.topics(states) * has_words[:, None])
