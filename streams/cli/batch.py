@@ -74,8 +74,6 @@ def run(
     of Google Takeout.
     To get recommended items too, add --set catalog=items.csv.
     """
-    from streams.results.retention import settle_retention
-
     moment = _moment(at, emit, settings) if at is not None else None
     pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
@@ -85,6 +83,8 @@ def run(
         closing(Run(pool, rejections)) as job,
     ):
         if db and store:
+            from streams.results.retention import settle_retention
+
             if change := settle_retention(store, db, settings):
                 note(change)
             if expired := store.expire():

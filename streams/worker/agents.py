@@ -8,16 +8,13 @@ process, which then starts again from the last commit.
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import faust
 from aiokafka import TopicPartition
 from faust.auth import OAuthCredentials
-from faust.types import EventT
 from faust.types.auth import CredentialsT
 
 from streams.catalog.catalog import Catalog
@@ -28,14 +25,15 @@ from streams.kafka.broker import Broker, Span, Topic
 from streams.kafka.progress import Worker, lag
 from streams.kafka.security import security_options
 from streams.logs import fields
-from streams.pool.page_jobs import BATCH_EVENTS, RawEvent, is_full
+from streams.pool.page_jobs import BATCH_EVENTS
 from streams.pool.pool import Pool
 from streams.worker import faust_repairs
 from streams.worker.claims import Claims
 from streams.worker.cleaning import keep_cleaning
 from streams.worker.closing.closer import Closer
+from streams.worker.flow import FaustEvent, Flow
 from streams.worker.folders import delete_idle_caches
-from streams.worker.intake import Arrival, Intake
+from streams.worker.intake import Intake
 from streams.worker.live.merger import Merger
 from streams.worker.metrics import Metrics
 from streams.worker.open_days import OpenDays
@@ -43,12 +41,9 @@ from streams.worker.partitions import Partitions
 
 log = logging.getLogger(__name__)
 
-FaustEvent: TypeAlias = "EventT[Any]"
-
 _MONITOR_SECONDS = 2
 _GAP_SECONDS = 1
 _MARK_SECONDS = 5
-_GATHER_SECONDS = 0.05
 _SWEEP_SECONDS = 300
 
 
@@ -73,15 +68,12 @@ class Agents:
         self._merger = Merger(broker, pool, self._claims, metrics)
         self._closer = Closer(broker, pool, self._claims, self._merger, self._open_days, metrics)
         self._owning: asyncio.Task[None] | None = None
-        self._waiting: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
-        self._unfolded: asyncio.Queue[FaustEvent] = asyncio.Queue(BATCH_EVENTS)
-        self._in_flight: asyncio.Queue[tuple[list[FaustEvent], asyncio.Task[None]]]
-        self._in_flight = asyncio.Queue(pool.capacity)
+        self._flow = Flow(self._intake, self._partitions, pool.capacity)
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
         self._app = _app(broker, folder, Worker(pipeline.settings_version, watch.revision))
-        self._add_agent("browse", "preprocess", self._preprocess)
-        self._add_agent("pages", "window", self._window)
+        self._add_agent("browse", "preprocess", self._flow.take_event)
+        self._add_agent("pages", "window", self._flow.take_page)
         self._app.on_rebalance_complete.connect(self._on_rebalanced)  # type: ignore[arg-type]
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -91,9 +83,9 @@ class Agents:
         await self._ledger.put_back(self._broker, self._intake.forgotten)
         await self._catalog.look()
         duties = (
-            self._dispatch(),
-            self._fold(),
-            self._acknowledge(),
+            self._flow.dispatch(),
+            self._flow.fold(),
+            self._flow.acknowledge(),
             self._run_app(),
             self._sweep(),
             self._watch_catalog(),
@@ -109,37 +101,6 @@ class Agents:
         await self._app.stop()
         for task in watched:
             task.cancel()
-
-    async def _preprocess(self, event: FaustEvent) -> None:
-        message = event.message
-        tp, offset = TopicPartition(*message.tp), message.offset
-        await self._intake.report(await self._intake.losses.reading(tp, offset))
-        await self._waiting.put(event)
-
-    async def _dispatch(self) -> None:
-        while True:
-            events = await _gathered(self._waiting)
-            forwarding = self._intake.forward([_arrival(event) for event in events])
-            await self._in_flight.put((events, asyncio.create_task(forwarding)))
-
-    async def _acknowledge(self) -> None:
-        while True:
-            events, forwarding = await self._in_flight.get()
-            await forwarding
-            for event in events:
-                event.ack()
-
-    async def _window(self, event: FaustEvent) -> None:
-        await self._unfolded.put(event)
-
-    async def _fold(self) -> None:
-        while True:
-            events = await _gathered(self._unfolded)
-            for tp, own in groupby((event.message for event in events), lambda each: each.tp):
-                records = [(each.value, each.offset, round(each.timestamp * 1000)) for each in own]
-                self._partitions.offer(TopicPartition(*tp), records)
-            for event in events:
-                event.ack()
 
     async def _on_rebalanced(self, app: object, **_: object) -> None:
         """Faust waits for this before it lets records flow again."""
@@ -254,24 +215,6 @@ class Agents:
             self._broker.name(topic), key_serializer="raw", value_serializer="raw"
         )
         self._app.agent(source, name=name, concurrency=1)(agent)
-
-
-async def _gathered(queue: asyncio.Queue[FaustEvent]) -> list[FaustEvent]:
-    """A batch, or what comes within a moment: a job and a commit each cost as much as a page."""
-    events = [await queue.get()]
-    size = len(events[0].message.value or b"")
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_GATHER_SECONDS):
-            while not is_full(len(events), size):
-                events.append(await queue.get())
-                size += len(events[-1].message.value or b"")
-    return events
-
-
-def _arrival(event: FaustEvent) -> Arrival:
-    message = event.message
-    raw = RawEvent(message.value or b"", message.timestamp)
-    return Arrival(TopicPartition(*message.tp), message.offset, raw)
 
 
 def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
