@@ -10,7 +10,7 @@ from clustering.html import content
 from clustering.meaning.encoder import Encoder
 from clustering.text import analyser
 from clustering.text.languages import choice, japanese
-from storage.window.pages import PageStore
+from storage.window.temporary import TemporaryStore
 from streams.model.loading import load_model
 from streams.pool import process
 from streams.pool.day_jobs import results_of
@@ -66,7 +66,7 @@ def seconds_by_step(path, *assignments):
         for visit in preprocess.preprocess(pipeline.reader, events):
             store.put_page(stored(visit))
 
-    with ExitStack() as stack, path.open("rb") as lines, closing(PageStore.temporary()) as store:
+    with ExitStack() as stack, path.open("rb") as lines, closing(TemporaryStore()) as store:
         stack.enter_context(patch.object(content, "HTMLTree", parser))
         stack.enter_context(patch.object(japanese, "_tagger", lambda _: tagger))
         for owner, function, name in steps:

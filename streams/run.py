@@ -7,7 +7,8 @@ from datetime import datetime
 from itertools import compress, groupby
 from math import inf
 
-from storage.window.pages import DayKey, PageStore, StoredPage
+from storage.window.pages import DayKey, StoredPage
+from storage.window.temporary import TemporaryStore
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
 from streams.pool.day_jobs import merge_user, results_of
@@ -26,7 +27,7 @@ class Run:
     def __init__(self, pool: Pool, reject: Reject) -> None:
         self._pool = pool
         self._reject = reject
-        self._store = PageStore.temporary()
+        self._store = TemporaryStore()
 
     def read(self, lines: Iterable[Line], selection: Selection) -> int:
         """Buffer the selected events, and return the number of days that they make up."""
@@ -39,15 +40,19 @@ class Run:
                     work.full_at = work.full_at | {key: end}  # Other threads are reading the old.
         return len(self._store.day_keys())
 
-    def results(self) -> Iterator[DayResult]:
-        """In order of user and day."""
+    def results(self, *, keep: bool = False) -> Iterator[DayResult]:
+        """In order of user and day. `keep` them if `current` is to follow."""
         keys = self._store.day_keys()
         jobs = ((key, self._pool.submit(results_of, read_day(self._store, key))) for key in keys)
         for key, job in self._pool.ahead(jobs):
             try:
-                yield job.result()
+                result = job.result()
             except JobKilledError as error:
                 self._reject(str(key), RejectedError("too_large", f"clustering the day {error}"))
+                continue
+            if keep:
+                self._store.keep_interests(key, result.interests.encode())
+            yield result
 
     def current(self, at: datetime | None) -> Iterator[CurrentRecord]:
         """In order of user. By default, as of the last event."""
@@ -56,10 +61,17 @@ class Run:
         until = at.timestamp()
         keys = [key for key in store.day_keys() if counts_at(settings, key, at)]
         users = (
-            (user_id, [day for key in own if (day := read_day(store, key, until)).pages])
+            (user_id, list(self._days(own, until)))
             for user_id, own in groupby(keys, lambda key: key.user_id)
         )
         return (record for record, _ in merge_users(self._pool, users, at, self._reject))
+
+    def _days(self, keys: Iterable[DayKey], until: float) -> Iterator[bytes | Day]:
+        for key in keys:
+            if interests := self._store.interests(key, until):
+                yield interests
+            elif (day := read_day(self._store, key, until)).pages:
+                yield day
 
     def close(self) -> None:
         self._store.close()

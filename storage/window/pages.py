@@ -36,16 +36,6 @@ class PageStore:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._execute, self.close = connection.execute, connection.close
 
-    @staticmethod
-    def temporary() -> "PageStore":
-        """It spills to a nameless file as it outgrows memory. Nothing is ever committed."""
-        connection = sqlite3.connect("")
-        connection.execute(
-            """create table pages (
-            user_id, day, event_id, time, digest, page, primary key (user_id, day, event_id))"""
-        )
-        return PageStore(connection)
-
     def put_page(self, page: StoredPage) -> bool:
         """Store a page, and say whether that changed the day.
 
@@ -69,16 +59,6 @@ class PageStore:
         read = "select page from pages where rowid = ?"
         pages = [intact(self._execute(read, row).fetchone()[0]) for row in ids[:limit]]
         return pages, len(ids) - len(pages)
-
-    def time_of(self, key: DayKey, number: int) -> float | None:
-        """Of the day's page with that number, counted from 1."""
-        query = f"select time from pages where {DAY} order by time limit 1 offset ?"
-        row = self._execute(query, [*key, number - 1]).fetchone()
-        return row[0] if row else None
-
-    def last_time(self) -> float | None:
-        last: float | None = self._execute("select max(time) from pages").fetchone()[0]
-        return last
 
     def day_keys(self) -> list[DayKey]:
         return self._keys("select distinct user_id, day from pages order by user_id, day")

@@ -98,7 +98,8 @@ def run(
             # On a terminal, the results show the progress themselves.
             is_quiet = emit == "current" or not sys.stdout.isatty()
             with progress_bar("Clustering days", days, show=is_quiet) as advance:
-                summary = report(job.results(), store, advance, as_json=as_json, emit=emit)
+                results = job.results(keep=emit == "current")
+                summary = report(results, store, advance, as_json=as_json, emit=emit)
         if store:
             _store_current(pool, store, rejections)
         if emit == "current":

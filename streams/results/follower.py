@@ -11,10 +11,9 @@ from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
 
-from storage.results.records import KINDS
+from storage.results.records import ResultKind
 from storage.window.pages import DayKey
 from streams.kafka.broker import Broker, Span, Topic
-from streams.kafka.configs import OUTPUTS
 from streams.logs import fields
 from streams.records.digest import digest
 from streams.records.results import CurrentRecord, DayInterests, Profile, Recommendation
@@ -28,7 +27,11 @@ MODELS: dict[Topic, type[DayRecord | CurrentRecord]] = {
     "interests": DayInterests,
     "current": CurrentRecord,
 }
-_KINDS = dict(zip(OUTPUTS, KINDS, strict=True))
+_KINDS: dict[Topic, ResultKind] = {
+    "profiles": "profiles",
+    "recommendations": "recommendations",
+    "interests": "day_interests",
+}
 _TICK_SECONDS = 0.25
 _BATCH_RECORDS = 200
 # Kafka keeps a tombstone for a day. After a longer absence, one may have been missed.

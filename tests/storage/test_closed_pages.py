@@ -4,7 +4,8 @@ import pytest
 
 from storage.errors import DamagedRowError
 from storage.window.days import DayStore, Position
-from storage.window.pages import DayKey, PageStore, StoredPage
+from storage.window.pages import DayKey, StoredPage
+from storage.window.temporary import TemporaryStore
 
 KEY = DayKey("u", "2026-04-01")
 
@@ -15,7 +16,7 @@ def page(rng):
 
 
 def test_a_day_reads_the_same_however_often_it_is_closed_and_opened():
-    rng, store, plain = random.Random(0), DayStore(), PageStore.temporary()
+    rng, store, plain = random.Random(0), DayStore(), TemporaryStore()
     for step in range(300):
         new = page(rng)
         assert store.put_page(new) == plain.put_page(new)

@@ -121,5 +121,8 @@ def test_run_gives_each_user_as_of_any_time(tmp_path):
     assert at("--at=2026/4/1 12:01", "--user=u1") == [("u1", "04-01T12:01", 1)]
     assert at("--at=2026-04-09T00:00:00+09:00") == [("u1", "04-02T12:01", 1)]
     assert at("--set=live.enabled=false", "--user=u1") == [("u1", "04-01T12:02", 1)]
+    for options in ((), ("--at=2026/4/1 12:01",)):
+        stored = ashiato(*command, "--json", f"--db={tmp_path / 'results.db'}", *options)
+        assert stored.stdout == ashiato(*command, "--json", *options).stdout
     assert "not a time like" in ashiato(*command, "--at=noon", status=2).stderr
     assert "--emit current" in ashiato(*command[:2], "--at=now", status=2).stderr
