@@ -35,7 +35,7 @@ def profile(words, analyser, model):
             label=f"interest {number}",
             weight=1 / 8,
             keywords=[Keyword(term=key, weight=weights[key], stems=key) for key in keys[:10]],
-            vector=model.interest_vector(model.topic(", ".join(keys[:10]))).tolist(),
+            vector=model.interest_vector(*model.topics([", ".join(keys[:10])]).values()).tolist(),
             words={key: weight / 1.9 for key, weight in weights.items()},
         )
 

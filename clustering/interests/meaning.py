@@ -1,6 +1,7 @@
 """What a cluster means, going by its keywords and a few of its pages."""
 
 from collections.abc import Sequence
+from itertools import chain
 from math import hypot
 from typing import NamedTuple
 
@@ -31,12 +32,21 @@ class Meaning(NamedTuple):
 NO_MEANING = Meaning([], [], {}, is_tragic=False)
 
 
-def meaning_of(gists: Gists, pages: Sequence[int], keywords: Sequence[Keyword]) -> Meaning:
-    """Leave out the cluster's sensitive pages: none of them may shape an ad."""
+def meanings_of(
+    gists: Gists, clusters: Sequence[tuple[Sequence[int], Sequence[Keyword]]]
+) -> list[Meaning]:
+    """From each cluster's pages and keywords. Leave out sensitive pages: none may shape an ad."""
+    # A single page's keywords say nothing that its gist does not.
+    named = [[", ".join(k.term for k in own)] * (len(pages) != 1) for pages, own in clusters]
+    samples = (page for pages, _ in clusters for page in gists.sample(pages))
+    gists.prepare(samples, chain.from_iterable(named), sensitive_too=False)
+    return [_meaning(gists, pages, own) for (pages, _), own in zip(clusters, named, strict=True)]
+
+
+def _meaning(gists: Gists, pages: Sequence[int], other_texts: list[str]) -> Meaning:
     model, sample = gists.model, gists.sample(pages)
     topics = [gists.topic(sample, sensitive_too=False)] if sample else []
-    if len(pages) != 1:  # A single page's keywords say nothing that its gist does not.
-        topics.append(model.topic(", ".join(keyword.term for keyword in keywords)))
+    topics += [gists.topics[text] for text in other_texts]
     topic = blend(topics)
     rows, weights = _main_words(gists, pages)
     stems = map(gists.table.keys.__getitem__, gists.table.column[rows].tolist())

@@ -1,6 +1,7 @@
 """Runs the model: a text in, the state of its first token out."""
 
 from collections.abc import Iterable
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ DIMENSIONS = 384
 STATE_LENGTH = 4096
 _MAX_TOKENS = 64
 _MAX_CHARS = 1000
+_BATCH_TEXTS, _WIDTH_STEP = 12, 22
 # The model has four tokens of its own, and numbers the tokenizer's pieces from one higher.
-_START, _END, _UNKNOWN, _SPACE = 0, 2, 3, 6
+_START, _PADDING, _END, _UNKNOWN, _SPACE = 0, 1, 2, 3, 6
 
 States = NDArray[np.int16]
 
@@ -28,21 +30,33 @@ class Encoder:
 
         self._tokenizer = SentencePieceProcessor(model_file=str(folder / TOKENIZER))
         self._model = ctranslate2.Encoder(str(folder), compute_type="int8", intra_threads=1)
+        self._view = ctranslate2.StorageView.from_array
 
     def states(self, texts: Iterable[str], *, lone_spaces: bool = True) -> States:
-        """A row of STATE_LENGTH for each text. In a batch, they would change each other's.
+        """A row of STATE_LENGTH for each text, whatever its company. Together they are quicker.
 
         In a list of Japanese words, a fifth of the tokens are lone spaces.
         """
-        states = [self._state(text, lone_spaces) for text in texts]
-        return np.array(states, np.int16).reshape(-1, DIMENSIONS)
+        rows = [self._tokens(text, lone_spaces) for text in texts]
+        # A text's sums depend on the width to which it is padded, so that goes by itself alone.
+        widths = np.array([ceil(len(row) / _WIDTH_STEP) * _WIDTH_STEP for row in rows])
+        states = np.zeros((len(rows), DIMENSIONS))
+        for width in np.unique(widths).tolist():
+            own = np.flatnonzero(widths == width)
+            for batch in np.array_split(own, ceil(len(own) / _BATCH_TEXTS)):
+                states[batch] = self._first_states([rows[number] for number in batch], width)
+        return scaled(states, STATE_LENGTH).astype(np.int16)
 
-    def _state(self, text: str, lone_spaces: bool) -> NDArray[np.float64]:
+    def _tokens(self, text: str, lone_spaces: bool) -> list[int]:
         pieces = self._tokenizer.encode(text[:_MAX_CHARS].encode(errors="replace"))[:_MAX_TOKENS]
         tokens = [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]
-        tokens = [token for token in tokens if lone_spaces or token != _SPACE]
-        state = np.array(self._model.forward_batch([tokens]).last_hidden_state)[0, 0]
-        return scaled(state.astype(np.float64), STATE_LENGTH)
+        return [token for token in tokens if lone_spaces or token != _SPACE]
+
+    def _first_states(self, rows: list[list[int]], width: int) -> NDArray[np.float32]:
+        tokens = np.array([row + [_PADDING] * (width - len(row)) for row in rows], np.int32)
+        lengths = np.array(list(map(len, rows)), np.int32)
+        output = self._model.forward_batch(self._view(tokens), self._view(lengths))
+        return np.array(output.last_hidden_state)[:, 0]
 
 
 def scaled(rows: NDArray[np.float64], length: int) -> NDArray[np.float64]:

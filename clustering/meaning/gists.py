@@ -1,6 +1,6 @@
 """What a day's pages are about. Their text is not kept, so the model reads a gist of each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from heapq import nlargest
 
 import numpy as np
@@ -40,6 +40,7 @@ class Gists:
         )
         self.texts = Memo[tuple[int, bool], str](lambda key: self._gist(*key))
         """By page, and by whether they may hold its sensitive words."""
+        self.topics = Memo[str, Topics](lambda text: model.topics([text])[text])
         self._typicality = np.zeros(len(table))
         for pages in clusters:
             if len(pages) > _SAMPLE_PAGES:
@@ -50,8 +51,15 @@ class Gists:
         """The pages of a cluster that stand for it."""
         return tuple(nlargest(_SAMPLE_PAGES, pages, key=self._typicality.item))
 
+    def prepare(
+        self, pages: Iterable[int], others: Iterable[str] = (), *, sensitive_too: bool
+    ) -> None:
+        """Encode together the pages and other texts that will be asked about, which is quicker."""
+        texts = [*(self.texts[page, sensitive_too] for page in pages), *others]
+        self.topics.update(self.model.topics(text for text in texts if text not in self.topics))
+
     def topic(self, pages: Sequence[int], *, sensitive_too: bool) -> Topics:
-        return blend([self.model.topic(self.texts[page, sensitive_too]) for page in pages])
+        return blend([self.topics[self.texts[page, sensitive_too]] for page in pages])
 
     def word_rows(self, page: int, *, sensitive_too: bool = False) -> Integers:
         """The table's rows with the page's single words."""

@@ -1,7 +1,6 @@
 """The loaded model, with all that is judged by its vectors."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,6 @@ from clustering.meaning.spaces import VECTOR_LENGTH, Cosines, Spaces, Topics, Ve
 from clustering.meaning.subjects import Subjects
 from clustering.shared_cache import SharedCache
 
-_CACHED_TEXTS = 256
 _RECENT_TOPICS = SharedCache(2**25)
 _PULL, _PULL_TEMPERATURE = 0.5, 0.04
 _PRECISION = 2**14
@@ -40,7 +38,6 @@ class Model:
         topics = topics[: len(category_examples())]
         self.categories = Categories(topics, with_examples)
         self._landmarks = self._spaces.vectors(topics).astype(np.float32)
-        self.topic = lru_cache(_CACHED_TEXTS)(self._topic)
 
     def item_meanings(self, texts: Sequence[str]) -> ItemMeanings:
         meanings, topics = np.zeros(len(texts), ITEM_MEANING), self._topics(texts, lone_spaces=True)
@@ -62,12 +59,14 @@ class Model:
         kind = (shares[near] @ self._landmarks[near]).astype(np.float64) / _PRECISION
         return as_vectors(vector + _PULL * kind)
 
-    def _topic(self, text: str) -> Topics:
+    def topics(self, texts: Iterable[str]) -> dict[str, Topics]:
         """A popular page is encoded by only one of the pool's processes."""
-        if (known := _RECENT_TOPICS.get(text)) is None:
-            known = self._topics([text], lone_spaces=False).astype(np.int16).tobytes()
-            _RECENT_TOPICS.put(text, known)
-        return np.frombuffer(known, np.int16).astype(np.float64)
+        found = {text: _RECENT_TOPICS.get(text) or b"" for text in texts}
+        if new := [text for text in found if not found[text]]:
+            for text, topic in zip(new, self._topics(new, lone_spaces=False), strict=True):
+                found[text] = topic.astype(np.int16).tobytes()
+                _RECENT_TOPICS.put(text, found[text])
+        return {text: np.frombuffer(found[text], np.int16).astype(np.float64) for text in found}
 
     def _topics(self, texts: Iterable[str], *, lone_spaces: bool) -> Topics:
         """A text of only generic words is like nothing."""

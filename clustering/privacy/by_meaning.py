@@ -1,6 +1,7 @@
 """Judges pages by what they mean, with what the lists found in them as further evidence."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 from clustering.meaning.gists import Gists
 from clustering.meaning.subjects import LOOK_ALIKE, is_sensitive
@@ -31,18 +32,25 @@ class MeaningJudge:
         )
         self.levels = list(levels)
         """The pages' levels, less those of a horoscope for Cancer or of a tomato's disease."""
+        ambiguous = [
+            {each for each in own if LOOK_ALIKE + each in gists.model.subjects.labels}
+            - _certain(found, own_entries)
+            for own, found in zip(levels, mentions, strict=True)
+        ]
+        self.prepare(pages for pages in clusters if any(ambiguous[page] for page in pages))
         for pages in clusters:
             for page in pages:
-                certain = {
-                    each.subject
-                    for each in mentions[page]
-                    if each.entry in own_entries or not (each.is_hint or each.entry in _AMBIGUOUS)
-                }
                 self.levels[page] = {
                     subject: level
                     for subject, level in levels[page].items()
-                    if subject in certain or not self._is_false_alarm(page, pages, subject)
+                    if subject not in ambiguous[page]
+                    or not self._is_false_alarm(page, pages, subject)
                 }
+
+    def prepare(self, clusters: Iterable[Sequence[int]]) -> None:
+        """It is quicker to say beforehand which clusters will be judged."""
+        samples = chain.from_iterable(map(self._gists.sample, clusters))
+        self._gists.prepare(samples, sensitive_too=True)
 
     def is_sensitive(self, pages: Sequence[int]) -> bool:
         """Whether these pages, taken together, are on a sensitive subject."""
@@ -67,10 +75,17 @@ class MeaningJudge:
 
     def _is_false_alarm(self, page: int, cluster: Sequence[int], subject: str) -> bool:
         """Both the page and its cluster must be plainly about something harmless."""
-        if LOOK_ALIKE + subject not in self._gists.model.subjects.labels:
-            return False
         samples = self._gists.sample(cluster), (page,)
         return all(_is_look_alike(self._leads[sample], subject) for sample in samples)
+
+
+def _certain(mentions: Iterable[Mention], own_entries: Collection[str]) -> set[str]:
+    """The subjects of those that have no harmless sense."""
+    return {
+        each.subject
+        for each in mentions
+        if each.entry in own_entries or not (each.is_hint or each.entry in _AMBIGUOUS)
+    }
 
 
 def _is_look_alike(leads: dict[str, float], subject: str) -> bool:

@@ -74,8 +74,10 @@ def judge(
                 verdicts[number] = False
     is_about = [max(each.values(), default=0) >= _ABOUT for each in levels]
     # 4. By what they mean, whatever words they use.
-    for number, cluster in enumerate(clusters):
-        if meaning and not verdicts[number]:
+    if meaning:
+        left = {number: own for number, own in enumerate(clusters) if not verdicts[number]}
+        meaning.prepare(left.values())
+        for number, cluster in left.items():
             verdicts[number] = meaning.is_sensitive(cluster)
             for page in meaning.sensitive_pages(cluster):
                 is_about[page] = True

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clustering.interests.interest import Interest
 from clustering.interests.labels import Description, describe
-from clustering.interests.meaning import NO_MEANING, Meaning, meaning_of
+from clustering.interests.meaning import NO_MEANING, Meaning, meanings_of
 from clustering.meaning.gists import Gists
 from clustering.meaning.taxonomy import deliverable
 from clustering.methods.phases import two_phases
@@ -129,6 +129,12 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
         label: verdict or not description.label
         for label, verdict, description in zip(clusters, judged, descriptions, strict=True)
     }
+    shown = {
+        label: ([row for row in clusters[label] if not sensitive_pages[row]], description.keywords)
+        for label, description in zip(clusters, descriptions, strict=True)
+        if not sensitive[label]
+    }
+    meanings = dict(zip(shown, meanings_of(gists, [*shown.values()]), strict=True)) if gists else {}
     visits: defaultdict[int, list[ClusterPage]] = defaultdict(list)
     for page, row, mentions in zip(pages, rows, headings, strict=True):
         has_sensitive_heading = any(not mention.is_hint for mention in mentions)
@@ -149,13 +155,7 @@ def _groups(clusterer: DayClusterer, pages: Sequence[Page]) -> list[_Group]:
             round(len(clusters[label]) / len(table), 4),
             sensitive[label],
             visits[label],
-            meaning_of(
-                gists,
-                [row for row in clusters[label] if not sensitive_pages[row]],
-                description.keywords,
-            )
-            if gists and not sensitive[label]
-            else NO_MEANING,
+            meanings.get(label, NO_MEANING),
             mode(firsts[row].language for row in clusters[label]),
             len(clusters[label]),
         )

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -25,6 +29,17 @@ def test_translations_are_nearer_than_other_subjects_in_one_language(model):
 def test_a_vector_does_not_depend_on_its_company(model):
     together = model.item_meanings([*TENTS, VOLCANO * 50, "", "\ud800"])
     assert (together[:5] == np.concatenate([model.item_meanings([each]) for each in TENTS])).all()
+
+
+def test_nor_does_a_state_on_a_processor_without_avx512():
+    """There, sums go by the width of a batch."""
+    script = f"""
+from clustering.meaning.encoder import Encoder
+from streams.model.folders import built_in_folder
+encoder, texts = Encoder(built_in_folder()), [{VOLCANO * 9!r}[n : 4 * n] for n in range(40)]
+print((encoder.states(texts) != [encoder.states([text])[0] for text in texts]).sum())"""
+    environment = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment) == b"0\n"
 
 
 @pytest.mark.parametrize("text", ["", "12 / 34", "比較 おすすめ", "best reviews"])
