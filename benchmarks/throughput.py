@@ -101,7 +101,9 @@ def stream():
     ):
         topics.set("live.enabled=false", "kafka.partitions=12", f"data_dir={FOLDER.name}")
         report("through Kafka", pages, streamed := _drain(topics, path))
-    print(f"a worker reads {alone.cpu / streamed.cpu:.0%} of run's pages a CPU second")
+    report("run again", pages, again := cost_of_run(path))  # Machines drift within a minute.
+    share = (alone.cpu + again.cpu) / 2 / streamed.cpu
+    print(f"a worker reads {share:.0%} of run's pages a CPU second")
 
 
 def _drain(topics, path):

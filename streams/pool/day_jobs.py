@@ -44,10 +44,10 @@ def results_of(pipeline: Pipeline, day: Day) -> DayResult:
 
 def cluster_day(pipeline: Pipeline, day: Day) -> Encoded:
     start = time.process_time()
-    clustered = _clustered(pipeline, day)
+    profile, recommendation, interests = results_of(pipeline, day)
+    clustered = Clustered(profile.encode(), interests.encode())
     seconds = time.process_time() - start
-    encoded = match_again(pipeline, clustered.interests)
-    return encoded._replace(clustered=clustered, cpu_seconds=seconds)
+    return Encoded(clustered, recommendation.encode(), pipeline.catalog.version, seconds)
 
 
 def count_again(pipeline: Pipeline, clustered: Clustered, dropped: int) -> Encoded:
