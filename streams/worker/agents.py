@@ -117,6 +117,7 @@ class Agents:
         self._owning = asyncio.create_task(self._guard(self._own(browse, pages)))
 
     async def _own(self, browse: list[TopicPartition], pages: list[TopicPartition]) -> None:
+        await self._open_days.check_partitions()
         await self._partitions.own(pages)
         log.info("Ready", extra=fields(partitions=[tp.partition for tp in pages]))
         async with asyncio.TaskGroup() as tasks:

@@ -9,7 +9,7 @@ from streams.kafka.broker import Broker
 from streams.records.log import Census, KeyedTopic
 from streams.settings import Settings
 from streams.worker.lost_pages import mark_lost_days
-from streams.worker.partitions import Partitions
+from streams.worker.partitions import Partitions, ends_from
 
 # A census is repeated this often, so that the last one is near the end and outlives the pages.
 _MAX_OFFSETS_APART = 500
@@ -28,6 +28,7 @@ class OpenDays:
         self._settings = settings
         self._partitions = partitions
         self._taken: dict[TopicPartition, _Taken] = {}
+        self._ends: dict[TopicPartition, int] = {}
 
     async def begin(self) -> bool:
         """Before any page is written: record our layout wherever the log has none or another.
@@ -41,11 +42,16 @@ class OpenDays:
         for tp in partitions:
             if tp not in last or _layout(last[tp][0]) != _layout(ours):
                 await self._broker.publish("pages", ours.encode(), partition=tp.partition)
+        self._ends = await self._broker.end_offsets(partitions)
         return not last
 
     async def check_partitions(self) -> None:
-        """Refuse to go on if partitions were added while the worker ran."""
+        """Refuse to go on if, while the worker ran, partitions were added or the log made anew.
+
+        Those that it does not own count too: a rebalance may have taken all from it.
+        """
         await check_counts(self._broker, (await self._census(0, 0)).partitions)
+        self._ends = await ends_from(self._broker, self._ends)
 
     async def take(self) -> int:
         """Write a census wherever the last one is out of date. Returns the number of open days."""

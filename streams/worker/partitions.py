@@ -112,11 +112,7 @@ class Partitions:
 
     async def check_ends(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
         """The log's ends. A file that has read beyond one is the cache of another log."""
-        known = {tp: self.owned[tp].next_offset for tp in partitions}
-        ends = await self._broker.end_offsets(known)
-        if any(ends[tp] < known[tp] for tp in known):
-            raise BrokerError("the topic pages has been made anew, or has lost its last records")
-        return ends
+        return await ends_from(self._broker, {tp: self.owned[tp].next_offset for tp in partitions})
 
     async def _open(self, tp: TopicPartition, path: Path) -> DayStore:
         with suppress(StorageError):  # If the disk is full, the second try fails too.
@@ -127,3 +123,11 @@ class Partitions:
         log.info("Rebuilding from the log", extra=fields(file=path.name))
         delete_database(path)
         return DayStore(path)
+
+
+async def ends_from(broker: Broker, known: dict[TopicPartition, int]) -> dict[TopicPartition, int]:
+    """The ends of these partitions of `pages`, which are known to have reached these offsets."""
+    ends = await broker.end_offsets(known)
+    if any(ends[tp] < known[tp] for tp in known):
+        raise BrokerError("the topic pages has been made anew, or has lost its last records")
+    return ends

@@ -1,5 +1,6 @@
 """What a worker gets over by itself, and what it must not make worse."""
 
+import asyncio
 import json
 import random
 import sqlite3
@@ -9,7 +10,10 @@ from urllib.error import HTTPError
 import psutil
 import pytest
 
+from streams.errors import BrokerError
 from streams.stages.day import MAX_DAY_EVENTS
+from streams.worker.open_days import OpenDays
+from streams.worker.partitions import Partitions
 from tests.disks import BLOCK, zero_block
 from tests.support import ICE, SHOES, day_of, event, eventually, hooked
 from tests.traffic import browse
@@ -30,6 +34,20 @@ def test_a_late_event_does_not_replace_a_day_whose_pages_were_lost(stream):
     assert "`ashiato replay`" in worker.log.read_text()
     stream.command("replay")
     assert stream.last("profiles") == stream.run(events)
+
+
+def test_a_worker_without_partitions_notices_too_that_the_log_is_new(stream, tmp_path):
+    async def watch(broker):
+        days = OpenDays(broker, stream.settings, Partitions(broker, tmp_path, stream.settings))
+        await days.begin()
+        await days.check_partitions()
+        await asyncio.to_thread(stream.delete_topics, "pages")
+        await asyncio.to_thread(stream.produce, [])
+        with pytest.raises(BrokerError, match="made anew"):
+            await days.check_partitions()
+
+    stream.produce([])
+    stream.use(watch)
 
 
 @pytest.mark.parametrize("block", ["index", "end of a page"])
