@@ -8,7 +8,13 @@ from typing import Any, Literal, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.errors import KafkaConnectionError, KafkaError, MessageSizeTooLargeError, for_code
+from aiokafka.errors import (
+    KafkaConnectionError,
+    KafkaError,
+    MessageSizeTooLargeError,
+    UnknownTopicOrPartitionError,
+    for_code,
+)
 from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.structs import RecordMetadata
 
@@ -69,11 +75,19 @@ class Broker:
         return self.name(topic) in await self.admin.list_topics()
 
     async def partitions(self, topic: Topic) -> list[TopicPartition]:
+        return sorted(await self.replicas(topic))
+
+    async def replicas(self, topic: Topic) -> dict[TopicPartition, int]:
+        """Their number for each partition."""
         name = self.name(topic)
-        (description,) = await self.admin.describe_topics([name])
-        if description["error_code"]:
-            raise for_code(description["error_code"])(name)
-        return sorted(TopicPartition(name, each["partition"]) for each in description["partitions"])
+        async for _ in until_all_know():
+            (description,) = await self.admin.describe_topics([name])
+            if (code := description["error_code"]) != UnknownTopicOrPartitionError.errno:
+                break
+        if code:
+            raise for_code(code)(name)
+        found = description["partitions"]
+        return {TopicPartition(name, each["partition"]): len(each["replicas"]) for each in found}
 
     async def end_offsets(self, partitions: Iterable[TopicPartition]) -> Offsets:
         """Before the first transaction that is still open."""
@@ -204,6 +218,13 @@ async def connect(settings: KafkaSettings) -> AsyncIterator[Broker]:
         ) from error
     except KafkaError as error:
         raise BrokerError(f"Kafka at {settings.bootstrap} failed: {error}") from error
+
+
+async def until_all_know() -> AsyncIterator[int]:
+    """Tries for five seconds: any broker may answer, and one may not yet know of a new topic."""
+    for number in range(50):
+        yield number
+        await asyncio.sleep(0.1)
 
 
 async def start_producer(

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import NamedTuple, get_args
 
@@ -16,7 +15,7 @@ from aiokafka.errors import (
 )
 
 from streams.errors import AshiatoError
-from streams.kafka.broker import Broker, Topic
+from streams.kafka.broker import Broker, Topic, until_all_know
 from streams.kafka.configs import (
     TABLES,
     Values,
@@ -69,7 +68,7 @@ async def require_topic(broker: Broker, topic: Topic) -> None:
 
 async def read_config(broker: Broker, topic: Topic) -> Config:
     resource = ConfigResource(ConfigResourceType.TOPIC, broker.name(topic))
-    async for _ in _until_all_know():
+    async for _ in until_all_know():
         (response,) = await broker.admin.describe_configs([resource])
         code, message, _, name, entries = response.resources[0]
         if code != UnknownTopicOrPartitionError.errno:
@@ -150,18 +149,7 @@ async def _configure(broker: Broker, topic: Topic, wanted: Wanted) -> Values:
 
 
 async def _replicas(broker: Broker, topic: Topic) -> int:
-    async for _ in _until_all_know():
-        (description,) = await broker.admin.describe_topics([broker.name(topic)])
-        if partitions := description["partitions"]:
-            return min(len(each["replicas"]) for each in partitions)
-    raise UnknownTopicOrPartitionError(broker.name(topic))
-
-
-async def _until_all_know() -> AsyncIterator[int]:
-    """Tries for five seconds: any broker may answer, and one may not yet know of a new topic."""
-    for number in range(50):
-        yield number
-        await asyncio.sleep(0.1)
+    return min((await broker.replicas(topic)).values())
 
 
 async def _may_delete_records(broker: Broker, topic: Topic) -> bool:

@@ -9,8 +9,10 @@ from urllib.error import HTTPError
 
 import psutil
 import pytest
+from aiokafka.admin import NewTopic
 
 from streams.errors import BrokerError
+from streams.kafka.broker import connect
 from streams.stages.day import MAX_DAY_EVENTS
 from streams.worker.open_days import OpenDays
 from streams.worker.partitions import Partitions
@@ -111,3 +113,14 @@ def test_a_large_day_holds_up_nothing_and_is_not_clustered_again_for_events_past
     stream.command("close")
     assert list(map(json.loads, stream.last("profiles"))) == [before | {"dropped": 1}]
     assert not gate.exists()
+
+
+def test_a_broker_that_has_not_yet_heard_of_a_topic_is_asked_again(stream):
+    async def ask_early():
+        async with connect(stream.settings.kafka) as broker:
+            asking = asyncio.create_task(broker.partitions("catalog"))
+            await asyncio.sleep(0.3)
+            await broker.admin.create_topics([NewTopic(broker.name("catalog"), 1, 1)])
+            return await asking
+
+    assert len(asyncio.run(ask_early())) == 1
