@@ -24,10 +24,18 @@ Listed = TypeVar("Listed")
 
 PAGE_ROWS = 50
 _FOLDER = Path(__file__).parent
-_TEXTS = tomllib.loads((_FOLDER / "texts.toml").read_text(encoding="utf-8"))
+
+
+def _joined(pattern: str) -> str:
+    """Return the text of all files that match a pattern, in the order of their names."""
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(_FOLDER.glob(pattern)))
+
+
+# They are parsed as one document, so that a name which stands in two files is an error.
+_TEXTS = tomllib.loads(_joined("texts/*.toml"))
 _LANGUAGES = ("en", "ja")
 # Inline, so that the login page needs nothing else that is open to all.
-_STYLE = (_FOLDER / "style.css").read_text(encoding="utf-8")
+_STYLE = _joined("styles/*.css")
 CONTENT_SECURITY_POLICY = (
     "default-src 'none'; img-src data:; form-action 'self'; base-uri 'none';"
     " frame-ancestors 'none'; "
@@ -70,7 +78,7 @@ class View:
         self.wants_csv = request.query_params.get("format") == "csv"
 
     def text(self, name: str, /, **values: object) -> str:
-        """Return the text of this name in texts.toml, with the values filled in.
+        """Return the text of this name in the folder `texts`, with the values filled in.
 
         English texts give "one|many" where a number `n` decides.
         """
