@@ -196,6 +196,16 @@ def _results_010(database: Database) -> None:
     execute_all(database, statements)
 
 
+@RESULTS(name="011_rules")
+def _results_011(database: Database) -> None:
+    statements = """
+        create table rules (kind text, id text, rule text, primary key (kind, id));
+        create table rule_versions (kind text primary key, version text);
+        alter table recommendations rename has_old_floor to must_match_again
+    """
+    execute_all(database, statements)
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(

@@ -103,9 +103,17 @@ class CurrentStore:
         self._execute(
             """insert into renewals select distinct user_id, ? from panel_users
             where catalog_version != ?
-                or user_id in (select user_id from recommendations where has_old_floor)
+                or user_id in (select user_id from recommendations where must_match_again)
             on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
             [due_at, version],
+        )
+
+    def renew_written(self, due_at: float) -> None:
+        """Make all users due who have a written current record."""
+        self._execute(
+            f"""insert into renewals select user_id, ? from current_records where {WRITTEN}
+            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
+            [due_at],
         )
 
     def due_users(self, until: float, limit: int) -> list[str]:

@@ -28,8 +28,8 @@ class StoredDay(NamedTuple):
     interests: bytes
     is_derived: bool
     """Whether the interests were derived from the recommendation, as those of release 0.1 are."""
-    has_old_floor: bool
-    """Whether the file's floor of strength has changed since the day was matched."""
+    must_match_again: bool
+    """Whether the file's floor of strength or its rejections have changed since it was matched."""
 
 
 class ResultStore:
@@ -63,7 +63,7 @@ class ResultStore:
 
     def replace_recommendation(self, key: DayKey, record: str) -> None:
         """Replace a day's recommendation with one that expires when the old one would have."""
-        query = f"update recommendations set record = ?, has_old_floor = false where {DAY}"
+        query = f"update recommendations set record = ?, must_match_again = false where {DAY}"
         self._execute(query, [record, *key])
 
     def delete(self, table: str, key: DayKey) -> bool:
@@ -90,7 +90,7 @@ class ResultStore:
 
     def stored_days(self, user_id: str) -> list[StoredDay]:
         """Return the user's days that have both a recommendation and interests, in order."""
-        query = """select r.record, cast(i.record as blob), is_derived, has_old_floor
+        query = """select r.record, cast(i.record as blob), is_derived, must_match_again
             from recommendations as r
             join day_interests as i using (user_id, day) where user_id = ? order by day"""
         return [StoredDay(*row) for row in self._execute(query, [user_id])]
@@ -166,7 +166,11 @@ class ResultStore:
     def put_floor(self, floor: float) -> None:
         """Record a new floor, and mark the written days as matched with an old one."""
         self._execute("replace into matching values (1, ?)", [floor])
-        self._execute(f"update recommendations set has_old_floor = true where {WRITTEN}")
+        self.outdate_matches()
+
+    def outdate_matches(self) -> None:
+        """Mark all written days as due to be matched again."""
+        self._execute(f"update recommendations set must_match_again = true where {WRITTEN}")
 
     # Retention: written rows have one, and followed rows another
 

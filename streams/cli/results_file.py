@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +12,7 @@ from streams.cli.output.terminal import counted, note
 from streams.errors import Reject
 from streams.installation.ledger import note_file_settings
 from streams.pool.pool import Pool
+from streams.records.rules import Rules
 from streams.results.database import ResultsDatabase
 from streams.results.floor import settle_floor
 from streams.results.refreshing import refresh
@@ -29,9 +29,9 @@ def writing(path: Path, pool: Pool, reject: Reject) -> Iterator[ResultsDatabase]
     From then on the file is never deleted as a mere cache.
     """
 
-    def run_job(*job: Any, catalog: Catalog) -> Awaitable[Any]:
-        if catalog.version != pool.pipeline.catalog.version:  # The run had none, but the file has.
-            pool.pipeline = replace(pool.pipeline, catalog=catalog)
+    def run_job(*job: Any, catalog: Catalog, rules: Rules) -> Awaitable[Any]:
+        # The file may have a catalog and rules that the run was not given.
+        pool.pipeline = pool.pipeline.with_inputs(catalog, rules)
         return asyncio.wrap_future(pool.submit(*job))
 
     with closing(ResultsDatabase.open(path)) as database:
@@ -41,8 +41,7 @@ def writing(path: Path, pool: Pool, reject: Reject) -> Iterator[ResultsDatabase]
 
 
 def prepare(store: ResultsDatabase, path: Path, pipeline: Pipeline) -> None:
-    """Give a file of `run --db` the run's retention, floor and catalog, and delete expired days."""
-
+    """Give a file of `run --db` the run's retention, floor, catalog and rules, and expire it."""
     settings = pipeline.settings
     if change := settle_retention(store, path, settings):
         note(change)
@@ -55,3 +54,4 @@ def prepare(store: ResultsDatabase, path: Path, pipeline: Pipeline) -> None:
     settle_floor(store, settings)
     if settings.catalog:
         store.put_catalog(pipeline.catalog)
+    store.put_rules(pipeline.rules)

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import replace
 
 from streams.catalog.catalog import Catalog
 from streams.pool.pool import Arguments, Pool, Returned
+from streams.records.rules import Rules
 from streams.stages.pipeline import Pipeline
 
 
@@ -24,14 +24,14 @@ class OnDemand:
         job: Callable[[Pipeline, *Arguments], Returned],
         *args: *Arguments,
         catalog: Catalog | None = None,
+        rules: Rules | None = None,
     ) -> Returned:
-        """Run `job(pipeline, *args)` in the pool. A `catalog` also stays for later jobs."""
+        """Run `job(pipeline, *args)` in the pool. `catalog` and `rules` stay for later jobs."""
         wanted = self._wanted()
         if self._pool is None or self._pool.pipeline.settings is not wanted.settings:
             self.close()
             self._pool = self._life.enter_context(Pool(wanted))
-        if catalog and catalog.version != self._pool.pipeline.catalog.version:
-            self._pool.pipeline = replace(self._pool.pipeline, catalog=catalog)
+        self._pool.pipeline = self._pool.pipeline.with_inputs(catalog, rules)
         return await asyncio.wrap_future(self._pool.submit(job, *args))
 
     def close(self) -> None:

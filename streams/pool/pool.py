@@ -13,7 +13,6 @@ from functools import partial
 from queue import LifoQueue
 from typing import Any, Self, TypeVar, TypeVarTuple
 
-from streams.catalog.catalog import Catalog
 from streams.errors import JobKilledError
 from streams.pool.fork_server import Child, ForkServer
 from streams.stages.pipeline import Pipeline
@@ -31,7 +30,7 @@ class Pool:
     def __init__(self, pipeline: Pipeline) -> None:
         size = pipeline.settings.processes
         self.pipeline = pipeline
-        """Replace it with one that has another catalog, and later jobs get that."""
+        """Replace it with one that has another catalog or other rules, and later jobs get that."""
         self.capacity = 4 * size
         """The number of jobs in flight that keeps every process busy."""
         self._fork_server = ForkServer()
@@ -108,14 +107,17 @@ class _Process:
         self._pipeline: Pipeline | None = None
         """The pipeline that the child was last sent."""
 
-    def _news(self, pipeline: Pipeline) -> Pipeline | Catalog | None:
-        """Return what the child lacks: the whole pipeline, a new catalog, or nothing.
+    def _news(self, pipeline: Pipeline) -> Pipeline | dict[str, object]:
+        """Return what the child lacks: the whole pipeline, or else its changed parts by name.
 
-        A new catalog is sent alone, so that the child keeps the analyser that it has loaded.
+        Those are sent alone, so that the child keeps the analyser and the indexes that it has.
         """
         if self._pipeline is None:
             return pipeline
-        return None if pipeline.catalog is self._pipeline.catalog else pipeline.catalog
+        parts = {"catalog": pipeline.catalog, "rules": pipeline.rules}
+        return {
+            name: new for name, new in parts.items() if new is not getattr(self._pipeline, name)
+        }
 
     def run(
         self, pipeline: Pipeline, job: Callable[..., Any], *args: Any, may_retry: bool = True

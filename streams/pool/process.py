@@ -49,7 +49,7 @@ def serve(pipe: Connection) -> NoReturn:
         while True:
             news, job, args = pipe.recv()
             if news:
-                pipeline = replace(pipeline, catalog=news) if pipeline else news
+                pipeline = replace(pipeline, **news) if pipeline else news
             try:
                 answer = job(pipeline, *args)
             except Exception as error:

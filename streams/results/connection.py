@@ -9,6 +9,7 @@ from streams.errors import BrokerError
 from streams.installation.catalog_watch import CatalogWatch
 from streams.installation.logouts import Logouts
 from streams.installation.reconnect import keep_connected
+from streams.installation.rules import RulesTopic
 from streams.installation.settings import Installation
 from streams.kafka.broker import TOPICS, Broker, Topic
 from streams.kafka.configs import RESULTS
@@ -20,7 +21,7 @@ from streams.stages.pipeline import Pipeline
 
 log = logging.getLogger(__name__)
 
-_RANKING_TOPICS: tuple[Topic, ...] = ("tastes", "settings", "catalog")
+_RANKING_TOPICS: tuple[Topic, ...] = ("tastes", "settings", "catalog", "rules")
 # A service that may not read those asks again this often.
 _RIGHTS_SECONDS = 5
 
@@ -36,8 +37,9 @@ class Connection:
         self.settings = self._given = settings
         """These include the installation's shared settings, once those are known."""
         self.logouts: Logouts | None = None
+        self.rules_topic: RulesTopic | None = None
         self.has_read_installation = not settings.kafka.bootstrap
-        """Whether `settings` and the writer's catalog are those that workers go by."""
+        """Whether `settings` and the writer's catalog and rules are those that workers go by."""
         self.why_no_ranking = "web.ranking is never" if settings.web.ranking == "never" else ""
         """It is empty if the service follows all that a ranking needs."""
         self._values: Values | None = None
@@ -94,12 +96,13 @@ class Connection:
         raise BrokerError("the topics for rankings have appeared, and are followed from now on")
 
     async def _follow_installation(self, broker: Broker) -> None:
-        """Read the logouts, settings and catalog every second.
+        """Read the logouts, settings, catalog and rules every second.
 
         The dates in a catalog's file need the time zone, so that file waits for the settings.
         """
         installation, catalog, revision = Installation(broker), None, None
         logouts = None if self._given.web.only_current else Logouts(broker)
+        self.rules_topic = RulesTopic(broker)
         while True:
             if logouts:
                 await logouts.refresh()
@@ -111,6 +114,7 @@ class Connection:
                 catalog = CatalogWatch(broker, self.settings, self._take_catalog)
             if catalog:
                 await catalog.look()
+            self._writer.rules = await self.rules_topic.refresh()
             self.has_read_installation = True
             await asyncio.sleep(1)
 

@@ -11,7 +11,7 @@ import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from math import inf
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from sqlite_utils import Database
 
@@ -21,6 +21,7 @@ from storage.migrations import RESULTS
 from storage.results.current import MISSING, USER_TABLES, CurrentStore
 from storage.results.panel import PanelStore
 from storage.results.records import FOLLOWED, LAST_DAY, WRITTEN, ResultStore
+from storage.results.rules import RuleStore
 from storage.results.themes import ThemeStore
 from storage.window.pages import DayKey
 from streams.catalog.catalog import NO_CATALOG, Catalog
@@ -28,6 +29,7 @@ from streams.records.installation import NO_HEAD, CatalogHead
 from streams.records.kinds import DAY_KINDS, RECOMMENDATION, DayRecord, ResultKind, kind_of
 from streams.records.record import Record
 from streams.records.results import CurrentRecord, DayInterests, DayResult, Profile, Recommendation
+from streams.records.rules import NO_RULES, Changes, RuleKind, Rules
 from streams.records.taste import Taste
 from streams.results.counting import count_day, forget_signatures, stems_by_label
 from streams.results.derived import derived_interests
@@ -43,6 +45,8 @@ _HAS_DAY = """exists (select 1 from json_each(record, '$.interests')
 
 _last_catalog: dict[str, Catalog] = {}
 """The catalog that was last unpacked, under its version. Each request would otherwise do that."""
+_last_rules = [NO_RULES]
+"""The rules that were last read, for the same reason."""
 
 Decoded = TypeVar("Decoded", bound=Record)
 Write = Callable[[Callable[[], Any]], Awaitable[Any]]
@@ -63,6 +67,7 @@ class ResultsDatabase:
         self.current = CurrentStore(database)
         self.panel = PanelStore(database)
         self.themes = ThemeStore(database)
+        self._rules = RuleStore(database)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -220,6 +225,30 @@ class ResultsDatabase:
             _last_catalog.clear()
             _last_catalog[catalog.version or version] = catalog
         return catalog
+
+    # The rules
+
+    def rules(self) -> Rules:
+        """Return the stored segments, rejections and learned weights."""
+        if (rules := _last_rules[0]).versions != self._rules.versions():
+            rules = _last_rules[0] = Rules(cast(Any, self._rules.texts()))
+        return rules
+
+    def put_rules(self, rules: Rules, *, renews: bool = True) -> None:
+        """Store these rules in place of the file's. A kind that they lack stays as it is."""
+        for kind, texts in rules.texts.items():
+            if rules.version(kind) != self._rules.versions().get(kind):
+                self.change_rules(kind, self.rules().changes_to(kind, texts), renews=renews)
+
+    def change_rules(self, kind: RuleKind, changes: Changes, *, renews: bool = True) -> None:
+        """Change some rules. With `renews`, the written results are then due to be made again."""
+        with self.results.transaction():
+            self._rules.change(kind, changes, self.rules().changed(kind, changes).version(kind))
+            if renews and kind == "rejection":
+                self.results.outdate_matches()
+                self.current.renew_mismatched(self.catalog_head()[0].version, time.time())
+            if renews:
+                self.current.renew_written(time.time())
 
     # Deleting
 

@@ -1,7 +1,7 @@
 """Does for a written database what workers do for the topics: it keeps the results up to date.
 
-The database notes when each user is due: after their days have changed, after the catalog or the
-floor of strength has, and when a day expires or an item starts or ends.
+The database notes when each user is due: after their days have changed, after the catalog, the
+rules or the floor of strength have, and when a day expires or an item starts or ends.
 """
 
 import asyncio
@@ -16,6 +16,7 @@ from storage.results.records import StoredDay
 from streams.catalog.catalog import Catalog
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.records.results import CurrentRecord, DayInterests, Recommendation
+from streams.records.rules import Rules
 from streams.records.taste import Taste
 from streams.results.database import ResultsDatabase, Write, write_here
 from streams.results.floor import with_floor
@@ -28,6 +29,17 @@ from streams.stages.stored_items import with_own_items
 _USERS_AT_ONCE = 32
 # A user whose job was killed is tried again after this long.
 _RETRY_SECONDS = 3600
+
+
+class _Inputs(NamedTuple):
+    """What the results of all of a file's users go by."""
+
+    catalog: Catalog
+    rules: Rules
+
+    @property
+    def versions(self) -> object:
+        return self.catalog.version, self.rules.versions
 
 
 class _Stored(NamedTuple):
@@ -56,31 +68,34 @@ async def refresh(
 ) -> None:
     """Renew the results of the users who are due by the time `until`, or else by now.
 
-    `run_job(job, *arguments, catalog=…)` must run a job in a pool that has this catalog.
+    `run_job(job, *arguments, catalog=…, rules=…)` must run a job in a pool that has those two.
     """
+
+    def read_inputs() -> _Inputs:
+        return _Inputs(database.catalog(), database.rules())
 
     def read(user_id: str) -> _Stored:
         return _Stored(database.results.stored_days(user_id), database.results.floor())
 
-    def store(user_id: str, stored: _Stored, catalog: Catalog, renewal: _Renewal) -> None:
+    def store(user_id: str, stored: _Stored, inputs: _Inputs, renewal: _Renewal) -> None:
         """Store a job's results. If its inputs have changed meanwhile, the user stays due."""
         with database.results.transaction():
-            if database.catalog().version == catalog.version and read(user_id) == stored:
+            if read_inputs().versions == inputs.versions and read(user_id) == stored:
                 database.put_renewed(user_id, *renewal)
 
-    async def renew(user_id: str, catalog: Catalog) -> None:
+    async def renew(user_id: str, inputs: _Inputs) -> None:
         stored = await write(partial(read, user_id))
         try:
-            renewal = await run_job(_renewal, stored, catalog=catalog)
+            renewal = await run_job(_renewal, stored, catalog=inputs.catalog, rules=inputs.rules)
         except JobKilledError as error:
             reject(user_id, RejectedError("too_large", f"clustering the days {error}"))
             renewal = _Renewal([], [], time.time() + _RETRY_SECONDS)
-        await write(partial(store, user_id, stored, catalog, renewal))
+        await write(partial(store, user_id, stored, inputs, renewal))
 
     due_users = partial(database.current.due_users, time.time() if until is None else until)
     while users := await write(partial(due_users, _USERS_AT_ONCE)):
-        catalog = await write(database.catalog)
-        await asyncio.gather(*(renew(user_id, catalog) for user_id in users))
+        inputs = await write(read_inputs)
+        await asyncio.gather(*(renew(user_id, inputs) for user_id in users))
 
 
 def _renewal(pipeline: Pipeline, stored: _Stored) -> _Renewal:
@@ -88,10 +103,10 @@ def _renewal(pipeline: Pipeline, stored: _Stored) -> _Renewal:
     pipeline = replace(pipeline, settings=with_floor(pipeline.settings, stored.floor))
     now, version = datetime.now(UTC), pipeline.catalog.version
     rematched, days, recommendations, can_match = [], [], [], version is not None
-    for encoded, interests, is_derived, has_old_floor in stored.days:
+    for encoded, interests, is_derived, must_match_again in stored.days:
         recommendation = Recommendation.model_validate_json(encoded)
         day = DayInterests.model_validate_json(interests)
-        is_outdated = has_old_floor or recommendation.catalog_version != version
+        is_outdated = must_match_again or recommendation.catalog_version != version
         if version and is_outdated and not is_derived:
             rematched.append(recommendation := matched(pipeline, recommendation, day.interests))
         if recommendation.expires_at > now:

@@ -25,6 +25,7 @@ from streams.errors import AshiatoError
 from streams.kafka.broker import Broker, Topic
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
+from streams.records.rules import Changes, RuleKind, Rules
 from streams.results.database import ResultsDatabase
 from streams.results.floor import settle_floor
 from streams.results.follower import Follower
@@ -58,6 +59,8 @@ class Writer:
     def __init__(self, settings: Settings, path: Path) -> None:
         self.catalog: Catalog | None = None
         """The installation's catalog, of which the file gets a copy."""
+        self.rules: Rules | None = None
+        """The installation's rules, of which the file gets a copy too."""
         self.retention_days: float | None = None
         """The installation's retention. Until it is known, the file's last record of it holds."""
         self.newer_results = 0
@@ -156,6 +159,15 @@ class Writer:
         store = partial(database.put_catalog, catalog, renews=not self._has_broker)
         await self._write(database, store)
 
+    async def put_rules(self, rules: Rules) -> None:
+        """Store the installation's rules without waiting for the next round."""
+        self.rules = rules
+        await self._write(self._database, self._store_rules)
+
+    async def change_rules(self, kind: RuleKind, changes: Changes) -> None:
+        """Change the rules of a file without a broker. Its results are then made again."""
+        await self._write(self._database, partial(self._database.change_rules, kind, changes))
+
     @contextmanager
     def reading(self) -> Iterator[ResultsDatabase]:
         """Open the file for reading, in any thread.
@@ -169,6 +181,11 @@ class Writer:
         """Return the installation's catalog, or else the file's. Reading that may take a while."""
         with self.reading() as database:
             return self.catalog or database.catalog()
+
+    def rules_in_use(self) -> Rules:
+        """Return the installation's rules, or else the file's."""
+        with self.reading() as database:
+            return self.rules or database.rules()
 
     def look(self, read: Callable[[ResultsDatabase], Result]) -> Result:
         """Call `read` with a connection that stays open, to spare a look-up the time of opening.
@@ -318,7 +335,7 @@ class Writer:
         self._open()
 
     def _look_after(self) -> None:
-        """Do one round of mending, expiring, vacuuming and storing the catalog."""
+        """Do one round of mending, expiring, vacuuming, and storing the catalog and the rules."""
         with self._duty("mend"):
             self._mend()
         if "mend" in self._failing_duties:
@@ -333,6 +350,7 @@ class Writer:
             self._next_vacuum = start + (time.monotonic() - start) / _VACUUM_SHARE
         with self._duty("catalog"):
             self._store_catalog()
+            self._store_rules()
 
     def _mend(self) -> None:
         """Make the file anew if it is gone, or if it is damaged and only a cache."""
@@ -373,6 +391,10 @@ class Writer:
         self._unstored_catalog = None
         if self.catalog:
             database.put_catalog(self.catalog, renews=False)
+
+    def _store_rules(self) -> None:
+        if self.rules:
+            self._database.put_rules(self.rules, renews=False)
 
 
 def _log_unmatched(_user_id: str, error: Exception) -> None:

@@ -1,6 +1,6 @@
-"""All that shapes results: what reads a page, what clusters a day, and the catalog."""
+"""All that shapes results: what reads a page, what clusters a day, the catalog and rules."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Self
 from unicodedata import unidata_version
@@ -8,6 +8,7 @@ from unicodedata import unidata_version
 from clustering.meaning.folder import model_version
 from streams.catalog.catalog import NO_CATALOG, Catalog
 from streams.records.digest import digest
+from streams.records.rules import NO_RULES, Rules
 from streams.settings import Settings
 from streams.shared_settings import TIMING, WORD_LISTS, Values, shared_values
 from streams.stages.day import DayClusterer
@@ -26,9 +27,9 @@ _SHAPE_NO_RESULT = ("retention_days", "raw_retention_days", "live.enabled", *TIM
 
 @dataclass(frozen=True)
 class Pipeline:
-    """The settings, page reader, clusterer and catalog that together decide every result.
+    """The settings, page reader, clusterer, catalog and rules that together decide every result.
 
-    Each pool process gets a copy. A new catalog replaces only that part of it.
+    Each pool process gets a copy. A new catalog or new rules replace only that part of it.
     """
 
     settings: Settings
@@ -36,6 +37,7 @@ class Pipeline:
     reader: PageReader
     clusterer: DayClusterer
     catalog: Catalog
+    rules: Rules = NO_RULES
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
@@ -60,11 +62,21 @@ class Pipeline:
         )
         return cls(settings, settings_version, reader, clusterer, catalog)
 
+    def with_inputs(self, catalog: Catalog | None = None, rules: Rules | None = None) -> Self:
+        """Return the pipeline with this catalog and these rules, or itself if it has them."""
+        pipeline = self
+        if catalog and catalog.version != self.catalog.version:
+            pipeline = replace(pipeline, catalog=catalog)
+        if rules and rules.versions != self.rules.versions:
+            pipeline = replace(pipeline, rules=rules)
+        return pipeline
+
     @property
     def matcher(self) -> "Matcher":
         return self.catalog.matcher(self.reader.analyser, self.settings)
 
     @property
     def matching_version(self) -> str | None:
-        """The name of the catalog together with the settings of matching, or None without one."""
-        return self.catalog.version and digest(self.catalog.version, repr(self.settings.matching))
+        """The name of all that a day's items depend on, or None without a catalog."""
+        matching, rejections = repr(self.settings.matching), self.rules.version("rejection")
+        return self.catalog.version and digest(self.catalog.version, matching, rejections)

@@ -1,4 +1,4 @@
-"""Checks and publishes a catalog that came over HTTP, for the API and the dashboard alike."""
+"""Publishes a catalog or rules that came over HTTP, for the API and the dashboard alike."""
 
 import asyncio
 from typing import NamedTuple
@@ -7,7 +7,9 @@ from streams.catalog.catalog import Catalog
 from streams.catalog.change import Change
 from streams.catalog.remarks import CatalogError, Remark
 from streams.installation.catalog import CatalogTopic
+from streams.installation.rules import RulesTopic
 from streams.pool.catalog_jobs import check_catalog
+from streams.records.rules import Changes, RuleKind
 from streams.web.state import State, connected
 
 MAX_UPLOAD_BYTES = 64 * 2**20
@@ -44,3 +46,15 @@ async def publish(state: State, catalog: Catalog) -> None:
             if (await (topic := CatalogTopic(broker)).refresh()).version != catalog.version:
                 await topic.publish(catalog)
     await state.writer.put_catalog(catalog)
+
+
+async def change_rules(state: State, kind: RuleKind, changes: Changes) -> None:
+    """Give changed rules to the workers, or to the database if there is no broker.
+
+    When this returns, the database has them, so the page that follows shows them.
+    """
+    if not state.settings.kafka.bootstrap:
+        return await state.writer.change_rules(kind, changes)
+    async with connected(state, _BROKER_SECONDS, "so make the change again") as broker:
+        rules = await (state.connection.rules_topic or RulesTopic(broker)).change(kind, changes)
+    return await state.writer.put_rules(rules)

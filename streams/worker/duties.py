@@ -12,6 +12,7 @@ from streams.catalog.catalog import Catalog
 from streams.installation.catalog_watch import CatalogWatch
 from streams.installation.ledger import Ledger, Remembered
 from streams.installation.restarts import announce_restart
+from streams.installation.rules import RulesTopic
 from streams.kafka.progress import Worker, lag
 from streams.logs import fields
 from streams.worker.agents import Agents
@@ -29,8 +30,8 @@ log = logging.getLogger(__name__)
 
 # How often the metrics, the census and the erasures are brought up to date.
 _MONITOR_SECONDS = 2
-# How often the catalog's file and topic are looked at.
-_CATALOG_SECONDS = 1
+# How often the catalog and the rules are looked at.
+_INPUTS_SECONDS = 1
 # How often the caches of workers that have ended are looked for.
 _SWEEP_SECONDS = 300
 # How long a worker that stops waits for the marks of the days that it has just published.
@@ -50,6 +51,7 @@ class Duties:
         self._ledger = Ledger.of(settings)
         self._in_ledger = Remembered()
         self._catalog = CatalogWatch(broker, settings, self._take_catalog)
+        self._rules = RulesTopic(broker)
         metrics.catalog_broken.set_function(lambda: self._catalog.file.is_broken)
         self._partitions = Partitions(broker, folder, settings)
         self._census = CensusTaker(broker, settings, self._partitions)
@@ -68,14 +70,14 @@ class Duties:
             log.warning("The topics had lost erasures, which hold again", extra=fields(users=count))
         await self._copy_to_ledger()
         self._partitions.expired_until = forgotten.deletions.expired_until
-        await self._catalog.look()
+        await self._take_inputs()
         duties = (
             self._flow.dispatch(),
             self._flow.fold(),
             self._flow.acknowledge(),
             self._agents.run(self._take_over),
             self._sweep(),
-            self._watch_catalog(),
+            self._watch_inputs(),
             self._stop_on_new_settings(stop),
         )
         tasks = [asyncio.create_task(self._guard.run(duty)) for duty in duties]
@@ -148,10 +150,16 @@ class Duties:
         await announce_restart(self._broker)
         stop.set()
 
-    async def _watch_catalog(self) -> None:
+    async def _watch_inputs(self) -> None:
         while True:
-            await asyncio.sleep(_CATALOG_SECONDS)
-            await self._catalog.look()
+            await asyncio.sleep(_INPUTS_SECONDS)
+            await self._take_inputs()
+
+    async def _take_inputs(self) -> None:
+        """Have all later jobs use the installation's present catalog and rules."""
+        await self._catalog.look()
+        rules = await self._rules.refresh()
+        self._pool.pipeline = self._pool.pipeline.with_inputs(rules=rules)
 
     def _take_catalog(self, catalog: Catalog) -> None:
         """Have all later jobs use this catalog."""

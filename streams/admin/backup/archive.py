@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from streams.errors import AshiatoError
 from streams.files.lines import GZIP_ERRORS
@@ -16,6 +16,7 @@ from streams.records.erased import ErasedUser
 from streams.records.installation import UNNAMED_ORIGIN, Deletions, SettingsState
 from streams.records.log import Visit, user_hash
 from streams.records.record import Versioned
+from streams.records.rules import RuleKind
 from streams.settings import Settings
 from streams.shared_settings import shared_values
 
@@ -42,6 +43,7 @@ class Head(Versioned):
     expired_until: float = 0
     origins: frozenset[str] = frozenset()
     founded_at: float | None = None
+    rules: dict[RuleKind, dict[str, str]] = Field(default={})
 
     @property
     def deletions(self) -> Deletions:

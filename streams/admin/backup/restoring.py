@@ -22,6 +22,7 @@ from streams.installation.layout import check_layout
 from streams.installation.ledger import Remembered
 from streams.installation.restarts import announcements_end, missing_workers
 from streams.installation.retention import doomed_records
+from streams.installation.rules import RulesTopic
 from streams.installation.settings import Installation, Recorded
 from streams.kafka.broker import Broker
 from streams.kafka.topics import configure_topics, create_topics
@@ -119,7 +120,12 @@ async def restore_topics(broker: Broker, path: Path, head: Head, plan: Plan) -> 
     # 3. The catalog, unless one has been published or withdrawn on these topics.
     if head.catalog and await (topic := CatalogTopic(broker)).refresh() == NO_HEAD:
         await topic.publish(Catalog.unpack(b64decode(head.catalog)))
-    # 4. The pages that the topic lacks. Workers cluster their days, and publish them.
+    # 4. Each kind of rules, unless that has been written on these topics.
+    await (rules := RulesTopic(broker)).refresh()
+    for kind, texts in head.rules.items():
+        if not rules.has_written(kind):
+            await rules.change(kind, texts)
+    # 5. The pages that the topic lacks. Workers cluster their days, and publish them.
     with closing(PageIndex()) as held:
         async for day in held_days(broker, plan.settings):
             held.add(day.pages)

@@ -1,4 +1,4 @@
-"""Backs an installation up as its settings, catalog, deletions and pages.
+"""Backs an installation up as its settings, catalog, rules, deletions and pages.
 
 Results follow from those, so they are left out.
 """
@@ -20,6 +20,7 @@ from streams.errors import AshiatoError
 from streams.files.draft import draft_of, is_vacant
 from streams.installation.catalog import CatalogTopic
 from streams.installation.forgotten import Forgotten
+from streams.installation.rules import RulesTopic
 from streams.installation.settings import Installation, Recorded
 from streams.kafka.broker import Broker
 from streams.records.installation import NO_HEAD, Deletions
@@ -83,7 +84,7 @@ async def back_up(broker: Broker, given: Settings, path: Path) -> Saved:
         if earlier := earlier_backup(path):
             # Users may have been erased, and days may have expired, while the pages were read.
             deletions = (await Forgotten(broker).refresh()).with_expiry(settings)
-            if losses := list(_losses(path, earlier, written, deletions, catalog)):
+            if losses := list(_losses(path, earlier, head, written, deletions, catalog)):
                 raise AshiatoError(
                     f"{path} is left as it is, because it has {' and '.join(losses)} that the "
                     "topics have lost: `ashiato restore` it first, or name another file"
@@ -94,6 +95,7 @@ async def back_up(broker: Broker, given: Settings, path: Path) -> Saved:
 async def _head(broker: Broker, recorded: Recorded, topic: CatalogTopic) -> Head:
     """Return the first line of a backup that is made now."""
     catalog, deletions = await topic.catalog(), await Forgotten(broker).refresh()
+    rules = await RulesTopic(broker).refresh()
     return Head(
         made_at=time.time(),
         settings=recorded.values,
@@ -102,6 +104,7 @@ async def _head(broker: Broker, recorded: Recorded, topic: CatalogTopic) -> Head
         expired_until=deletions.expired_until,
         origins=deletions.origins,
         founded_at=recorded.founded_at,
+        rules={kind: dict(texts) for kind, texts in rules.texts.items()},
     )
 
 
@@ -119,13 +122,20 @@ def _visits(day: HeldDay, head: Head, reader: PageReader) -> Iterator[Visit]:
 
 
 def _losses(
-    path: Path, earlier: Head, written: PageIndex, deletions: Deletions, catalog: CatalogTopic
+    path: Path,
+    earlier: Head,
+    new: Head,
+    written: PageIndex,
+    deletions: Deletions,
+    catalog: CatalogTopic,
 ) -> Iterator[str]:
     """Name what the earlier backup could bring back, and the new one could not."""
     if deletions.lacking(earlier.forgotten):
         yield "erasures"
     if earlier.catalog and catalog.head == NO_HEAD:
         yield "a catalog"
+    if any(texts and kind not in new.rules for kind, texts in earlier.rules.items()):
+        yield "segments, rejections or learned weights"
     deletions = deletions.merged(earlier.deletions)
     with suppress(DamagedBackupError):  # A damaged backup counts as far as it can be read.
         visits = (each for each in archive.read_visits(path, earlier) if not deletions.covers(each))

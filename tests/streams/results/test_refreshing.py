@@ -32,9 +32,9 @@ def store(database, events, *made_by):
 
 
 async def refresh(database, meanwhile=lambda: None, **options):
-    async def run_job(job, *arguments, catalog):
+    async def run_job(job, *arguments, catalog, rules):
         meanwhile()
-        return job(replace(default_pipeline(), catalog=catalog), *arguments)
+        return job(default_pipeline().with_inputs(catalog, rules), *arguments)
 
     await refreshing.refresh(database, run_job, None, **options)
 
