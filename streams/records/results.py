@@ -187,6 +187,14 @@ class CurrentRecord(Versioned):
     interests: list[CurrentInterest] = Field(description="Heaviest first.")
     categories: list[Category] = Field(description="Of all those interests, heaviest first.")
     items: list[RecommendedItem] = Field(description="Those that are live, best first.")
+    segments: list[str] = Field(
+        default=[], description="The ids of the segments that the user is in, in order."
+    )
+    segments_until: dict[str, datetime] = Field(
+        default={},
+        description="For each of those that the user leaves before `expires_at`, if no further "
+        "page comes, the time at which they do.",
+    )
 
 
 class Failure(Record):
