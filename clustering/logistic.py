@@ -16,10 +16,13 @@ class Logistic:
     weights: dict[str, float]
     bias: float
 
+    def log_odds(self, features: Features) -> Floats:
+        total = sum(weight * features[name] for name, weight in self.weights.items())
+        return np.asarray(self.bias + total)
+
     def chances(self, features: Features) -> Floats:
         """Return the chance of a yes for each case, from 0 to 1."""
-        log_odds = sum(weight * features[name] for name, weight in self.weights.items())
-        return np.asarray(1 / (1 + np.exp(-self.bias - log_odds)))
+        return chances_of(self.log_odds(features))
 
 
 @dataclass(frozen=True)
@@ -35,3 +38,7 @@ class Network:
     def chances(self, features: Features) -> Floats:
         answers = {name: unit.chances(features) for name, unit in self.units.items()}
         return self.output.chances(answers)
+
+
+def chances_of(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-log_odds)))

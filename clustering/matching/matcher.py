@@ -1,13 +1,13 @@
 """Matches interests with the items of a catalog, and ranks items for a person."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.interests.interest import Ground, Interest
-from clustering.logistic import Features
+from clustering.logistic import Features, chances_of
 from clustering.matching.candidates import Candidates
 from clustering.matching.choice import choice_features
 from clustering.matching.evidence import Evidence, kind_evidence, targeted, vetoed, word_evidence
@@ -57,11 +57,13 @@ class Matcher:
         if vectors is None:
             vectors = np.zeros((len(items), DIMENSIONS), np.int8)
         vectors = vectors * np.array([not item.is_exact for item in items], bool)[:, None]
+        self.vectors = vectors
+        """A row for each item, which is all zeros if only words count for it."""
         self._vectors = ItemVectors(vectors)
         self._has_meaning = np.asarray(vectors.any(axis=1))
-        self._tags = ItemTags(items, analyser, vectors)
+        self.tags = ItemTags(items, analyser, vectors)
         self._floors = np.array([item.min_strength for item in items], dtype=float)
-        self._candidates = Candidates(self._tags, vectors, self._floors)
+        self._candidates = Candidates(self.tags, vectors, self._floors)
 
     def match(self, interest: Interest) -> Iterator[Match]:
         """Yield the items that suit an interest: the strongest first, and equals in their order.
@@ -98,14 +100,19 @@ class Matcher:
             for row in rows
         ]
 
-    def choices(self, interests: InterestTable, items: Integers) -> list[Choice]:
+    def choices(
+        self,
+        interests: InterestTable,
+        items: Integers,
+        adjust: Callable[[Floats], Floats] | None = None,
+    ) -> list[Choice]:
         """Rank items for a person with at least one interest: the best first, and equals as given.
 
         An item that one of the interests vetoes is left out, unless another one matches it.
+        `adjust` may turn the items' log-odds of being chosen into others, before they are ranked.
         """
-        evidence, scores = self.evidence(interests, items), shipped_scores()
-        allowed = np.where(evidence.is_vetoed, 0, strengths(evidence, scores))
-        chances = scores.choice.chances(self.choice_features(evidence, items, allowed)).round(6)
+        evidence, allowed, log_odds = self._weighed_choices(interests, items)
+        chances = chances_of(adjust(log_odds) if adjust else log_odds).round(6)
         best, strongest = allowed.argmax(axis=0), allowed.max(axis=0)
         is_matched = (strongest >= self._floors[items]) & (strongest > 0)
         kept = np.flatnonzero(is_matched | ~evidence.is_vetoed.any(axis=0))
@@ -113,11 +120,24 @@ class Matcher:
         columns = (each[kept].tolist() for each in (items, chances, best, strongest))
         return list(map(Choice, *columns, grounds(evidence, best[kept], kept)))
 
+    def choice_log_odds(self, interests: InterestTable, items: Integers) -> Floats:
+        """Return the log-odds that a person with at least one interest chooses each item."""
+        return self._weighed_choices(interests, items)[2]
+
+    def _weighed_choices(
+        self, interests: InterestTable, items: Integers
+    ) -> tuple[Evidence, Floats, Floats]:
+        """Return the pairs' evidence, their strengths or 0 if vetoed, and the items' log-odds."""
+        evidence, scores = self.evidence(interests, items), shipped_scores()
+        allowed = np.where(evidence.is_vetoed, 0, strengths(evidence, scores))
+        features = self.choice_features(evidence, items, allowed)
+        return evidence, allowed, scores.choice.log_odds(features)
+
     def evidence(
         self, interests: InterestTable, items: Integers, catalog_size: int = 0
     ) -> Evidence:
         """Gather the evidence for each pair of one of the interests and one of these items."""
-        shared, vectors = SharedTags(interests, self._tags, items), interests.rows["vector"]
+        shared, vectors = SharedTags(interests, self.tags, items), interests.rows["vector"]
         return Evidence(
             interests=interests,
             words=word_evidence(shared),
@@ -126,8 +146,8 @@ class Matcher:
             has_meaning=np.asarray(vectors.any(axis=1))[:, None] & self._has_meaning[items],
             targeted=targeted(shared),
             is_vetoed=vetoed(shared),
-            title_words=self._tags.title_words[items],
-            item_certainty=self._tags.certainty[items],
+            title_words=self.tags.title_words[items],
+            item_certainty=self.tags.certainty[items],
             catalog_size=np.array([catalog_size or len(self._floors)]),
         )
 
@@ -137,4 +157,4 @@ class Matcher:
 
     def matched_keywords(self, interest: Interest, item: int) -> list[str]:
         """Return those of an interest's attested keywords that an item has."""
-        return self._tags.keywords_in(item, interest.keywords)
+        return self.tags.keywords_in(item, interest.keywords)
