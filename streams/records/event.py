@@ -110,16 +110,21 @@ def parse_event(raw: bytes, timezone: ZoneInfo, arrival: float) -> Event:
     if len(raw) > MAX_EVENT_BYTES:
         raise RejectedError("too_large", f"the event is over {MAX_EVENT_BYTES >> 20} MiB")
     try:
-        event = Event.model_validate(_json_object(raw), context=timezone)
+        event = Event.model_validate(json_object(raw, "event"), context=timezone)
     except ValidationError as errors:
-        raise _rejection(errors) from None
-    if event.timestamp.year < _FIRST_YEAR:
-        raise RejectedError("bad_time", f"timestamp is before {_FIRST_YEAR}")
-    if event.timestamp.timestamp() > arrival + MAX_SECONDS_AHEAD:
-        raise RejectedError("bad_time", "timestamp is more than a day in the future")
+        raise rejection_of(errors, "event") from None
+    check_time(event.timestamp, arrival)
     if len(content := event.html or event.text) * 4 > MAX_PAGE_BYTES:
         check_page_size(content.encode())
     return event
+
+
+def check_time(timestamp: datetime, arrival: float) -> None:
+    """Raise RejectedError if a record that arrived then cannot have this timestamp."""
+    if timestamp.year < _FIRST_YEAR:
+        raise RejectedError("bad_time", f"timestamp is before {_FIRST_YEAR}")
+    if timestamp.timestamp() > arrival + MAX_SECONDS_AHEAD:
+        raise RejectedError("bad_time", "timestamp is more than a day in the future")
 
 
 def check_page_size(content: bytes) -> None:
@@ -127,17 +132,18 @@ def check_page_size(content: bytes) -> None:
         raise RejectedError("too_large", f"the page is over {MAX_PAGE_BYTES >> 20} MiB")
 
 
-def _json_object(raw: bytes) -> dict[str, Any]:
+def json_object(raw: bytes, noun: str) -> dict[str, Any]:
+    """Parse one JSON object, or raise a RejectedError that calls it by this noun."""
     try:
         value = from_json(raw, cache_strings="keys")
     except ValueError:
-        value = _leniently(raw)
+        value = _leniently(raw, noun)
     if not isinstance(value, dict):
-        raise RejectedError("not_json", "an event is one JSON object, in braces")
+        raise RejectedError("not_json", f"an {noun} is one JSON object, in braces")
     return value
 
 
-def _leniently(raw: bytes) -> object:
+def _leniently(raw: bytes, noun: str) -> object:
     """Parse JSON that the fast parser refused, or raise RejectedError with the cause.
 
     Half an emoji, as left by cutting a string in JavaScript, becomes U+FFFD.
@@ -145,7 +151,7 @@ def _leniently(raw: bytes) -> object:
     try:
         value = json.loads(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise RejectedError("not_json", "the event is not UTF-8") from None
+        raise RejectedError("not_json", f"the {noun} is not UTF-8") from None
     except json.JSONDecodeError as error:
         problem = error.msg.removesuffix(" at").replace("Extra data", "a second value").lower()
         raise RejectedError("not_json", f"{problem} at character {error.pos + 1}") from None
@@ -159,16 +165,20 @@ def _leniently(raw: bytes) -> object:
     }
 
 
-def _rejection(errors: ValidationError) -> RejectedError:
+def rejection_of(errors: ValidationError, noun: str) -> RejectedError:
     """Turn pydantic's errors into one rejection that names the field and its rule."""
     problems = errors.errors()
     if missing := [str(problem["loc"][0]) for problem in problems if problem["type"] == "missing"]:
-        return RejectedError("missing_field", f"the event has no {', '.join(missing)}")
+        return RejectedError("missing_field", f"the {noun} has no {', '.join(missing)}")
     field = problems[0]["loc"][0]
     if field == "timestamp":
         return RejectedError(
             "bad_time",
             "timestamp should be like 2026-04-01T21:03:10+09:00, or epoch seconds or milliseconds",
         )
-    rule = "should be a string" if problems[0]["type"] == "string_type" else _ID_RULE
+    rule = _ID_RULE
+    if problems[0]["type"] == "string_type":
+        rule = "should be a string"
+    elif problems[0]["type"] == "value_error":  # A validator of ours has given the rule.
+        rule = str(problems[0]["ctx"]["error"])
     return RejectedError("bad_field", f"{field} {rule}")
