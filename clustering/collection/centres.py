@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from clustering.arrays import Integers
+from clustering.arrays import Integers, totals
 
 # The default threshold finds reposts and near-copies, and not subjects.
 THRESHOLD = 0.7
@@ -160,6 +160,6 @@ def _prefixes(tile: _Tile, other: _Tile, threshold: float, k: int) -> csr_array:
     # A set that is like A has at least threshold² × |A| features.
     partners = np.maximum(np.floor(threshold**2 * tile.sizes).astype(np.int64), other.sizes[0])
     lengths = np.clip(tile.sizes - _needed(tile.sizes * partners, threshold) + k, 0, tile.sizes)
-    starts = np.append(0, lengths.cumsum()).astype(np.int32)
+    starts = totals(lengths).astype(np.int32)
     cells = np.arange(starts[-1]) + np.repeat(tile.sets.indptr[:-1] - starts[:-1], lengths)
     return csr_array((tile.sets.data[cells], tile.sets.indices[cells], starts), tile.sets.shape)

@@ -5,11 +5,12 @@ diabetes. This judgement only ever withholds more than that of the single pages 
 """
 
 from collections.abc import Sequence
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
-from clustering.arrays import Flags, Floats, Matrix
+from clustering.arrays import Flags, Floats, Matrix, totals
 from clustering.meaning.subjects import TRAGEDY
 from clustering.privacy.scores import Features, Score
 from clustering.privacy.sensitive import PageVerdict
@@ -56,14 +57,14 @@ class JudgedPages:
         verdicts = [self._verdicts[page] for page in passing]
         doubts = {
             "share withheld": 1 - len(passing) / len(cluster),
-            "sensitive pages around": _mean([self._around[page] for page in passing]),
-            "likeness to a sensitive page": _mean([self._likeness[p] ** 0.5 for p in passing]),
-            "subject of the day": _mean([each.subject in self._subjects for each in verdicts]),
+            "sensitive pages around": fmean([self._around[page] for page in passing]),
+            "likeness to a sensitive page": fmean([self._likeness[p] ** 0.5 for p in passing]),
+            "subject of the day": fmean([each.subject in self._subjects for each in verdicts]),
         }
         if len(cluster) == 1 and not any(doubts.values()):
             return None
         return doubts | {
-            "score of the other pages": _mean([each.score for each in verdicts]),
+            "score of the other pages": fmean([each.score for each in verdicts]),
             "several pages": len(cluster) > 1,
         }
 
@@ -72,10 +73,6 @@ def _share_around(is_sensitive: Flags, times: Floats) -> Floats:
     """Return for each page the share of sensitive ones among the others of its sitting."""
     starts = np.searchsorted(times, times - _SITTING_SECONDS)
     ends = np.searchsorted(times, times + _SITTING_SECONDS, side="right")
-    before = np.append(0, is_sensitive.cumsum())
+    before = totals(is_sensitive)
     others = np.maximum(ends - starts - 1, 1)
     return np.asarray((before[ends] - before[starts] - is_sensitive) / others)
-
-
-def _mean(values: Sequence[float]) -> float:
-    return sum(values) / len(values)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from sqlite_utils import Database
 
 from storage.collection.migrations import LIBRARY
-from storage.database import open_database, reopen_database
+from storage.database import execute_all, open_database, reopen_database
 from storage.errors import StorageError
 from storage.results.caches import mark_cache
 
@@ -78,6 +78,7 @@ class LibraryStore:
     """A connection to a library's database. `len` counts its documents."""
 
     def __init__(self, database: Database) -> None:
+        self._database = database
         self._connection = database.conn
         self._execute = database.conn.execute
         self._revision = 0
@@ -158,8 +159,7 @@ class LibraryStore:
                 delete from library_clusters;
                 drop table pending
             """
-            for statement in statements.split(";"):
-                self._execute(statement)
+            execute_all(self._database, statements)
             numbers = dict(self._execute("select id, number from library_documents").fetchall())
             for cluster, (ids, label, keywords) in enumerate(clusters, start=1):
                 row = cluster, label, json.dumps([term for term, _ in keywords]), len(ids)

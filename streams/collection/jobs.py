@@ -1,8 +1,7 @@
 """Reads documents in the pool's processes. HTML that ends its process rejects only its document."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator
 
 from clustering.html.content import read_html
 from clustering.text.analyser import Text
@@ -10,14 +9,10 @@ from clustering.text.clean import clean, one_line
 from clustering.text.reading import Reading
 from streams.collection.documents import MAX_TITLE_CHARS, Document
 from streams.errors import JobKilledError, Reject, RejectedError
-from streams.pool.page_jobs import batches
 from streams.pool.pool import Pool
 from streams.stages.limits import cpu_limit, memory_limit
 from streams.stages.pipeline import Pipeline
 
-Result = TypeVar("Result")
-BatchJob = Callable[[Pipeline, Sequence[Document]], list[Result]]
-"""A job that gives a result for each document of a batch."""
 HtmlJob = Callable[[Pipeline, Document], Document]
 """A job that replaces a document's HTML with what a method needs of it."""
 
@@ -41,15 +36,6 @@ def without_html(
             yield future.result() if future else document
         except JobKilledError as error:
             reject(document.place, RejectedError("unreadable_page", f"reading the HTML {error}"))
-
-
-def in_batches(
-    pool: Pool, job: BatchJob[Result], documents: Iterable[Document]
-) -> Iterator[tuple[Document, Result]]:
-    """Yield the documents in order, each with what `job` made of it."""
-    parts = batches(documents, lambda document: len(document.text))
-    for batch, future in pool.ahead((batch, pool.submit(job, batch)) for batch in parts):
-        yield from zip(batch, future.result(), strict=True)
 
 
 def main_text(pipeline: Pipeline, document: Document) -> Document:

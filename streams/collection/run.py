@@ -3,17 +3,21 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from clustering.interests.labels import describe
 from clustering.vectors.term_table import TermTable
 from streams.collection.documents import Document
-from streams.collection.jobs import BatchJob, HtmlJob, Result, in_batches, without_html
+from streams.collection.jobs import HtmlJob, without_html
 from streams.collection.memory import most_documents, too_many
 from streams.errors import Reject
+from streams.pool.page_jobs import batches
 from streams.pool.pool import Pool
 from streams.stages.pipeline import Pipeline
 
+Result = TypeVar("Result")
+BatchJob = Callable[[Pipeline, Sequence[Document]], list[Result]]
+"""A job that gives a result for each document of a batch."""
 Progress = Callable[[str, int | None], AbstractContextManager[Callable[[int], None]]]
 """`progress(title, total)` shows how far a step is, and yields the function that advances it."""
 
@@ -52,9 +56,10 @@ class Run(NamedTuple):
         progress = self.progress("Reading documents", len(documents))
         with Pool(self.pipeline) as pool, progress as advance:
             readable = without_html(pool, html_job, documents, self.reject)
-            for document, result in in_batches(pool, job, readable):
-                yield document.id, result
-                advance(1)
+            parts = batches(readable, lambda document: len(document.text))
+            for batch, future in pool.ahead((batch, pool.submit(job, batch)) for batch in parts):
+                yield from zip((document.id for document in batch), future.result(), strict=True)
+                advance(len(batch))
 
 
 def described(
