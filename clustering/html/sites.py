@@ -71,4 +71,5 @@ def _forms(text: str) -> tuple[str, ...]:
 
 
 def is_a_known_name(text: str) -> bool:
+    """Tell whether the text is the name of any well-known site."""
     return not _KNOWN_NAMES.isdisjoint(_forms(text))

@@ -16,7 +16,7 @@ LONG_PAGE_WORDS = 100
 
 
 class Evidence(NamedTuple):
-    """All of it comes from the page itself, and none from the other pages of its day."""
+    """What is known of one page. None of it comes from the other pages of its day."""
 
     mentions: Sequence[Mention]
     """The listed words in its headline and text, once for each use."""
@@ -75,6 +75,7 @@ def model_features(evidence: Evidence) -> Features:
 
 
 def features(evidence: Evidence) -> Features:
+    """Return a page's features: those of the lists and, if it was used, those of the model."""
     return list_features(evidence) | (model_features(evidence) if evidence.gist_odds else {})
 
 

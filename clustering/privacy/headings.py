@@ -20,6 +20,8 @@ _RANDOM_ID = re.compile(r"(?<![A-Za-z0-9])[A-Za-z]*+\d++[A-Za-z]++\d[A-Za-z0-9]*
 
 
 class Headed(Protocol):
+    """A page, as far as its headings are concerned."""
+
     url: str
     title: str
     language: str
@@ -30,16 +32,15 @@ def heading_mentions(analyser: Analyser, pages: Sequence[Headed]) -> list[list[M
     """Return for each page the listed words in its headings, each once."""
     titles = [title_sentences(page.title) for page in pages]
     unread = [_unread(page, title) for page, title in zip(pages, titles, strict=True)]
-    texts = list(dict.fromkeys(text for own in unread for text in own))
+    texts = list(dict.fromkeys(text for page_texts in unread for text in page_texts))
     listed = dict(zip(texts, analyser.mentions_in(texts), strict=True))
-    found = []
-    for page, title, own in zip(pages, titles, unread, strict=True):
+    by_page = []
+    for page, title, page_texts in zip(pages, titles, unread, strict=True):
         mentions = [mention for mention in page.reading.mentions if mention.sentence in title]
-        mentions += [mention for text in own for mention in listed[text]]
-        found.append(
-            [*{mention.entry: mention._replace(in_headline=True) for mention in mentions}.values()]
-        )
-    return found
+        mentions += [mention for text in page_texts for mention in listed[text]]
+        by_entry = {mention.entry: mention._replace(in_headline=True) for mention in mentions}
+        by_page.append(list(by_entry.values()))
+    return by_page
 
 
 def title_sentences(title: str) -> dict[int, str]:
@@ -49,6 +50,7 @@ def title_sentences(title: str) -> dict[int, str]:
 
 
 def _unread(page: Headed, title: dict[int, str]) -> list[Text]:
+    """Return the segments of the URL, and the title's sentences that the reading lacks."""
     url = split_url(page.url)
     segments = _RANDOM_ID.sub(" ", clean(unquote(url.host + url.path))).split("/")
     lines = [_BETWEEN_WORDS.sub(" ", segment).strip() for segment in segments]

@@ -40,6 +40,7 @@ class ContextProbe:
 
 @cache
 def shipped_probe() -> ContextProbe:
+    """Return the probe that `python -m fitting.sensitive` wrote to contexts.npz."""
     with PROBE_FILE.open("rb") as file:
         return ContextProbe(**np.load(file))
 

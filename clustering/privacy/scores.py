@@ -21,6 +21,8 @@ class Score(NamedTuple):
 
 
 class Scores(NamedTuple):
+    """The scores of one fit: with the model, or with the lists alone."""
+
     page: Score
     """Whether a page is withheld from ad delivery."""
     tragic: Score

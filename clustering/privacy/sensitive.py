@@ -13,6 +13,8 @@ Reason = Literal["meaning", "meaning_and_words", "words", "own_word", "site_or_u
 
 
 class PageVerdict(NamedTuple):
+    """Whether a page is withheld, for which subject, and why."""
+
     score: float
     """Above 0 if the page is to be withheld by its evidence."""
     subject: str
@@ -46,6 +48,7 @@ def judge_page(scores: Scores, evidence: Evidence, own_entries: Collection[str])
 
 
 def strictest(verdicts: Iterable[PageVerdict]) -> PageVerdict:
+    """Return the verdict that withholds most: sensitive before tragic, and then by score."""
     return max(verdicts, key=lambda each: (each.is_sensitive, each.is_tragic, each.score))
 
 
@@ -56,6 +59,7 @@ def _grounds(evidence: Evidence) -> Reason:
 
 
 def _only_in_site_or_url(evidence: Evidence) -> list[Mention]:
+    """Return the sensitive words that the page's headings have, and its reading has not."""
     in_page = {mention.entry for mention in evidence.mentions}
     return [each for each in evidence.headings if not each.is_hint and each.entry not in in_page]
 

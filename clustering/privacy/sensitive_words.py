@@ -12,10 +12,12 @@ _MARKS = {"~": Sense.HINT, "!": Sense.HARMLESS}
 
 @cache
 def shipped_entries(language: str) -> tuple[ListedWord, ...]:
+    """Return the entries of the list that ships for a language."""
     return tuple(sensitive_entries(word_list(f"sensitive-{language}", "clustering.privacy")))
 
 
 def sensitive_entries(lines: Iterable[str]) -> Iterator[ListedWord]:
+    """Yield the entries of a list, each with the subject of the last [heading] above it."""
     subject = "other"
     for line in lines:
         if line.startswith("[") and line.endswith("]"):

@@ -147,6 +147,7 @@ def is_stock(column: str) -> bool:
 
 
 def is_opposite(column: str) -> bool:
+    """Tell whether a yes in this column withdraws the item, as in `paused`."""
     return column in _OPPOSITE_COLUMNS
 
 

@@ -62,19 +62,20 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
 
 
 def _extracted(pipeline: Pipeline, arrived: Sequence[Arrived]) -> list[dict[str, Any]]:
+    """Return what is printed of each event's page. This runs in the pool."""
     from streams.stages import preprocess
     from streams.stages.page_judge import judge_pages
     from streams.stages.profile import clusters_of
 
     events = [each.event for each in arrived]
     extracts = preprocess.extract(pipeline.reader, events)
-    pages = [found.page(event) for event, found in zip(events, extracts, strict=True)]
+    pages = [content.page(event) for event, content in zip(events, extracts, strict=True)]
     verdicts = iter(judge_pages(pipeline.reader, [page for page in pages if not page.skipped]))
     shown = []
-    for event, found, page in zip(events, extracts, pages, strict=True):
+    for event, content, page in zip(events, extracts, pages, strict=True):
         alone = clusters_of(pipeline.clusterer, [page])
         withheld = None if page.skipped else _withheld(next(verdicts), alone)
-        shown.append(_shown(event, found, alone) | {"withheld": withheld})
+        shown.append(_shown(event, content, alone) | {"withheld": withheld})
     return shown
 
 
@@ -87,22 +88,22 @@ def _withheld(verdict: "PageVerdict", alone: list[Cluster]) -> dict[str, Any] | 
     return None
 
 
-def _shown(event: Event, found: "Extract", alone: list[Cluster]) -> dict[str, Any]:
+def _shown(event: Event, content: "Extract", alone: list[Cluster]) -> dict[str, Any]:
     """Return what is printed of a page. `alone` has the clusters of a day of only this page."""
-    terms = sorted(found.reading.terms(), key=lambda term: -term.salience)
+    terms = sorted(content.reading.terms(), key=lambda term: -term.salience)
     return {
-        "event_id": shown_id(found.page(event), event.user_id, found.url),
-        "url": found.url,
-        "title": found.title,
-        "text": found.text_as_written(),
-        "language": found.language,
+        "event_id": shown_id(content.page(event), event.user_id, content.url),
+        "url": content.url,
+        "title": content.title,
+        "text": content.text_as_written(),
+        "language": content.language,
         "terms": [term.spelling for term in terms],
         "categories": [each.model_dump() for cluster in alone for each in cluster.categories],
         "sensitive": any(cluster.sensitive for cluster in alone),
         "sensitive_words": list(
-            dict.fromkeys(m.entry for m in found.reading.mentions if not m.is_hint)
+            dict.fromkeys(m.entry for m in content.reading.mentions if not m.is_hint)
         ),
-        "skipped": found.skipped,
+        "skipped": content.skipped,
     }
 
 
@@ -112,6 +113,7 @@ def _explanation(subject: str | None, reason: str) -> str:
 
 
 def _text(page: dict[str, Any]) -> Text:
+    """Return a page as it is shown to people."""
     rows = {
         "url": page["url"],
         "skipped": page["skipped"],

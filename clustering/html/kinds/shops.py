@@ -49,6 +49,7 @@ def without_sales_words(headline: str, *, is_shop: bool) -> str:
 
 
 def without_terms_of_sale(text: str) -> str:
+    """Return the text without its sentences on terms of sale, and with … for sales words."""
     return "\n".join(_on_goods(line) if _EITHER.search(line) else line for line in text.split("\n"))
 
 
