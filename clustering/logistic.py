@@ -1,7 +1,8 @@
-"""Defines a logistic regression over arrays, whose weights a script in fitting/ has written."""
+"""Defines a logistic regression, whose weights a script in fitting/ has written."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +17,9 @@ class Logistic:
     weights: dict[str, float]
     bias: float
 
-    def log_odds(self, features: Features) -> Floats:
-        total = sum(weight * features[name] for name, weight in self.weights.items())
-        return np.asarray(self.bias + total)
+    def log_odds(self, features: Mapping[str, float | Floats]) -> Any:
+        """Return the log-odds of a yes, as a number for numbers and as an array for arrays."""
+        return self.bias + sum(weight * features[name] for name, weight in self.weights.items())
 
     def chances(self, features: Features) -> Floats:
         """Return the chance of a yes for each case, from 0 to 1."""

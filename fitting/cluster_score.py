@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustering.privacy.scores import Features, Score
+from clustering.logistic import Logistic
+from clustering.privacy.scores import Features
 from clustering.privacy.sensitive import PageVerdict
 from fitting.page_scores import logistic_score, with_threshold
 from streams.records.page import Page
@@ -34,7 +35,7 @@ class _Visit(NamedTuple):
     is_sensitive: bool
 
 
-def fit_cluster_score(clusterer: DayClusterer, sources: Sequence[Sequence[Interest]]) -> Score:
+def fit_cluster_score(clusterer: DayClusterer, sources: Sequence[Sequence[Interest]]) -> Logistic:
     """Fit it on days from one half of each source's interests, and print figures for the other."""
     halves = [
         [row for source in sources for row in _clusters(clusterer, source[half::2])]
@@ -43,16 +44,16 @@ def fit_cluster_score(clusterer: DayClusterer, sources: Sequence[Sequence[Intere
     score = _fit(halves[0])
     for name, answer in (("sensitive", True), ("ordinary", False)):
         rows = [features for features, is_sensitive in halves[1] if is_sensitive == answer]
-        share = np.mean([features is not None and score.of(features) > 0 for features in rows])
+        share = np.mean([row is not None and score.log_odds(row) > 0 for row in rows])
         print(f"  {share:.3f} of the {name} clusters that have a passing page are withheld")
     return _fit(halves[0] + halves[1])
 
 
-def _fit(clusters: Sequence[tuple[Features | None, bool]]) -> Score:
+def _fit(clusters: Sequence[tuple[Features | None, bool]]) -> Logistic:
     rows = [features for features, _ in clusters if features]
     answers = [is_sensitive for features, is_sensitive in clusters if features]
     score = logistic_score(rows, answers, np.ones(len(rows)))
-    ordinary = [score.of(each) if each else -np.inf for each, answer in clusters if not answer]
+    ordinary = [score.log_odds(row) if row else -np.inf for row, answer in clusters if not answer]
     return with_threshold(score, float(np.quantile(ordinary, 1 - _MOST_ORDINARY, method="higher")))
 
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from clustering.arrays import Flags, Floats
+from clustering.logistic import Logistic
 from clustering.meaning.subjects import ORDINARY, TRAGEDY
-from clustering.privacy.scores import Features, Score
+from clustering.privacy.scores import Features
 
 # For each family of corpora, what its ordinary pages weigh in all, and what its others do.
 _WEIGHTS = {
@@ -43,26 +44,26 @@ class Judged(NamedTuple):
         return self.corpus.partition("/")[0]
 
 
-def logistic_score(rows: Sequence[Features], answers: Sequence[bool], weights: Floats) -> Score:
+def logistic_score(rows: Sequence[Features], answers: Sequence[bool], weights: Floats) -> Logistic:
     names = list(rows[0])
     values = np.array([[row[name] for name in names] for row in rows], dtype=float)
     fit = LogisticRegression(solver="newton-cholesky").fit(
         values, answers, sample_weight=weights / weights.mean()
     )
     coefficients = dict(zip(names, fit.coef_[0].round(_DIGITS).tolist(), strict=True))
-    return Score(coefficients, round(fit.intercept_.item(), _DIGITS))
+    return Logistic(coefficients, round(fit.intercept_.item(), _DIGITS))
 
 
-def with_threshold(score: Score, threshold: float) -> Score:
-    return score._replace(bias=round(score.bias - threshold, _DIGITS))
+def with_threshold(score: Logistic, threshold: float) -> Logistic:
+    return Logistic(score.weights, round(score.bias - threshold, _DIGITS))
 
 
-def fit_page_score(pages: Sequence[Judged]) -> Score:
+def fit_page_score(pages: Sequence[Judged]) -> Logistic:
     score = _page_weights(pages)
     return with_threshold(score, _threshold(pages, _values(score, pages)))
 
 
-def _page_weights(pages: Sequence[Judged]) -> Score:
+def _page_weights(pages: Sequence[Judged]) -> Logistic:
     pages = [page for page in pages if page.family in _WEIGHTS and page.features]
     return logistic_score(
         [page.features[0] for page in pages],
@@ -82,13 +83,13 @@ def _threshold(pages: Sequence[Judged], values: Floats) -> float:
     return float(max(thresholds))
 
 
-def fit_tragic_score(pages: Sequence[Judged], page_score: Score) -> Score:
+def fit_tragic_score(pages: Sequence[Judged], page_score: Logistic) -> Logistic:
     """Fit the choice between tragic and sensitive, on the pages that are rightly withheld."""
     rows = [
         (page.features[0], page.label == TRAGEDY)
         for page in pages
         if page.family in _WEIGHTS and page.label != ORDINARY
-        if page.features and page_score.of(page.features[0]) > 0
+        if page.features and page_score.log_odds(page.features[0]) > 0
     ]
     is_tragic = np.array([answer for _, answer in rows])
     weights = np.where(is_tragic, 1, _SENSITIVE_OVER_TRAGIC * is_tragic.sum() / (~is_tragic).sum())
@@ -115,8 +116,8 @@ def print_figures(pages: Sequence[Judged]) -> None:
         print(f"  {name:26} {of_subjects:.3f} {of_ordinary:.3f}")
 
 
-def _values(score: Score, pages: Sequence[Judged]) -> Floats:
-    return np.array([max(map(score.of, page.features), default=np.inf) for page in pages])
+def _values(score: Logistic, pages: Sequence[Judged]) -> Floats:
+    return np.array([max(map(score.log_odds, page.features), default=np.inf) for page in pages])
 
 
 def _shares(labels: NDArray[np.str_], is_withheld: Flags) -> list[float]:

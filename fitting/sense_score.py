@@ -10,11 +10,12 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from clustering.arrays import Flags, Floats
+from clustering.logistic import Logistic
 from clustering.meaning.encoder import States, scaled
 from clustering.meaning.subjects import INPUT_LENGTH
 from clustering.privacy.evidence import Evidence
 from clustering.privacy.other_senses import ContextProbe, everyday_titles, lone_hint, sense_features
-from clustering.privacy.scores import Features, Score
+from clustering.privacy.scores import Features
 from fitting.page_scores import logistic_score, with_threshold
 from streams.records.page import Page
 from streams.stages.masking import masked
@@ -61,7 +62,7 @@ def masked_titles(reader: PageReader, titles: Sequence[Title]) -> list[tuple[Tit
     return [(title, text) for title, text in texts if text != title.evidence.gist]
 
 
-def fit_senses(titles: Sequence[Title], states: States) -> tuple[ContextProbe, Score]:
+def fit_senses(titles: Sequence[Title], states: States) -> tuple[ContextProbe, Logistic]:
     """Fit both on the states of masked titles, and print figures from folds that they left out."""
     folds = np.array([title.fold for title in titles])
     is_sensitive = np.array([not title.is_ordinary for title in titles])
@@ -96,12 +97,12 @@ def _fit_probe(states: States, is_sensitive: Flags, weights: Floats) -> ContextP
     return ContextProbe(centre, np.rint(slopes / unit), np.rint(fit.intercept_ / unit), unit)
 
 
-def _fit_score(clusters: Sequence[Sequence[_Read]]) -> Score:
+def _fit_score(clusters: Sequence[Sequence[_Read]]) -> Logistic:
     titles = [read for cluster in clusters for read in cluster]
     rows = [features for cluster in clusters for features in _features(cluster)]
     score = logistic_score(rows, [read.title.is_ordinary for read in titles], np.ones(len(rows)))
     at_stake = [
-        score.of(row)
+        score.log_odds(row)
         for row, read in zip(rows, titles, strict=True)
         if read.title.score > 0 and not read.title.is_ordinary
     ]

@@ -25,11 +25,12 @@ from platformdirs import user_cache_path
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
+from clustering.logistic import Logistic
 from clustering.meaning.spaces import TOPIC_LENGTH, Spaces
 from clustering.meaning.subjects import NETWORK_FILE, ORDINARY, TRAGEDY, SubjectNetwork
 from clustering.privacy.evidence import Evidence, features
 from clustering.privacy.other_senses import PROBE_FILE
-from clustering.privacy.scores import SCORES_FILE, Score, Scores
+from clustering.privacy.scores import SCORES_FILE, Scores
 from clustering.privacy.sensitive import judge_page, strictest
 from clustering.text.languages.choice import LANGUAGES
 from fitting.cluster_score import Interest, fit_cluster_score
@@ -101,7 +102,7 @@ def main(folder: Path, cache: Path, unseen: bool) -> None:
             states = reader.states([text for _, text in titles])
             probe, sense = fit_senses([title for title, _ in titles], states)
             scores = scores._replace(everyday_sense=sense)
-        fits[name] = {kind: score._asdict() for kind, score in scores._asdict().items() if score}
+        fits[name] = {kind: asdict(score) for kind, score in scores._asdict().items() if score}
     if not unseen:
         np.savez_compressed(str(NETWORK_FILE), **asdict(network))
         np.savez_compressed(str(PROBE_FILE), **asdict(probe))
@@ -162,7 +163,7 @@ def fit_scores(
     ]
     print_figures([*pages, *skipped])
     page_score = fit_page_score([*pages, *skipped])
-    scores = Scores(page_score, fit_tragic_score(pages, page_score), cluster=Score({}, 0))
+    scores = Scores(page_score, fit_tragic_score(pages, page_score), cluster=Logistic({}, 0))
 
     sources: defaultdict[str, dict[str, Interest]] = defaultdict(dict)
     for row, each in pairs:
@@ -176,7 +177,7 @@ def fit_scores(
 
 
 def _titles(
-    rows: Sequence[Row], evidence: Sequence[Sequence[Evidence]], page_score: Score
+    rows: Sequence[Row], evidence: Sequence[Sequence[Evidence]], page_score: Logistic
 ) -> list[Title]:
     """Return the rows that are only a title, in a language with lists, and are no tragedy."""
     return [
@@ -187,7 +188,7 @@ def _titles(
             interest=row.sample.interest,
             fold=row.fold,
             weight=_PROBE_WEIGHTS[row.corpus.name],
-            score=page_score.of(features(whole)),
+            score=page_score.log_odds(features(whole)),
         )
         for row, (whole, *_) in zip(rows, evidence, strict=True)
         if row.corpus.name in _PROBE_WEIGHTS and row.sample.label != TRAGEDY

@@ -14,10 +14,11 @@ from statistics import fmean
 import numpy as np
 
 from clustering.arrays import Floats
+from clustering.logistic import Logistic
 from clustering.meaning.encoder import States, scaled
 from clustering.meaning.subjects import INPUT_LENGTH
 from clustering.privacy.evidence import Evidence
-from clustering.privacy.scores import Features, Score
+from clustering.privacy.scores import Features
 
 PROBE_FILE = files("clustering.privacy") / "contexts.npz"
 
@@ -66,7 +67,7 @@ def sense_features(scores: Sequence[float], contexts: Sequence[float]) -> list[F
     ]
 
 
-def everyday_titles(score: Score, titles: Sequence[Features]) -> list[bool]:
+def everyday_titles(score: Logistic, titles: Sequence[Features]) -> list[bool]:
     """Say which titles use their hint in an everyday sense. None does, unless most of them do."""
-    is_everyday = [score.of(features) > 0 for features in titles]
+    is_everyday = [score.log_odds(features) > 0 for features in titles]
     return is_everyday if sum(is_everyday) * 2 > len(titles) else [False] * len(titles)

@@ -34,7 +34,7 @@ class PageVerdict(NamedTuple):
 def judge_page(scores: Scores, evidence: Evidence, own_entries: Collection[str]) -> PageVerdict:
     """Judge a page. `own_entries` are the operator's sensitive words, which nothing clears."""
     measured = features(evidence)
-    score = round(scores.page.of(measured), 3)
+    score = round(scores.page.log_odds(measured), 3)
     for mention in evidence.listed_mentions():
         if not mention.is_hint and mention.entry in own_entries:
             return PageVerdict(score, mention.subject, "own_word")
@@ -43,7 +43,7 @@ def judge_page(scores: Scores, evidence: Evidence, own_entries: Collection[str])
         return PageVerdict(score, mentions[0].subject, "site_or_url")
     if not evidence.gist_odds and evidence.language not in LANGUAGES:
         return PageVerdict(score, "", "no_list")  # Nothing could have found a subject in it.
-    subject = TRAGEDY if scores.tragic.of(measured) > 0 else _sensitive_subject(evidence)
+    subject = TRAGEDY if scores.tragic.log_odds(measured) > 0 else _sensitive_subject(evidence)
     return PageVerdict(score, subject, _grounds(evidence) if score > 0 else None)
 
 

@@ -11,8 +11,9 @@ from typing import Literal
 import numpy as np
 
 from clustering.arrays import Flags, Floats, Matrix, totals
+from clustering.logistic import Logistic
 from clustering.meaning.subjects import TRAGEDY
-from clustering.privacy.scores import Features, Score
+from clustering.privacy.scores import Features
 from clustering.privacy.sensitive import PageVerdict
 
 # Pages that are read within this time of each other belong to one sitting.
@@ -34,7 +35,7 @@ class JudgedPages:
         self._around = _share_around(is_sensitive, np.array(times)).tolist()
         self._likeness = similarity.max(axis=1, where=is_sensitive, initial=0).tolist()
 
-    def verdict(self, score: Score, cluster: Sequence[int], size: int) -> ClusterVerdict:
+    def verdict(self, score: Logistic, cluster: Sequence[int], size: int) -> ClusterVerdict:
         """Judge a cluster of `size` pages by those of them that were read, which `cluster` has.
 
         If most of its pages are withheld, their subject is the cluster's, whatever the score says.
@@ -43,7 +44,7 @@ class JudgedPages:
         withheld = sum(member.reason is not None for member in members)
         if withheld < len(members) and withheld <= size - withheld:
             features = self.features(cluster)
-            if features is None or score.of(features) <= 0:
+            if features is None or score.log_odds(features) <= 0:
                 return None
         strongest = max(members, key=lambda member: (bool(member.reason), member.score))
         return "tragic" if strongest.subject == TRAGEDY else "sensitive"

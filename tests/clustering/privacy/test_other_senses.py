@@ -2,8 +2,8 @@
 
 import pytest
 
+from clustering.logistic import Logistic
 from clustering.privacy.other_senses import everyday_titles
-from clustering.privacy.scores import Score
 from tests.support import ROOT, event, pipeline, results
 
 EVERYDAY = [
@@ -79,4 +79,5 @@ def test_an_operators_word_has_no_everyday_sense(tmp_path):
     [([1, 1, -1], [True, True, False]), ([9, -1, -1], [False] * 3), ([1, -1], [False] * 2)],
 )
 def test_no_title_has_an_everyday_sense_unless_most_have(values, expected):
-    assert everyday_titles(Score({"x": 1}, 0), [{"x": value} for value in values]) == expected
+    titles = [{"x": value} for value in values]
+    assert everyday_titles(Logistic({"x": 1}, 0), titles) == expected
