@@ -21,6 +21,9 @@ from clustering.privacy.evidence import Evidence
 from clustering.privacy.scores import Features
 
 PROBE_FILE = files("clustering.privacy") / "contexts.npz"
+# The model's arithmetic differs between kinds of processor, which moves a title's log-odds by up to
+# 0.41. A cluster must be ahead by more than that, so that no machine shows what another would hide.
+_MARGIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,7 @@ def sense_features(scores: Sequence[float], contexts: Sequence[float]) -> list[F
 
 
 def everyday_titles(score: Logistic, titles: Sequence[Features]) -> list[bool]:
-    """Say which titles use their hint in an everyday sense. None does, unless most of them do."""
-    is_everyday = [score.log_odds(features) > 0 for features in titles]
-    return is_everyday if sum(is_everyday) * 2 > len(titles) else [False] * len(titles)
+    """Say which titles use their hint in an everyday sense. None does, unless most plainly do."""
+    log_odds = [score.log_odds(features) for features in titles]
+    most_plainly_do = sum(each > _MARGIN for each in log_odds) * 2 > len(titles)
+    return [most_plainly_do and each > 0 for each in log_odds]

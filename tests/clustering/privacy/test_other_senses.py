@@ -76,7 +76,13 @@ def test_an_operators_word_has_no_everyday_sense(tmp_path):
 
 @pytest.mark.parametrize(
     ("values", "expected"),
-    [([1, 1, -1], [True, True, False]), ([9, -1, -1], [False] * 3), ([1, -1], [False] * 2)],
+    [
+        ([1, 1, -1], [True, True, False]),
+        ([9, -1, -1], [False] * 3),
+        ([1, -1], [False] * 2),
+        ([0.4, 0.4, -1], [False] * 3),
+        ([1, 1, 0.1], [True] * 3),
+    ],
 )
 def test_no_title_has_an_everyday_sense_unless_most_have(values, expected):
     titles = [{"x": value} for value in values]
