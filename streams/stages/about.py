@@ -1,0 +1,33 @@
+"""Matches interests with the texts of the condition `about`, each as the title of an item."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustering.interests.interest import Interest
+from clustering.matching.interest_table import InterestTable
+from clustering.matching.item_tags import ItemText
+from clustering.matching.matcher import Matcher
+from clustering.matching.scores import shipped_scores
+from clustering.matching.strength import strengths
+from streams.model.loading import item_vectors
+from streams.stages.pipeline import Pipeline
+
+
+class AboutMatcher:
+    """Some texts, each of which matches as if it were the only item of a catalog."""
+
+    def __init__(self, texts: Sequence[str], pipeline: Pipeline) -> None:
+        items = [ItemText(text) for text in texts]
+        vectors = item_vectors(pipeline.settings, [item.gist for item in items])
+        self._matcher = Matcher(items, pipeline.reader.analyser, vectors)
+        self._floor = pipeline.settings.matching.min_strength
+        self._texts = np.arange(len(texts))
+
+    def met(self, interests: Sequence[Interest]) -> list[list[int]]:
+        """Return for each interest the numbers of the texts that it is about."""
+        if not interests:
+            return []
+        evidence = self._matcher.evidence(InterestTable.of(interests), self._texts, catalog_size=1)
+        is_met = (strengths(evidence, shipped_scores()) >= self._floor) & ~evidence.is_vetoed
+        return [np.flatnonzero(row).tolist() for row in is_met]
