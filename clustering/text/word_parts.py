@@ -1,7 +1,7 @@
 """Finds the words of which a compound is made: カメラ in ミラーレスカメラ, phone in smartphone.
 
 A word is cut where both sides are commoner words than the whole, much as in Koehn and Knight,
-"Empirical Methods for Compound Splitting" (2003). So "party" holds no "art", nor スプリング a リング.
+"Empirical Methods for Compound Splitting" (2003). So "party" holds no "art".
 """
 
 import re
