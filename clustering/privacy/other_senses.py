@@ -21,9 +21,9 @@ from clustering.privacy.evidence import Evidence
 from clustering.privacy.scores import Features
 
 PROBE_FILE = files("clustering.privacy") / "contexts.npz"
-# The model's arithmetic differs between kinds of processor, which moves a title's log-odds by up to
-# 0.41. A cluster must be ahead by more than that, so that no machine shows what another would hide.
-_MARGIN = 0.5
+# A title with lower log-odds of an everyday sense is plainly sensitive, and has a second vote. So
+# it is not outvoted by two that barely pass, which they may do on one kind of processor only.
+_PLAINLY_SENSITIVE = -2
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,8 @@ def sense_features(scores: Sequence[float], contexts: Sequence[float]) -> list[F
 
 
 def everyday_titles(score: Logistic, titles: Sequence[Features]) -> list[bool]:
-    """Say which titles use their hint in an everyday sense. None does, unless most plainly do."""
+    """Say which titles use their hint in an everyday sense. None does, unless they win a vote."""
     log_odds = [score.log_odds(features) for features in titles]
-    most_plainly_do = sum(each > _MARGIN for each in log_odds) * 2 > len(titles)
-    return [most_plainly_do and each > 0 for each in log_odds]
+    votes = len(titles) + sum(each < _PLAINLY_SENSITIVE for each in log_odds)
+    has_majority = sum(each > 0 for each in log_odds) * 2 > votes
+    return [has_majority and each > 0 for each in log_odds]

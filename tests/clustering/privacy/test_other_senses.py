@@ -80,8 +80,8 @@ def test_an_operators_word_has_no_everyday_sense(tmp_path):
         ([1, 1, -1], [True, True, False]),
         ([9, -1, -1], [False] * 3),
         ([1, -1], [False] * 2),
-        ([0.4, 0.4, -1], [False] * 3),
-        ([1, 1, 0.1], [True] * 3),
+        ([1, 1, -3], [False] * 3),
+        ([1, 1, 1, -3], [True, True, True, False]),
     ],
 )
 def test_no_title_has_an_everyday_sense_unless_most_have(values, expected):
