@@ -206,6 +206,11 @@ def _results_011(database: Database) -> None:
     execute_all(database, statements)
 
 
+@RESULTS(name="012_holdout")
+def _results_012(database: Database) -> None:
+    database.execute("create table experiment (id integer primary key, holdout real)")
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(

@@ -186,6 +186,12 @@ class MatchingSettings(_Section):
     min_strength: float = Field(default=0.45, ge=0, le=1)
 
 
+class ExperimentSettings(_Section):
+    """Which share of the users is held out of ad delivery, so that its lift can be measured."""
+
+    holdout: float = Field(default=0, ge=0, le=1, description="a share from 0 to 1, like 0.1")
+
+
 class RecommendationSettings(_Section):
     """How long a recommendation lasts."""
 
@@ -251,6 +257,7 @@ class Settings(_Section):
     meaning: MeaningSettings = MeaningSettings()
     feed: FeedSettings = FeedSettings()
     matching: MatchingSettings = MatchingSettings()
+    experiment: ExperimentSettings = ExperimentSettings()
     recommendations: RecommendationSettings = RecommendationSettings()
     live: LiveSettings = LiveSettings()
     privacy: PrivacySettings = PrivacySettings()

@@ -29,6 +29,7 @@ _SECTIONS = (
     "clustering.",
     "meaning.",
     "matching.",
+    "experiment.",
     "privacy.",
     "recommendations.",
     "live.",

@@ -172,6 +172,16 @@ class ResultStore:
         """Mark all written days as due to be matched again."""
         self._execute(f"update recommendations set must_match_again = true where {WRITTEN}")
 
+    # The share of users who are held out
+
+    def holdout(self) -> float | None:
+        """Return the `experiment.holdout` that the file was last given, if any."""
+        return self._number("select holdout from experiment")
+
+    def put_holdout(self, holdout: float) -> None:
+        with self.transaction():
+            self._execute("replace into experiment values (1, ?)", [holdout])
+
     # Retention: written rows have one, and followed rows another
 
     def retention_days(self, rows: str = WRITTEN) -> float | None:

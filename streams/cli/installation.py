@@ -19,6 +19,7 @@ from streams.kafka.progress import workers
 from streams.model.folders import ensure_model
 from streams.results.database import ResultsDatabase
 from streams.results.floor import FLOOR
+from streams.results.holdout import HOLDOUT, settle_holdout
 from streams.settings import Settings
 
 # This is what a record of each topic is called when a shorter retention would delete some.
@@ -37,7 +38,7 @@ _NOUNS = {
 @click.command(short_help="Make the given settings the installation's.")
 @click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 @click.option("--yes", is_flag=True, help="Go ahead although data is deleted.")
-@db_option("Set this file's retention_days or matching.min_strength instead.")
+@db_option("Set this file's retention_days, matching.min_strength or experiment.holdout instead.")
 @with_settings
 async def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -> int:
     """Change the settings that all workers share, and wait until they have taken them.
@@ -73,14 +74,20 @@ async def apply(settings: Settings, dry_run: bool, yes: bool, db: Path | None) -
 
 
 async def _apply_to_file(settings: Settings, path: Path, dry_run: bool, yes: bool) -> int:
-    """Set the retention or the floor of a file of results, or both."""
-    has_retention, has_floor = map(settings.was_given, ("retention_days", FLOOR))
-    if not (has_retention or has_floor):
-        raise AshiatoError(f"add --set retention_days=N or {FLOOR}=X: a file keeps only those")
+    """Set any of the retention, the floor and the holdout of a file of results."""
+    has_retention, has_floor, has_holdout = map(
+        settings.was_given, ("retention_days", FLOOR, HOLDOUT)
+    )
+    if not (has_retention or has_floor or has_holdout):
+        raise AshiatoError(
+            f"add --set retention_days=N, {FLOOR}=X or {HOLDOUT}=X: a file keeps only those"
+        )
     days = settings.retention_days
     with closing(ResultsDatabase.open(path)) as database:
         if has_floor:
             click.echo(_change(FLOOR, database.results.floor(), settings.matching.min_strength))
+        if has_holdout:
+            click.echo(_change(HOLDOUT, database.results.holdout(), settings.experiment.holdout))
         if has_retention:
             click.echo(_change("retention_days", database.results.retention_days(), days))
         if lost := has_retention and database.days_lost_to(days):
@@ -88,6 +95,7 @@ async def _apply_to_file(settings: Settings, path: Path, dry_run: bool, yes: boo
         if dry_run:
             return 0
         _confirm(deletes=bool(lost), yes=yes)
+        settle_holdout(database, settings)
         if has_retention:
             database.results.set_retention(days)
             note_file_settings(settings, path, {"retention_days": days})

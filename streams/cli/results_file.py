@@ -15,6 +15,7 @@ from streams.pool.pool import Pool
 from streams.records.rules import Rules
 from streams.results.database import ResultsDatabase
 from streams.results.floor import settle_floor
+from streams.results.holdout import settle_holdout
 from streams.results.refreshing import refresh
 from streams.results.retention import settle_retention
 from streams.settings import MAX_DAYS
@@ -52,6 +53,7 @@ def prepare(store: ResultsDatabase, path: Path, pipeline: Pipeline) -> None:
         note(f"{counted(expired, 'day')} in {path} had passed retention_days, and went.")
         store.vacuum()
     settle_floor(store, settings)
+    settle_holdout(store, settings)
     if settings.catalog:
         store.put_catalog(pipeline.catalog)
     store.put_rules(pipeline.rules)

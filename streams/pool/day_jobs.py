@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from streams.records.results import DayInterests, DayResult, Profile
 from streams.stages.day import Day
+from streams.stages.holdout import as_published
 from streams.stages.limits import cpu_limit
 from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import recommend
@@ -38,7 +39,8 @@ class JobResult(NamedTuple):
 def results_of(pipeline: Pipeline, day: Day) -> DayResult:
     """Cluster a day, and match its interests with the catalog."""
     profile, interests = _profile(pipeline, day)
-    return DayResult(profile, recommend(pipeline, interests), interests)
+    recommendation = as_published(recommend(pipeline, interests), pipeline.settings)
+    return DayResult(profile, recommendation, interests)
 
 
 def cluster_day(pipeline: Pipeline, day: Day) -> Clustered:
@@ -55,6 +57,7 @@ def count_again(pipeline: Pipeline, clustered: Clustered, dropped: int) -> Clust
 def match_day(pipeline: Pipeline, interests: bytes) -> JobResult:
     """Match a day's encoded interests with the present catalog."""
     recommendation = recommend(pipeline, DayInterests.model_validate_json(interests))
+    recommendation = as_published(recommendation, pipeline.settings)
     return JobResult(recommendation.encode(), pipeline.matching_version)
 
 
@@ -67,6 +70,7 @@ def merge_user(pipeline: Pipeline, days: Sequence[bytes | Day], at: datetime) ->
     record, taste, holds_until = current_record(pipeline, interests, at)
     if not (record and taste):
         return JobResult(None, pipeline.matching_version)
+    record = as_published(record, pipeline.settings)
     return JobResult(record.encode(), pipeline.matching_version, holds_until, taste.encode())
 
 

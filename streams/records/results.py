@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from clustering.interests.interest import Ground, Intent, Interest
 from clustering.meaning.taxonomy import Category
 from streams.errors import Reason
+from streams.records.holdout import Delivered
 from streams.records.record import Record, Versioned
 
 SettingsVersion = Annotated[
@@ -119,7 +120,7 @@ class RecommendedItem(Record):
     end: datetime | None = Field(description="The first moment at which the item is not live.")
 
 
-class Recommendation(_UserDay):
+class Recommendation(Delivered, _UserDay):
     """A user's day for ad delivery. It holds no browsed URL or title."""
 
     revision: int = Field(description="The number of the day's pages that ad delivery may see.")
@@ -177,7 +178,7 @@ class CurrentInterest(PublicInterest):
     )
 
 
-class CurrentRecord(Versioned):
+class CurrentRecord(Delivered):
     """A user's unexpired days, merged for ad delivery. It holds no browsed URL or title."""
 
     user_id: str

@@ -96,6 +96,8 @@ class ResultsDatabase:
 
         `arrived_at` is when a followed record reached its topic. One without it counts as written.
         """
+        if isinstance(record, Recommendation):
+            record = record.whole()
         key, table = DayKey(record.user_id, str(record.day)), kind_of(record).table
         with self.results.transaction():
             if not isinstance(record, Profile):
@@ -149,7 +151,8 @@ class ResultsDatabase:
             self.current.put_taste(record.user_id, holds_until, record.encode(), rows)
         else:
             day, holds_until = str(record.as_of.date()), min(record.expires_at.timestamp(), until)
-            self.current.put(record.user_id, day, holds_until, record.encode().decode(), rows)
+            encoded = record.whole().encode().decode()
+            self.current.put(record.user_id, day, holds_until, encoded, rows)
 
     def _outdate(self, user_id: str) -> None:
         """Drop a user's written current record and taste, and ask for new ones."""

@@ -30,6 +30,7 @@ from streams.results.database import ResultsDatabase
 from streams.results.floor import settle_floor
 from streams.results.follower import Follower
 from streams.results.freshness import Freshness
+from streams.results.holdout import settle_holdout
 from streams.results.refreshing import refresh
 from streams.results.retention import settle_retention
 from streams.settings import Settings
@@ -313,6 +314,7 @@ class Writer:
                 mark_cache(self._path, is_one=is_cache(self._path))
             else:
                 settle_floor(database, self._settings)
+                settle_holdout(database, self._settings)
         except BaseException:
             database.close()
             raise

@@ -66,8 +66,8 @@ def profile_text(profile: Profile, items: Sequence[RecommendedItem] = ()) -> Tex
 
 def recommendation_text(recommendation: Recommendation) -> Text:
     """Return a day's interests as text, each with its items."""
-    expiry = f"expires {recommendation.expires_at:%Y-%m-%d %H:%M}"
-    lines = [heading(recommendation.user_id, recommendation.day, expiry)]
+    recommendation = recommendation.whole()
+    lines = [heading(recommendation.user_id, recommendation.day, _standing(recommendation))]
     for interest in recommendation.interests:
         lines.append(_interest(interest.label, interest.weight, interest.keywords))
         lines += _categories(interest.categories, interest.intent) + _items(
@@ -78,8 +78,8 @@ def recommendation_text(recommendation: Recommendation) -> Text:
 
 def current_text(record: CurrentRecord) -> Text:
     """Return a user's current interests as text, each with its items."""
-    expiry = f"expires {record.expires_at:%Y-%m-%d %H:%M}"
-    lines = [heading(record.user_id, f"as of {record.as_of:%Y-%m-%d %H:%M:%S}", expiry)]
+    record = record.whole()
+    lines = [heading(record.user_id, f"as of {record.as_of:%Y-%m-%d %H:%M:%S}", _standing(record))]
     for interest in record.interests:
         days = f"{counted(interest.days, 'day')} to {interest.last_day:%m-%d}".ljust(17)
         lines.append(_interest(interest.label, interest.weight, interest.keywords, days))
@@ -87,6 +87,11 @@ def current_text(record: CurrentRecord) -> Text:
             record.items, interest.label
         )
     return Text("\n").join([*lines, Text()])
+
+
+def _standing(record: Recommendation | CurrentRecord) -> str:
+    held_out = ", held out: ad delivery gets none of this" if record.group == "control" else ""
+    return f"expires {record.expires_at:%Y-%m-%d %H:%M}{held_out}"
 
 
 def heading(user_id: str, day: object, detail: str) -> Text:

@@ -55,7 +55,8 @@ def report(
 def _print(result: DayResult, *, as_json: bool, emit: str) -> None:
     profile, recommendation, _ = result
     if emit == "profiles":
-        _show(profile, lambda: profile_text(profile, recommendation.items), as_json=as_json)
+        items = recommendation.whole().items
+        _show(profile, lambda: profile_text(profile, items), as_json=as_json)
     elif emit == "recommendations":
         _show(recommendation, lambda: recommendation_text(recommendation), as_json=as_json)
 

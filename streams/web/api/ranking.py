@@ -8,8 +8,11 @@ from pydantic import BaseModel, Field
 
 from clustering.interests.interest import Ground
 from streams.errors import RejectedError
+from streams.records.holdout import Group
 from streams.records.offers import MAX_OFFERED_ITEMS, Offer, parse_offer
+from streams.results.holdout import holdout_in_force
 from streams.results.ranker import NoIndexError
+from streams.stages.holdout import group_of
 from streams.web.state import RETRY_SOON, State, admit, read_body
 
 # There is room for the longest ids, even if each of their characters is escaped.
@@ -41,6 +44,7 @@ class RankedItem(BaseModel):
 
 class Ranking(BaseModel):
     user_id: str
+    group: Group = Field(description="`control` if the user is held out. All scores are then 0.")
     items: list[RankedItem] = Field(description="Those that are live and not vetoed, best first.")
     unknown: list[str] = Field(description="The offered ids that the catalog lacks.")
 
@@ -57,7 +61,7 @@ class Ranking(BaseModel):
 async def rank_items(request: Request) -> Response:
     """Order the offered items by how likely the user is to choose each.
 
-    For an unknown user, all have the score 0.
+    For an unknown or held-out user, all have the score 0.
     """
     admit(request, ("ads", "analyst"))
     state: State = request.app.state.ashiato
@@ -73,9 +77,13 @@ async def rank_items(request: Request) -> Response:
         raise HTTPException(503, f"there is no ranking: {error}", RETRY_SOON) from None
     state.require_fresh()  # The first index may have taken a while.
     user_id = request.path_params["user_id"]
-    taste = state.writer.look(lambda database: database.taste(user_id))
+    holdout = state.writer.look(lambda database: holdout_in_force(database, state.shared))
+    group, taste = group_of(user_id, holdout), None
+    if group == "treatment":
+        taste = state.writer.look(lambda database: database.taste(user_id))
     if len(ids) > _MANY_ITEMS:
         ranking = await asyncio.to_thread(state.ranker.rank, taste, ids)
     else:
         ranking = state.ranker.rank(taste, ids)
-    return Response(orjson.dumps({"user_id": user_id, **ranking}), media_type="application/json")
+    answer = {"user_id": user_id, "group": group, **ranking}
+    return Response(orjson.dumps(answer), media_type="application/json")

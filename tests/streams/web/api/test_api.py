@@ -120,10 +120,12 @@ def test_unexpired_days_are_merged_and_only_live_items_offered(client):
     assert len(client.json("/v1/users/u1/recommendations?limit=1")["items"]) == 1
     assert client.json("/v1/users/x/recommendations") == {
         "user_id": "x",
+        "group": "treatment",
         "as_of": None,
         "interests": [],
         "categories": [],
         "items": [],
+        "segments": [],
     }
 
 
