@@ -18,6 +18,7 @@ from streams.records.results import (
 )
 from streams.records.taste import Taste
 from streams.stages.day import expiry
+from streams.stages.membership import memberships
 from streams.stages.merge import merge_days
 from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST, best_items
@@ -68,14 +69,18 @@ def current_record(
     ]
     items, _ = best_items(pipeline, interests, is_live, places)
     public = list(map(CurrentInterest.model_validate, interests))
+    expires_at = max(expiries.values())
+    segments = {id: expiries[str(day)] for id, day in memberships(pipeline, days).items()}
     record = CurrentRecord(
         user_id=days[0].user_id,
         as_of=max(day.newest for day in days if day.newest),
-        expires_at=max(expiries.values()),
+        expires_at=expires_at,
         settings_version=pipeline.settings_version,
         interests=public,
         categories=user_categories(public),
         items=_in_order_of_choice(pipeline, table, items),
+        segments=list(segments),
+        segments_until={id: until for id, until in segments.items() if until < expires_at},
     )
     taste = Taste(
         user_id=record.user_id,
