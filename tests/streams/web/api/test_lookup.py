@@ -1,12 +1,21 @@
 """What an ad server gets from a look-up, and what it cannot tell from one."""
 
 import re
+import time
+from contextlib import closing
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
 
 from clustering.interests.interest import Interest, Keyword
 from clustering.meaning.taxonomy import Category
+from streams.results.database import ResultsDatabase
+from streams.web.api.key_values import item_value
 from tests import panel
-from tests.support import ICE, day_of, results, yesterday
+from tests.support import ICE, SHOES, current_of, day_of, pipeline, results, yesterday
 from tests.web import serving
+
+# Google Ad Manager's help lists these as reserved. A comma parts values, and & pairs, in an ad tag.
+RESERVED = set("\"'=!+#*~;^()<>[],& ")
 
 
 def day_with(user, interest):
@@ -34,7 +43,7 @@ def test_a_user_with_only_hidden_pages_is_answered_as_an_unknown_one(tmp_path):
     events = day_of("Insulin doses for diabetes", user="u1", day=yesterday())
     with serving(tmp_path, results(events)) as client:
         assert client.json("/v1/users")["users"][0]["user_id"] == "u1"
-        for form in ("json", "openrtb", "openrtb2.5"):
+        for form in ("json", "openrtb", "openrtb2.5", "keyvalues"):
             hidden, unknown = (
                 client.text(f"/v1/users/{user}/recommendations?format={form}", role="ads")
                 for user in ("u1", "u2")
@@ -64,3 +73,55 @@ def test_shopping_shows_in_the_look_up_and_on_the_members_page(tmp_path):
             assert interest["intent"] == intent
             link = re.search(r"/view/[\w.-]+", client.text(f"/user?id={user}"))[0]
             assert (">Shopping<" in client.text(link)) == (intent == "shopping")
+
+
+def test_segments_are_in_every_format_and_lapse_while_no_worker_runs(tmp_path):
+    (catalog := tmp_path / "items.csv").write_text("id,title\nshoes (red),running shoes\n")
+    record = current_of(day_of(*SHOES, day=yesterday()), pipeline(f"catalog={catalog}"))
+    now, hour = datetime.now(UTC), timedelta(hours=1)
+    ends = {"lapsed": now, "runners": now + hour}
+    update = {"segments": ["all", "lapsed", "runners"], "segments_until": ends}
+    with closing(ResultsDatabase.open(tmp_path / "web.db")) as database:
+        database.put_followed_current(record.model_copy(update=update), time.time())
+    with serving(tmp_path, []) as client:
+        plain, new, old, pairs = (
+            client.json(f"/v1/users/u1/recommendations?limit=1&format={form}", role="ads")
+            for form in ("json", "openrtb", "openrtb2.5", "keyvalues")
+        )
+    assert plain["segments"] == ["all", "runners"]
+    assert "segments_until" not in plain
+    assert old["data"] == new["data"]
+    interests, categories, segments = new["data"]
+    assert (interests["id"], categories["ext"]) == ("ashiato", {"segtax": 4})
+    assert segments == {
+        "id": "ashiato-segments",
+        "name": "Ashiato segments",
+        "segment": [{"id": "all"}, {"id": "runners"}],
+    }
+    assert pairs == {
+        "ashiato_seg": ["all", "runners"],
+        "ashiato_cat": [record.categories[0].id],
+        "ashiato_item": ["shoes-red_" + sha256(b"shoes (red)").hexdigest()[:12]],
+    }
+
+
+def test_any_id_gives_a_value_of_its_own_that_ad_manager_takes():
+    kept = ["c17", "SKU-1_a.2", "towel/white", "x" * 40]
+    odd = [
+        "テント",
+        "寝袋",
+        "x" * 41,
+        "x" * 500,
+        "\n",
+        "😀",
+        "a\x00",
+        "٣",
+        *(f"a{c}b" for c in RESERVED),
+    ]
+    values = list(map(item_value, kept + odd))
+    assert values[: len(kept)] == kept
+    assert len({value.lower() for value in values}) == len(values)
+    for value in values:
+        assert 0 < len(value) <= 40
+        assert re.fullmatch("[!-~]+", value)
+        assert not RESERVED.intersection(value)
