@@ -1,0 +1,82 @@
+"""Recognises the interests that a member has removed, whatever label they have by now."""
+
+from collections.abc import Iterator, Sequence
+
+from clustering.interests.interest import Interest
+from clustering.interests.merging import MergedInterest, Occurrence
+from clustering.interests.sameness import alike
+from clustering.interests.themes import fold
+from clustering.meaning.taxonomy import lineage
+from streams.records.member import Member, Removals, RemovedInterest
+from streams.records.member_changes import Block, Example, Examples
+from streams.records.results import DayInterests
+from streams.stages.merge import merge_days, occurrences_of
+
+# A removed interest is remembered by this many of its days' interests, the heaviest.
+_MAX_EXAMPLES = 40
+# A label that no interest has may name one whose keyword it is, from this weight on.
+_MAIN_KEYWORD_WEIGHT = 0.5
+# An example counts as a page of today would, since a removal does not fade with age.
+_EXAMPLE_EVIDENCE = 1
+
+
+def removed_ids(removals: Removals, day: DayInterests) -> set[int]:
+    """Return the ids of those of a day's interests that the member has removed."""
+    if not removals.version:
+        return set()
+    ids = {each.id for each in day.interests if _is_in_any(each, removals.categories)}
+    occurrences = list(occurrences_of([day]))
+    for removed in removals.interests if occurrences else ():
+        ids.update(each.id for each in _the_same(removed, occurrences))
+    return ids
+
+
+def _is_in_any(interest: Interest, category_ids: Sequence[str]) -> bool:
+    return any(id in category_ids for each in interest.categories for id in lineage(each.id))
+
+
+def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> Iterator[Interest]:
+    """Yield the interests that had a removed one's label, or that merging would join with it."""
+    labels = {fold(removed.label), *(fold(each.interest.label) for each in removed.examples)}
+    yield from (each.interest for each in occurrences if fold(each.interest.label) in labels)
+    examples = [Occurrence("", e.interest, e.pages, _EXAMPLE_EVIDENCE) for e in removed.examples]
+    for group in alike([*occurrences, *examples]):
+        if max(group) >= len(occurrences):
+            yield from (occurrences[each].interest for each in group if each < len(occurrences))
+
+
+def new_examples(member: Member, days: Sequence[DayInterests]) -> list[Examples]:
+    """Tie the member's blocked labels to the interests that have them on these days.
+
+    A block begins as a label alone, and takes effect through its examples. `days` are without what
+    is removed already, as the member sees them.
+    """
+    interests, known = merge_days(days), member.of_kind(Examples)
+    found = []
+    for block in member.blocks("interest"):
+        named = [each for each in interests if fold(block.name) in _labels(each)]
+        if not (named or any(each.block_id == block.id for each in known)):
+            named = [each for each in interests if fold(block.name) in _main_keywords(each)]
+        found += [_examples(block, interest) for interest in named]
+    return [each for each in found if each.id not in {change.id for change in known}]
+
+
+def _labels(interest: MergedInterest) -> set[str]:
+    return {fold(interest.label), *(fold(each.interest.label) for each in interest.occurrences)}
+
+
+def _main_keywords(interest: Interest) -> set[str]:
+    return {fold(each.term) for each in interest.keywords if each.weight >= _MAIN_KEYWORD_WEIGHT}
+
+
+def _examples(block: Block, interest: MergedInterest) -> Examples:
+    """Return an interest's examples. They bear the block's times, and so are erased with it."""
+    heaviest = interest.occurrences[:_MAX_EXAMPLES]
+    return Examples(
+        kind="examples",
+        user_hash=block.user_hash,
+        at=block.at,
+        recorded_at=block.recorded_at,
+        block_id=block.id,
+        examples=[Example(interest=each.interest, pages=each.pages) for each in heaviest],
+    )
