@@ -1,6 +1,7 @@
 """The databases' schemas, as numbered steps. A released step never changes: add the next one.
 
-RESULTS is for a file of results, and DAYS for a worker's cache of `pages`.
+RESULTS is for a file of results, DAYS for a worker's cache of `pages`, and MEMBERS for a file that
+holds only members' records.
 """
 
 from sqlite_utils import Database, Migrations
@@ -9,6 +10,7 @@ from storage.database import execute_all
 
 RESULTS = Migrations("ashiato.results")
 DAYS = Migrations("ashiato.days")
+MEMBERS = Migrations("ashiato.members")
 
 
 @RESULTS(name="001_profiles_and_recommendations")
@@ -211,6 +213,41 @@ def _results_012(database: Database) -> None:
     database.execute("create table experiment (id integer primary key, holdout real)")
 
 
+@RESULTS(name="013_members")
+def _results_013(database: Database) -> None:
+    _members_001(database)
+    (view,) = database.execute("select sql from sqlite_master where name = 'interests'").fetchone()
+    statements = f"""
+        create table user_hashes (user_hash text primary key, user_id text unique) without rowid;
+        replace into moments values ('start of an unfinished upgrade', 0);
+        create view withdrawn as
+            select user_id, ads is not 0 as ads, research is not 0 as research
+            from user_hashes join members using (user_hash) where ads = 0 or research = 0;
+        drop view interests;
+        {view} where not exists (
+            select 1 from withdrawn where withdrawn.user_id = profiles.user_id and not research);
+        -- A written day's interests with those that its member has removed since, if there are any.
+        alter table day_interests add whole text
+    """
+    execute_all(database, statements)
+
+
+@MEMBERS(name="001_changes")
+def _members_001(database: Database) -> None:
+    statements = """
+        create table member_changes (
+            user_hash text, id text, is_published integer, record blob,
+            primary key (user_hash, id)) without rowid;
+        -- A purpose is null if the member never spoke of it.
+        create table members (
+            user_hash text primary key, version text, ads integer, research integer,
+            revision integer) without rowid;
+        create index members_by_revision on members (revision);
+        create table member_position (id integer primary key, offset integer, time real)
+    """
+    execute_all(database, statements)
+
+
 @DAYS(name="001_pages_and_days")
 def _days_001(database: Database) -> None:
     database.table("pages").create(
@@ -299,3 +336,8 @@ def _days_006(database: Database) -> None:
 @DAYS(name="007_settings_version")
 def _days_007(database: Database) -> None:
     database.execute("alter table days add settings_version text not null default ''")
+
+
+@DAYS(name="008_restrictions")
+def _days_008(database: Database) -> None:
+    database.execute("alter table days add restrictions text not null default ''")

@@ -155,6 +155,7 @@ class PrivacySettings(_Section):
     exempt_hosts: Hosts = Field(default=(), description=_HOSTS)
     sensitive_words: UserPath | None = None
     show_sensitive: bool = False
+    require_consent: bool = False
 
 
 class MeaningSettings(_Section):

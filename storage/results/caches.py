@@ -7,16 +7,21 @@ from pathlib import Path
 from storage.database import reopen_database
 from storage.results.records import WRITTEN
 
+_OWN_CHANGES = "select 1 from member_changes where not is_published"
+
 
 def is_cache(path: Path) -> bool:
     """Tell whether the file has only followed rows, so that deleting it would lose nothing.
 
-    A library or a row of `run --db` makes it more than a cache. In doubt, the answer is False.
+    A library, a row of `run --db` or a member's change that no topic has makes it more than a
+    cache. In doubt, the answer is False.
     """
     # `run` fills both tables, so either one can speak for the file.
     for table in ("profiles", "recommendations"):
         with suppress(sqlite3.DatabaseError), closing(reopen_database(path)) as database:
-            if "library_documents" in database.table_names():
+            if "library_documents" in (tables := database.table_names()):
+                return False
+            if "member_changes" in tables and database.execute(_OWN_CHANGES).fetchone():
                 return False
             return not database.execute(f"select 1 from {table} where {WRITTEN}").fetchone()
     return _mark(path).exists()

@@ -107,6 +107,16 @@ class CurrentStore:
             on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
             [due_at, version],
         )
+        self.renew_uncounted(due_at)
+
+    def renew_uncounted(self, due_at: float) -> None:
+        """Make those users due who have a written record, but whom the panel leaves out."""
+        self._execute(
+            f"""insert into renewals select user_id, ? from withdrawn
+            join current_records using (user_id) where {WRITTEN}
+            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
+            [due_at],
+        )
 
     def renew_written(self, due_at: float) -> None:
         """Make all users due who have a written current record."""

@@ -60,6 +60,8 @@ class ResultStore:
                 stored_at = iif(excluded.is_followed, stored_at, excluded.stored_at)""",
             [*key, revision, at or time.time(), at is not None, record],
         )
+        if table == "day_interests":
+            self._execute(f"update day_interests set whole = null where {DAY} and whole > ''", key)
 
     def replace_recommendation(self, key: DayKey, record: str) -> None:
         """Replace a day's recommendation with one that expires when the old one would have."""
@@ -126,6 +128,24 @@ class ResultStore:
             where user_id = ? and day between ? and ? and not sensitive"""
         rows = self._execute(query, [user_id, first, last])
         return {(day, label): (weight, pages) for day, label, weight, pages in rows}
+
+    # Interests that a member has removed from a written day
+
+    def whole_days(self, user_id: str) -> list[tuple[str | None, str | None, str, str]]:
+        """Return each written day's profile, recommendation, whole interests and shown ones."""
+        query = """select p.record, r.record, ifnull(i.whole, i.record), i.record
+            from day_interests as i
+            left join profiles as p using (user_id, day)
+            left join recommendations as r using (user_id, day)
+            where user_id = ? and not i.is_followed order by day"""
+        return self._execute(query, [user_id]).fetchall()
+
+    def show_only(self, key: DayKey, interests: str, recommendation: str | None) -> None:
+        """Replace what a day shows, and keep its whole interests. It is to be matched again."""
+        query = f"update day_interests set whole = ifnull(whole, record), record = ? where {DAY}"
+        self._execute(query, [interests, *key])
+        query = f"update recommendations set record = ?, must_match_again = true where {DAY}"
+        self._execute(query, [recommendation, *key])
 
     # Interests that are derived from a recommendation
 

@@ -12,6 +12,7 @@ from aiokafka.structs import RecordMetadata
 from streams.admin import user_data
 from streams.admin.dated_ahead import times_ahead
 from streams.admin.local_data import erase_from
+from streams.admin.members import erase_from_ledgers, erase_member
 from streams.admin.requests import closings, while_workers_run
 from streams.errors import AshiatoError, NoWorkerError
 from streams.installation.forgotten import Forgotten
@@ -75,6 +76,7 @@ async def erase(
     await asyncio.to_thread(erase_spooled, settings.data_dir, user_id)
     if writer:
         await writer.forget(user_id)
+        await asyncio.to_thread(erase_from_ledgers, settings, [writer.path], user_id)
     days |= await asyncio.to_thread(erase_from, settings, files, user_id)
     return erasure.model_copy(update={"days": len(days)})
 
@@ -96,6 +98,7 @@ async def _erase_on_stream(
         await broker.publish(topic, None, key)
     # 2. The marks and records that keep the user erased.
     written = await _record_erasure(broker, settings, user_id, block)
+    await erase_member(broker, user_id)
     delete_idle_caches(workers_folder(settings))
     # 3. The partition's worker erases the current record. If it does not answer, that is done here.
     is_served = await _is_served(broker, written, patience)

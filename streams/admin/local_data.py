@@ -9,6 +9,7 @@ from pathlib import Path
 from storage.database import delete_database
 from storage.errors import StorageError, is_damage
 from storage.results.caches import is_cache
+from streams.admin.members import erase_from_ledgers
 from streams.errors import AshiatoError
 from streams.installation.ledger import Ledger, Remembered
 from streams.records.erased import ErasedUser
@@ -34,13 +35,14 @@ def existing_results(settings: Settings, db: Path | None) -> Path:
 
 def erase_from(settings: Settings, paths: Iterable[Path], user_id: str) -> set[str]:
     """Erase a user from these databases, note that in the ledger, and return the days erased."""
-    days: set[str] = set()
+    days, paths = set[str](), list(paths)
     try:
         for path in paths:
             days.update(_erase_from_file(path, user_id))
     finally:  # An older copy of a file must lose the user, even if the file itself is unusable.
         users = {user_hash(user_id): ErasedUser(time.time(), is_blocked=False)}
         Ledger.of_files(settings).add_if_possible(Remembered(deletions=Deletions(users=users)))
+        erase_from_ledgers(settings, paths, user_id)
     return days
 
 

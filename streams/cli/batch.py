@@ -137,7 +137,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
         store.put_catalog(pipeline.catalog)
         summary = report(results, store.put_day, as_json=as_json, emit=emit)
     if emit == "current":
-        with closing(store.reopen(path)) as refreshed:
+        with closing(store.reopen(path, "ads")) as refreshed:
             users = sorted({result.profile.user_id for result in results})
             report_current(filter(None, map(refreshed.current_record, users)), as_json=as_json)
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")

@@ -1,24 +1,18 @@
 """The commands `forget` and `export`, for a user's rights to erasure and to see their data."""
 
-import json
-from collections.abc import AsyncIterator, Iterator
-from contextlib import closing
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import click
 
-from storage.errors import decoding
-from streams.admin import user_data
 from streams.admin.erasure import Erasure, erase
+from streams.admin.export import Held, held_in_file, held_in_spool, held_in_topics
 from streams.admin.local_data import erase_from, existing_results, own_databases
 from streams.cli.options import db_option, json_option, with_settings
 from streams.cli.output.terminal import counted, note, print_json, progress_bar
 from streams.errors import AshiatoError
-from streams.installation.forgotten import Forgotten
 from streams.kafka.broker import connect
-from streams.proxies.spool import spooled_events
-from streams.records.kinds import DAY_KINDS, RESULT_KINDS, USER_KINDS
-from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 
 _db_option = db_option("Work on this file alone.")
@@ -84,43 +78,20 @@ async def export(settings: Settings, user: str, db: Path | None) -> None:
     """
     count = 0
 
-    def show(source: object, kind: str, record: object) -> None:
+    def show(held: Held) -> None:
         nonlocal count
         count += 1
-        print_json({"source": str(source), "kind": kind, "record": record})
+        print_json(held._asdict())
 
     paths = _databases(settings, db)
     if settings.kafka.bootstrap and not db:
-        async for held in _held_in_topics(settings, user):
-            show(*held)
-    for event in [] if db else spooled_events(settings.data_dir, user):
-        show("spool", "event", json.loads(event))
-    for path in paths:
-        with closing(ResultsDatabase.open(path)) as database, decoding():
-            for kind in DAY_KINDS:
-                for record in database.results.records(kind.table, user):
-                    show(path.name, kind.name, json.loads(record))
-            for kind in USER_KINDS:
-                for encoded in database.current.held(kind.table, user):
-                    show(path.name, kind.name, json.loads(encoded))
+        async with connect(settings.kafka) as broker:
+            async for held in held_in_topics(broker, user):
+                show(held)
+    spooled = () if db else held_in_spool(settings, user)
+    for held in chain(spooled, *(held_in_file(path, user) for path in paths)):
+        show(held)
     note(f"{counted(count, 'record')}." if count else "Nothing is held under this id.")
-
-
-async def _held_in_topics(settings: Settings, user: str) -> AsyncIterator[tuple[str, str, object]]:
-    """Yield each record that the topics hold on a user, after its topic and its kind."""
-    async with connect(settings.kafka) as broker:
-        async for event in user_data.raw_events(broker, user):
-            yield broker.name("browse"), "event", event
-        async for entry in user_data.log_entries(broker, user):
-            yield broker.name("pages"), entry.kind, entry.model_dump(mode="json")
-        for kind in RESULT_KINDS:
-            for record in (await user_data.results(broker, kind.topic, user)).values():
-                yield broker.name(kind.topic), kind.name, json.loads(record)
-        erased = (await Forgotten(broker).refresh()).of(user)
-        if erased.is_blocked:
-            yield broker.name("blocked"), "block", {}
-        if erased.until > 0:
-            yield broker.name("erased"), "erasure", {"until": erased.until}
 
 
 def _databases(settings: Settings, db: Path | None) -> list[Path]:

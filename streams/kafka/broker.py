@@ -17,7 +17,7 @@ from streams.kafka.security import login_failure, security_options
 from streams.records.kinds import ResultTopic
 from streams.settings import KafkaSettings
 
-TableTopic = Literal["settings", "catalog", "rules", "blocked", "erased", "progress"]
+TableTopic = Literal["settings", "catalog", "rules", "members", "blocked", "erased", "progress"]
 Topic = Literal["browse", "pages", ResultTopic, "failed", TableTopic]
 TOPICS: tuple[Topic, ...] = get_args(Topic)
 Offsets = dict[TopicPartition, int]

@@ -5,6 +5,8 @@ from datetime import datetime
 from math import inf
 from typing import NamedTuple
 
+from streams.records.member import Member
+from streams.records.member_changes import Examples
 from streams.records.results import DayInterests, DayResult, Profile
 from streams.stages.day import Day
 from streams.stages.holdout import as_published
@@ -65,13 +67,25 @@ def merge_user(pipeline: Pipeline, days: Sequence[bytes | Day], at: datetime) ->
     """Make a user's current record from days that are encoded interests or else pages."""
     from streams.stages.current import current_record
 
-    encoded = (cluster_day(pipeline, d).interests if isinstance(d, Day) else d for d in days)
-    interests = list(map(DayInterests.model_validate_json, encoded))
-    record, taste, holds_until = current_record(pipeline, interests, at)
+    record, taste, holds_until = current_record(pipeline, _interests(pipeline, days), at)
     if not (record and taste):
         return JobResult(None, pipeline.matching_version)
     record = as_published(record, pipeline.settings)
     return JobResult(record.encode(), pipeline.matching_version, holds_until, taste.encode())
+
+
+def find_examples(
+    pipeline: Pipeline, days: Sequence[bytes | Day], member: Member
+) -> list[Examples]:
+    """Tie a member's blocked labels to the interests that have them on these days."""
+    from streams.stages.removals import new_examples
+
+    return new_examples(member, _interests(pipeline, days))
+
+
+def _interests(pipeline: Pipeline, days: Sequence[bytes | Day]) -> list[DayInterests]:
+    encoded = (cluster_day(pipeline, d).interests if isinstance(d, Day) else d for d in days)
+    return list(map(DayInterests.model_validate_json, encoded))
 
 
 def _profile(pipeline: Pipeline, day: Day) -> tuple[Profile, DayInterests]:

@@ -23,16 +23,20 @@ from storage.results.panel import PanelStore
 from storage.results.records import FOLLOWED, LAST_DAY, WRITTEN, ResultStore
 from storage.results.rules import RuleStore
 from storage.results.themes import ThemeStore
+from storage.results.viewers import UserHashes, Viewer, hide_withdrawn
 from storage.window.pages import DayKey
 from streams.catalog.catalog import NO_CATALOG, Catalog
 from streams.records.installation import NO_HEAD, CatalogHead
 from streams.records.kinds import DAY_KINDS, RECOMMENDATION, DayRecord, ResultKind, kind_of
+from streams.records.log import user_hash
+from streams.records.member import Member
 from streams.records.record import Record
 from streams.records.results import CurrentRecord, DayInterests, DayResult, Profile, Recommendation
 from streams.records.rules import NO_RULES, Changes, RuleKind, Rules
 from streams.records.taste import Taste
 from streams.results.counting import count_day, forget_signatures, stems_by_label
 from streams.results.derived import derived_interests
+from streams.stages.members import Members
 
 # These name rows of the table `moments`.
 _FIRST_DELETION = "first deletion since the file was written anew"
@@ -68,6 +72,8 @@ class ResultsDatabase:
         self.panel = PanelStore(database)
         self.themes = ThemeStore(database)
         self._rules = RuleStore(database)
+        self.members = Members(database, self._member_changed)
+        self.user_hashes = UserHashes(database, user_hash)
 
     @classmethod
     def open(cls, path: Path) -> Self:
@@ -78,13 +84,20 @@ class ResultsDatabase:
                 for key in opened.results.days_without_interests():
                     opened._derive_interests(key)
                 opened.current.renew_missing()
+                opened.user_hashes.add_all()
                 opened.results.set_moment(_UPGRADING, None)
         return opened
 
     @classmethod
-    def reopen(cls, path: Path) -> Self:
-        """Open quickly, and only for reading, a file that `open` has seen."""
-        return cls(reopen_database(path))
+    def reopen(cls, path: Path, viewer: Viewer | None = "analyst") -> Self:
+        """Open quickly, and only for reading, a file that `open` has seen.
+
+        It shows nothing of the users who have withdrawn from the `viewer`. None sees them all.
+        """
+        database = reopen_database(path)
+        if viewer:
+            hide_withdrawn(database, viewer)
+        return cls(database)
 
     def close(self) -> None:
         self.database.close()
@@ -100,6 +113,7 @@ class ResultsDatabase:
             record = record.whole()
         key, table = DayKey(record.user_id, str(record.day)), kind_of(record).table
         with self.results.transaction():
+            self.user_hashes.add(key.user_id)
             if not isinstance(record, Profile):
                 self.results.delete_derived(key)
             self.results.put(table, key, record.revision, record.encode().decode(), arrived_at)
@@ -146,6 +160,7 @@ class ResultsDatabase:
 
     def _put_current(self, record: CurrentRecord | Taste, rows: str, until: float = inf) -> None:
         """Store a current record or a taste, which holds until it expires or else `until`."""
+        self.user_hashes.add(record.user_id)
         if isinstance(record, Taste):
             holds_until = min(max(record.expiries, default=0), until)
             self.current.put_taste(record.user_id, holds_until, record.encode(), rows)
@@ -160,7 +175,9 @@ class ResultsDatabase:
         self.current.renew_at(user_id, MISSING)
 
     def _count(self, key: DayKey, recommendation: Recommendation | None) -> None:
-        """Enter a changed day in the panel's tables."""
+        """Enter a changed day in the panel's tables, unless its user has withdrawn a purpose."""
+        if not all(self.members.of(key.user_id).consent.stated.values()):
+            recommendation = None
         count_day(self.panel, self.themes, key, recommendation)
         for day in self.day_interests(*key, key.day):
             self.panel.put_stems(key, stems_by_label(day))
@@ -171,6 +188,36 @@ class ResultsDatabase:
             day = derived_interests(*self.recommendations(*key, key.day))
             self.results.put_derived(key, day.encode().decode())
             self.panel.put_stems(key, stems_by_label(day))
+
+    # Members
+
+    def _member_changed(self, hashed_id: str, before: Member, after: Member) -> None:
+        """Bring the panel and the written days in line with a record. Workers do the rest."""
+        if self.members.has_deleted:
+            self._note_deletion()
+        if (user_id := self.user_hashes.user_id(hashed_id)) is None:
+            return
+        if all(before.consent.stated.values()) != all(after.consent.stated.values()):
+            for recommendation in self.recommendations(user_id, "", LAST_DAY):
+                self._count(DayKey(user_id, str(recommendation.day)), recommendation)
+            self._note_deletion()
+        if (before.removals, before.blocked_interests) != (after.removals, after.blocked_interests):
+            self._apply_removals(user_id, after)
+
+    def _apply_removals(self, user_id: str, member: Member) -> None:
+        from streams.results import removing  # It would slow the start of every command.
+
+        days = removing.written_days(self.results, user_id)
+        if examples := removing.examples_in(member, days):
+            self.members.add(examples)  # That is a change too, and so comes back here.
+            return
+        for _, recommendation, _, shown in removing.changed_days(member, days):
+            key, encoded = DayKey(user_id, str(shown.day)), shown.encode().decode()
+            self.results.show_only(
+                key, encoded, recommendation and recommendation.encode().decode()
+            )
+            self._count(key, recommendation)
+            self._outdate(user_id)
 
     # Reading. Days come in order, and `first` and `last` are included.
 
@@ -294,6 +341,7 @@ class ResultsDatabase:
         """Leave no trace of the user in the file, and return the days that it had."""
         self.delete(keys := self.results.day_keys("user_id = ?", user_id))
         self.delete_current("user_id = ?", user_id)
+        self.members.erase(user_id)
         try:
             self.vacuum()
         except (sqlite3.DatabaseError, StorageError) as error:
@@ -319,7 +367,10 @@ class ResultsDatabase:
     def vacuum(self) -> None:
         """Vacuum the file, if anything was deleted since the last time."""
         if self.needs_vacuum:
+            with self.results.transaction():
+                self.user_hashes.drop_unused()
             vacuum(self.database)
+            self.members.has_deleted = False
             self.results.set_moment(_FIRST_DELETION, None)
 
     def _note_deletion(self) -> None:

@@ -12,8 +12,9 @@ from aiokafka import ConsumerRecord, TopicPartition
 
 from storage.results.records import FOLLOWED
 from storage.window.pages import DayKey
+from streams.installation.members import MemberTopic
 from streams.kafka.broker import Broker, Span, Topic
-from streams.kafka.configs import MAX_ABSENCE_SECONDS, RESULTS
+from streams.kafka.configs import DAY_TOPICS, MAX_ABSENCE_SECONDS, RESULTS
 from streams.logs import fields
 from streams.records.digest import digest
 from streams.records.kinds import RESULT_KINDS, USER_KINDS, ResultKind
@@ -47,6 +48,9 @@ class Follower:
         self._kinds = {broker.name(k.topic): k for k in RESULT_KINDS if k.topic in topics}
         self._reader = digest(*(kind.model.model_json_schema() for kind in RESULT_KINDS))
         """It names the records that this release can read."""
+        has_days = not set(topics).isdisjoint(DAY_TOPICS)
+        self.members = MemberTopic(broker, database.members, write) if has_days else None
+        """A service for ad servers does without, since workers delete what it must not show."""
 
     async def run(
         self, on_caught_up: Callable[[float], None], on_emptied: Callable[[], None]
@@ -126,6 +130,8 @@ class Follower:
 
     async def _read(self, spans: dict[TopicPartition, Span], started: float) -> None:
         """Store the records in these spans, which were the topics' ends at the time `started`."""
+        if self.members:  # So no result is ever newer than the consent that the file knows.
+            await self.members.refresh()
         batch: list[ConsumerRecord] = []
         async for record in self._broker.records(spans):
             batch.append(record)

@@ -19,9 +19,11 @@ from storage.database import delete_database
 from storage.errors import BusyError, StorageError, cause_of, is_damage, is_full
 from storage.results.caches import is_cache, mark_cache
 from storage.results.records import FOLLOWED, WRITTEN
+from storage.results.viewers import Viewer
 from streams.catalog.catalog import Catalog
 from streams.catalog.file_watch import CatalogFile
 from streams.errors import AshiatoError
+from streams.installation.members import MemberTopic
 from streams.kafka.broker import Broker, Topic
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
@@ -62,6 +64,8 @@ class Writer:
         """The installation's catalog, of which the file gets a copy."""
         self.rules: Rules | None = None
         """The installation's rules, of which the file gets a copy too."""
+        self.member_topic: MemberTopic | None = None
+        """The topic of members' records, while the file follows it."""
         self.retention_days: float | None = None
         """The installation's retention. Until it is known, the file's last record of it holds."""
         self.newer_results = 0
@@ -73,7 +77,7 @@ class Writer:
         self._freshness = Freshness(settings.web.max_stale_seconds)
         self._lookup_connection: tuple[ResultsDatabase, ResultsDatabase] | None = None
         """The writer's connection at the time, and a read-only one that `look` opened beside it."""
-        self._path = path
+        self.path = path
         self._thread = ThreadPoolExecutor(1)
         self._damaged: ResultsDatabase | None = None
         """The connection under which damage was met. Once it is replaced, the damage is gone."""
@@ -129,11 +133,12 @@ class Writer:
             while True:
                 database = self._database
                 follower = Follower(broker, database, partial(self._write, database), topics)
+                self.member_topic = follower.members
                 with self._duty("follow"):
                     await follower.run(partial(self._caught_up, database), self._emptied)
                 await asyncio.sleep(_RETRY_SECONDS)
         finally:
-            self.has_caught_up = False
+            self.has_caught_up, self.member_topic = False, None
 
     async def refresh(self, jobs: OnDemand, until: float | None = None) -> bool:
         """Renew the written results that are due by `until` or now. Tell whether the pool works."""
@@ -169,13 +174,17 @@ class Writer:
         """Change the rules of a file without a broker. Its results are then made again."""
         await self._write(self._database, partial(self._database.change_rules, kind, changes))
 
+    async def write(self, work: Callable[[ResultsDatabase], Result]) -> Result:
+        """Call `work` with the writer's own connection, in the thread that owns it."""
+        return await self._write(self._database, partial(work, self._database))
+
     @contextmanager
-    def reading(self) -> Iterator[ResultsDatabase]:
-        """Open the file for reading, in any thread.
+    def reading(self, viewer: Viewer | None = "analyst") -> Iterator[ResultsDatabase]:
+        """Open the file for reading, in any thread, without the users whom `viewer` may not see.
 
         Damage met there is mended in the next round.
         """
-        with self._watching(), closing(ResultsDatabase.reopen(self._path)) as database:
+        with self._watching(), closing(ResultsDatabase.reopen(self.path, viewer)) as database:
             yield database
 
     def catalog_in_use(self) -> Catalog:
@@ -188,15 +197,20 @@ class Writer:
         with self.reading() as database:
             return self.rules or database.rules()
 
-    def look(self, read: Callable[[ResultsDatabase], Result]) -> Result:
-        """Call `read` with a connection that stays open, to spare a look-up the time of opening.
+    def look(
+        self, read: Callable[[ResultsDatabase], Result], *, by_analyst: bool = False
+    ) -> Result:
+        """Call `read` with ad delivery's connection, which stays open to spare a look-up that time.
 
         Only the event loop may call this, and only for a query or two.
         """
+        if by_analyst:
+            with self.reading() as database:
+                return read(database)
         with self._watching():
             if self._lookup_connection is None or self._lookup_connection[0] is not self._database:
                 self._close_lookup_connection()
-                self._lookup_connection = self._database, ResultsDatabase.reopen(self._path)
+                self._lookup_connection = self._database, ResultsDatabase.reopen(self.path, "ads")
             return read(self._lookup_connection[1])
 
     def _close_lookup_connection(self) -> None:
@@ -304,14 +318,14 @@ class Writer:
         self._look_after()
 
     def _open(self) -> None:
-        database = ResultsDatabase.open(self._path)
+        database = ResultsDatabase.open(self.path)
         try:
-            if note := settle_retention(database, self._path, self._settings):
+            if note := settle_retention(database, self.path, self._settings):
                 log.warning("%s", note)
             with database.results.transaction():  # With a broker, workers see to the others.
                 database.current.renew_tasteless(WRITTEN if self._has_broker else "true")
             if self._has_broker:
-                mark_cache(self._path, is_one=is_cache(self._path))
+                mark_cache(self.path, is_one=is_cache(self.path))
             else:
                 settle_floor(database, self._settings)
                 settle_holdout(database, self._settings)
@@ -321,11 +335,11 @@ class Writer:
         self._database = database
 
     def _can_rebuild(self) -> bool:
-        return self._has_broker and is_cache(self._path)
+        return self._has_broker and is_cache(self.path)
 
     def _no_repair(self) -> str:
         return (
-            f"{self._path} is damaged or is not a database, and may hold what no topic has, "
+            f"{self.path} is damaged or is not a database, and may hold what no topic has, "
             "so it is left alone: restore it, or move it away and store its contents again"
         )
 
@@ -333,7 +347,7 @@ class Writer:
         log.warning(why)
         self._emptied()
         self._is_beyond_repair = False
-        delete_database(self._path)
+        delete_database(self.path)
         self._open()
 
     def _look_after(self) -> None:
@@ -358,7 +372,7 @@ class Writer:
         """Make the file anew if it is gone, or if it is damaged and only a cache."""
         if "mend" in self._failing_duties:
             return self._open()  # The old file has gone, and there was no room for the new one.
-        if not self._path.exists():
+        if not self.path.exists():
             why = "The database is gone, and is made anew"
         elif self._damaged is not self._database or self._is_beyond_repair:
             return None

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from storage.window.pages import DayKey, PageStore, StoredPage
 from streams.records.log import Closed, Lost, Recompute, Visit
+from streams.records.member import NO_RECORD, Member, Removals
 from streams.records.times import day_end
 from streams.settings import ClusteringSettings, Settings
 from streams.stages.page_reader import PageReader
@@ -21,6 +22,8 @@ class Day(NamedTuple):
     pages: list[bytes]
     """The encoded pages, in order of time and id."""
     dropped: int
+    removals: Removals = Removals()
+    """What the member has removed. It is in the day's profile, but not among its interests."""
 
 
 class DayClusterer(NamedTuple):
@@ -33,9 +36,9 @@ class DayClusterer(NamedTuple):
     """It reads the titles and URLs, which are judged with the day."""
 
 
-def read_day(store: PageStore, key: DayKey, until: float = inf) -> Day:
+def read_day(store: PageStore, key: DayKey, until: float = inf, member: Member = NO_RECORD) -> Day:
     """Return the day with its pages up to the time `until`."""
-    return Day(key, *store.pages(key, MAX_DAY_EVENTS, until))
+    return Day(key, *store.pages(key, MAX_DAY_EVENTS, until), member.removals)
 
 
 def expiry(settings: Settings, day: date) -> datetime:

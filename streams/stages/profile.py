@@ -21,6 +21,7 @@ from streams.records.results import (
 from streams.stages.day import Day, DayClusterer
 from streams.stages.groups import Group
 from streams.stages.later_filters import with_later_filters
+from streams.stages.removals import removed_ids
 from streams.stages.withholding import group_pages
 
 # One page is weak evidence of an interest, so it gets only this much of its share.
@@ -44,18 +45,45 @@ def profile_day(clusterer: DayClusterer, day: Day) -> tuple[Profile, DayInterest
         skipped=[Skipped(event_id=ids[p.event_id], reason=p.skipped) for p in pages if p.skipped],
         dropped=day.dropped,
     )
+    # The rest of the day is clustered again, so that a removed interest leaves no trace on it.
+    while removed := removed_ids(day.removals, interests := _day_interests(profile, groups)):
+        named = _named(_for_ads(groups))
+        staying = _delivered_ids(groups) - _delivered_ids(named[id] for id in removed)
+        groups = _labelled_groups(clusterer, [p for p in pages if p.event_id in staying], barred)
+    return profile, interests
 
-    delivered = [g for g in groups if g.standing == "delivered" and not g.interest.is_chore]
+
+def _day_interests(profile: Profile, groups: Sequence[Group]) -> DayInterests:
+    """Return what ad delivery may see of a day's groups."""
+    delivered = _for_ads(groups)
     times = [m.page.timestamp for g in delivered for m in g.members if m.standing == "delivered"]
     distinct_pages = sum(group.distinct_pages for group in delivered)
-    return profile, DayInterests(
+    return DayInterests(
         user_id=profile.user_id,
         day=profile.day,
         revision=len(times),
         pages=distinct_pages,
         newest=max(times, default=None),
-        interests=[_interest(each, distinct_pages) for each in delivered if _delivered_names(each)],
+        interests=[_interest(group, distinct_pages) for group in _named(delivered)],
     )
+
+
+def _for_ads(groups: Iterable[Group]) -> list[Group]:
+    return [each for each in groups if each.standing == "delivered" and not each.interest.is_chore]
+
+
+def _delivered_ids(groups: Iterable[Group]) -> set[str]:
+    """Return the event ids of the pages that no filter withholds."""
+    return {
+        member.page.event_id
+        for group in groups
+        for member in group.members
+        if group.standing == member.standing == "delivered"
+    }
+
+
+def _named(groups: Iterable[Group]) -> list[Group]:
+    return list(filter(_delivered_names, groups))
 
 
 def clusters_of(clusterer: DayClusterer, pages: Sequence[Page]) -> list[Cluster]:

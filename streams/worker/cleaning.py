@@ -11,7 +11,7 @@ from streams.kafka.topics import read_config
 from streams.settings import Settings
 
 # In these compacted topics, a value must leave the broker's disk once it has been deleted.
-_TOPICS_TO_COMPACT: tuple[Topic, ...] = (*RESULTS, "blocked", "catalog", "rules")
+_TOPICS_TO_COMPACT: tuple[Topic, ...] = (*RESULTS, "blocked", "catalog", "rules", "members")
 # Cleaning runs this often in a segment's time: every ten minutes, for segments of an hour.
 _ROUNDS_PER_SEGMENT = 6
 _DAY_SECONDS = 86400

@@ -113,7 +113,7 @@ def _is_unused_copy(path: Path) -> bool:
 
 def _has_lost_days(earlier: Path, copy: ResultsDatabase, deletions: Deletions) -> bool:
     """Say whether the earlier copy has days of `run --db` that are gone, though not deleted."""
-    with closing(ResultsDatabase.reopen(earlier)) as old:
+    with closing(ResultsDatabase.reopen(earlier, viewer=None)) as old:
         days = copy.results.retention_days() or old.results.retention_days()
         unexpired = set(old.results.day_keys(WRITTEN)) - set(old.results.older_than(days))
     gone = unexpired - set(copy.results.day_keys())

@@ -73,6 +73,7 @@ def _strictest(sources: list[Values]) -> Values:
         "privacy.private_hosts": sorted(set().union(*all_of("privacy.private_hosts"))),
         "privacy.exempt_hosts": sorted(set.intersection(*map(set, all_of("privacy.exempt_hosts")))),
         "privacy.show_sensitive": all(all_of("privacy.show_sensitive")),
+        "privacy.require_consent": any(all_of("privacy.require_consent")),
         _WORDS: _joined_words(all_of(_WORDS)),
     }
 

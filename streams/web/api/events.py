@@ -4,9 +4,9 @@ import asyncio
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from streams.admin.erasure import Erasure, erase
-from streams.admin.local_data import own_databases
+from streams.admin.erasure import Erasure
 from streams.records.event import MAX_EVENT_BYTES, Event
+from streams.web.members import erase_user
 from streams.web.posted import (
     BROKER_SECONDS,
     MAX_EVENTS,
@@ -79,11 +79,6 @@ async def _taken(state: State, body: bytes) -> Receipt:
 )
 async def forget_user(user_id: str, state: TheState, block: bool = False) -> Erasure:
     """Erase a user as `ashiato forget` does. With `block`, drop their future events too."""
-    settings = state.settings
-    if block and not settings.kafka.bootstrap:
+    if block and not state.settings.kafka.bootstrap:
         raise HTTPException(400, "blocking needs a broker, and kafka.bootstrap is not set")
-    broker = connected(state, None, "so the erasure is not complete: repeat it")
-    others = [path for path in own_databases(settings) if path.resolve() != state.path.resolve()]
-    return await erase(
-        settings, user_id, block or None, broker, others, state.writer, BROKER_SECONDS
-    )
+    return await erase_user(state, user_id, block=block)

@@ -80,7 +80,8 @@ async def rank_items(request: Request) -> Response:
     holdout = state.writer.look(lambda database: holdout_in_force(database, state.shared))
     group, taste = group_of(user_id, holdout), None
     if group == "treatment":
-        taste = state.writer.look(lambda database: database.taste(user_id))
+        by_analyst = request.state.role == "analyst"
+        taste = state.writer.look(lambda database: database.taste(user_id), by_analyst=by_analyst)
     if len(ids) > _MANY_ITEMS:
         ranking = await asyncio.to_thread(state.ranker.rank, taste, ids)
     else:
