@@ -247,6 +247,7 @@ class Settings(_Section):
 
     data_dir: UserPath = Field(default_factory=lambda: user_data_path("ashiato"))
     catalog: UserPath | None = None
+    segments: UserPath | None = None
     members: UserPath | None = None
     retention_days: Days = 28
     raw_retention_days: Days = 7

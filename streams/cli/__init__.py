@@ -30,6 +30,7 @@ _COMMANDS_BY_MODULE = {
     "streams.cli.operations": ["replay", "status"],
     "streams.cli.privacy": ["export", "forget"],
     "streams.cli.rank": ["rank"],
+    "streams.cli.segments": ["segments"],
     "streams.cli.service": ["icap", "kafka", "serve", "web", "worker"],
     "streams.cli.topics": ["close", "event", "send", "tail"],
 }

@@ -25,6 +25,7 @@ from streams.errors import AshiatoError
 from streams.files.events import EventFiles
 from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
+from streams.pool.segment_jobs import check_segments
 from streams.run import Run
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -66,7 +67,8 @@ def run(
 
     FILE may also be a HAR or WARC capture, the history of Chrome, Firefox or Safari, or a file
     of Google Takeout.
-    To get recommended items too, add --set catalog=items.csv.
+    To get recommended items too, add --set catalog=items.csv. With --set segments=FILE, current
+    records name their segments.
     """
     if at is not None and emit != "current":
         raise AshiatoError("--at goes with --emit current: to choose days, use --from and --to")
@@ -81,6 +83,7 @@ def run(
     ensure_model(settings.meaning)
     with Pool(pipeline) as pool, closing(Run(pool, rejections)) as job, ExitStack() as stack:
         pool.preload_model()
+        check_segments(pool)
         store = None
         if db:
             database = stack.enter_context(results_file.writing(db, pool, rejections))
@@ -122,6 +125,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
     with Pool(pipeline) as pool, results_file.writing(path, pool, rejections) as store:
+        check_segments(pool)
         if kafka:
             # Kafka's client would slow the start of every `run`.
             from streams.demo.through_kafka import through_kafka
@@ -135,6 +139,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
         store.results.set_retention(settings.retention_days)
         store.put_floor(settings.matching.min_strength)
         store.put_catalog(pipeline.catalog)
+        store.put_rules(pipeline.rules)
         summary = report(results, store.put_day, as_json=as_json, emit=emit)
     if emit == "current":
         with closing(store.reopen(path, "ads")) as refreshed:

@@ -43,6 +43,11 @@ class RulesTopic:
         """Tell whether a change of this kind has ever been written to its end."""
         return kind.encode() in self._table.records
 
+    def written_at(self, kind: RuleKind) -> float:
+        """Return when the last change of this kind was written to its end, or 0 if none was."""
+        record = self._table.records.get(kind.encode())
+        return record.timestamp / 1000 if record else 0
+
     def _decoded(self) -> Rules:
         """Return the rules that the table holds. Records under other keys are passed over."""
         texts: dict[RuleKind, dict[str, str]] = {}

@@ -7,8 +7,10 @@ from unicodedata import unidata_version
 
 from clustering.meaning.folder import model_version
 from streams.catalog.catalog import NO_CATALOG, Catalog
+from streams.files.segments import read_segments
 from streams.records.digest import digest
 from streams.records.rules import NO_RULES, Rules
+from streams.records.segment import as_rules
 from streams.settings import Settings
 from streams.shared_settings import TIMING, WORD_LISTS, Values, shared_values
 from streams.stages.day import DayClusterer
@@ -47,8 +49,12 @@ class Pipeline:
 
     @classmethod
     def load(cls, settings: Settings) -> Self:
-        """Make the pipeline with the catalog and the word lists that the settings name."""
-        return cls.of(settings, catalog=Catalog.read(settings.catalog, settings))
+        """Make the pipeline with the catalog, segments and word lists that the settings name."""
+        pipeline = cls.of(settings, catalog=Catalog.read(settings.catalog, settings))
+        if settings.segments is None:
+            return pipeline
+        segments = as_rules(read_segments(settings.segments))
+        return replace(pipeline, rules=NO_RULES.changed("segment", segments))
 
     @classmethod
     def of(

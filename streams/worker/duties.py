@@ -25,6 +25,7 @@ from streams.worker.intake import Intake
 from streams.worker.partitions import Partitions
 from streams.worker.publishing.scheduler import Scheduler
 from streams.worker.resources import Resources
+from streams.worker.segment_file import SegmentFile
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class Duties:
         self._in_ledger = Remembered()
         self._catalog = CatalogWatch(broker, settings, self._take_catalog)
         self._rules = RulesTopic(broker)
+        self._segment_file = SegmentFile(self._rules, pool)
         metrics.catalog_broken.set_function(lambda: self._catalog.file.is_broken)
         self._partitions = Partitions(broker, folder, settings)
         self._census = CensusTaker(broker, settings, self._partitions)
@@ -158,6 +160,7 @@ class Duties:
     async def _take_inputs(self) -> None:
         """Have all later jobs use the installation's present catalog and rules."""
         await self._catalog.look()
+        await self._segment_file.look()
         rules = await self._rules.refresh()
         self._pool.pipeline = self._pool.pipeline.with_inputs(rules=rules)
 

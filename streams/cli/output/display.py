@@ -86,6 +86,8 @@ def current_text(record: CurrentRecord) -> Text:
         lines += _categories(interest.categories, interest.intent) + _items(
             record.items, interest.label
         )
+    if record.segments:
+        lines.append(Text.assemble(("  Segments: ", "dim"), ", ".join(record.segments)))
     return Text("\n").join([*lines, Text()])
 
 
