@@ -24,6 +24,7 @@ THRESHOLDS_FILE = files("clustering.privacy") / "short_texts.json"
 """`python -m fitting.short_texts` writes it."""
 # Labels join their words in these ways: "type2-diabetes", "DiabetesCare".
 _JOINT = re.compile(r"[\W\d_]+|(?<=[a-z])(?=[A-Z])")
+_SEPARATOR = re.compile("[,;:|/>、]| - ")
 
 
 def sensitive_faults(reader: PageReader, segments: Mapping[str, Segment]) -> list[Fault]:
@@ -31,17 +32,12 @@ def sensitive_faults(reader: PageReader, segments: Mapping[str, Segment]) -> lis
     faults = listed_faults(reader, segments)
     if not reader.settings.meaning.is_used:
         return faults
-    # A category that may be delivered is no more sensitive for being spelled out.
-    doubtful = {
-        fault: _words(fault.value) if fault.field == "id" else fault.value
-        for fault in _possible_faults(segments)
-        if not (fault.field.endswith("category") or _is_ordinary_category(fault.value))
-    }
-    texts = sorted({text for text in doubtful.values() if any(map(str.isalpha, text))})
+    doubtful = {fault: _for_the_model(fault) for fault in _possible_faults(segments)}
+    texts = sorted(set[str]().union(*doubtful.values()))
     verdict_on = dict(zip(texts, verdicts(reader, texts), strict=True))
-    for fault, text in doubtful.items():
+    for fault, own in doubtful.items():
         threshold = _thresholds()["keyword" if fault.field.endswith("keyword") else "description"]
-        if text in verdict_on and verdict_on[text].score > threshold:
+        if any(verdict_on[text].score > threshold for text in own):
             faults.append(fault)
     return list(dict.fromkeys(faults))
 
@@ -86,6 +82,20 @@ def _possible_faults(segments: Mapping[str, Segment]) -> Iterator[Fault]:
             yield Fault("sensitive", id, field, value)
 
 
+def _for_the_model(fault: Fault) -> set[str]:
+    """Return the texts that the model is to read for one value.
+
+    Each part of a list is read too, so that ordinary parts cannot hide a sensitive one.
+    """
+    if fault.field.endswith("category"):
+        return set()
+    whole = _words(fault.value) if fault.field == "id" else clean(fault.value)
+    # A category that may be delivered is no more sensitive for being spelled out.
+    parts = [] if _is_ordinary_category(whole) else [whole, *_SEPARATOR.split(whole)]
+    texts = {each.strip() for each in parts if any(map(str.isalpha, each))}
+    return {text for text in texts if not _is_ordinary_category(text)}
+
+
 def _as_title(text: str) -> Text:
     title = clean(text)
     return Text("", title, detect_language(title))
@@ -97,7 +107,7 @@ def _words(label: str) -> str:
 
 def _is_ordinary_category(text: str) -> bool:
     # `find` would also take the end of a path, and so let "… > Pets" clear any text.
-    id = None if ">" in clean(text) else taxonomy.find(text)
+    id = None if ">" in text else taxonomy.find(text)
     return id is not None and not taxonomy.is_special(id)
 
 
