@@ -55,6 +55,9 @@ async def get_recommendations(request: Request) -> Response:
         raise HTTPException(400, f"limit: it should be a number from 1 to {_MAX_LIMIT}")
     if form not in _FORMATS:
         raise HTTPException(400, f"format: it should be one of {', '.join(_FORMATS)}")
-    answer = state.writer.look(lambda file: look_up_for_ads(file, state.shared, user_id, limit))
+    answer = state.writer.look(
+        lambda file: look_up_for_ads(file, state.shared, user_id, limit),
+        by_analyst=request.state.role == "analyst",
+    )
     body, headers = orjson.dumps(_FORMATS[form](answer)), {_GROUP_HEADER: answer["group"]}
     return Response(body, headers=headers, media_type="application/json")
