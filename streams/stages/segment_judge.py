@@ -36,8 +36,7 @@ def sensitive_faults(reader: PageReader, segments: Mapping[str, Segment]) -> lis
     texts = sorted(set[str]().union(*doubtful.values()))
     verdict_on = dict(zip(texts, verdicts(reader, texts), strict=True))
     for fault, own in doubtful.items():
-        threshold = _thresholds()["keyword" if fault.field.endswith("keyword") else "description"]
-        if any(verdict_on[text].score > threshold for text in own):
+        if any(verdict_on[text].score > _thresholds()[kind] for text, kind in own.items()):
             faults.append(fault)
     return list(dict.fromkeys(faults))
 
@@ -82,18 +81,22 @@ def _possible_faults(segments: Mapping[str, Segment]) -> Iterator[Fault]:
             yield Fault("sensitive", id, field, value)
 
 
-def _for_the_model(fault: Fault) -> set[str]:
-    """Return the texts that the model is to read for one value.
+def _for_the_model(fault: Fault) -> dict[str, str]:
+    """Return the texts that the model is to read for one value, each with its threshold's name.
 
-    Each part of a list is read too, so that ordinary parts cannot hide a sensitive one.
+    Each part of a list is read as a keyword, so that ordinary parts cannot hide a sensitive one.
     """
     if fault.field.endswith("category"):
-        return set()
+        return {}
     whole = _words(fault.value) if fault.field == "id" else clean(fault.value)
+    texts = dict.fromkeys(map(str.strip, _SEPARATOR.split(whole)), "keyword")
+    texts[whole.strip()] = "keyword" if fault.field.endswith("keyword") else "description"
     # A category that may be delivered is no more sensitive for being spelled out.
-    parts = [] if _is_ordinary_category(whole) else [whole, *_SEPARATOR.split(whole)]
-    texts = {each.strip() for each in parts if any(map(str.isalpha, each))}
-    return {text for text in texts if not _is_ordinary_category(text)}
+    return {
+        text: kind
+        for text, kind in texts.items()
+        if any(map(str.isalpha, text)) and not any(map(_is_ordinary_category, (text, whole)))
+    }
 
 
 def _as_title(text: str) -> Text:
