@@ -20,6 +20,7 @@ from streams.cli.options import (
 )
 from streams.cli.output.report import report, report_current
 from streams.cli.output.terminal import Rejections, note, progress_bar
+from streams.cli.rejections import rejections_option, with_rejections_of
 from streams.demo.sample import CATALOG, sample_lines
 from streams.errors import AshiatoError
 from streams.files.events import EventFiles
@@ -46,6 +47,7 @@ _emit_option = click.option(
 @click.option("--at", metavar="TIME", help="With --emit current: as of then, or `now`.")
 @db_option("Store the results in SQLite, for `ashiato web --db`.")
 @as_user_option
+@rejections_option
 @with_selection
 @with_settings
 def run(
@@ -56,6 +58,7 @@ def run(
     at: str | None,
     db: Path | None,
     as_user: str | None,
+    rejections_file: Path | None,
     selection: Selection,
 ) -> int:
     """Find each user's daily interests in files of events, without a broker.
@@ -79,7 +82,8 @@ def run(
         from streams.results.floor import with_floor_of
 
         settings = with_floor_of(settings, db)
-    pipeline, events, rejections = Pipeline.load(settings), EventFiles(files, as_user), Rejections()
+    pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
+    events, rejections = EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
     with Pool(pipeline) as pool, closing(Run(pool, rejections)) as job, ExitStack() as stack:
         pool.preload_model()
@@ -88,6 +92,7 @@ def run(
         if db:
             database = stack.enter_context(results_file.writing(db, pool, rejections))
             results_file.prepare(database, db, pipeline)
+            pool.pipeline = pipeline.with_inputs(rules=database.rules())
             store = database.put_day
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)

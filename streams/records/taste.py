@@ -3,6 +3,7 @@
 from pydantic import ConfigDict, Field
 
 from streams.records.record import Versioned
+from streams.records.rejection import Product
 
 
 class Taste(Versioned):
@@ -20,3 +21,5 @@ class Taste(Versioned):
     rows: bytes = Field(repr=False)
     """This and `tags` are the two arrays of an `InterestTable`."""
     tags: bytes = Field(repr=False)
+    rejected: list[Product] = Field(default=[], exclude_if=lambda products: not products)
+    """The products that analysts' rejections take from the user."""

@@ -116,6 +116,7 @@ def _renewal(pipeline: Pipeline, stored: _Stored) -> _Renewal:
     # The days expire as they were told to, whatever settings this process has.
     expiries = {each.day: each.expires_at for each in recommendations}
     record, taste, due_at = current_record(pipeline, days, now, expiries)
-    if record and not can_match:
-        record, due_at = with_own_items(record, days, recommendations, now)
+    if record and taste and not can_match:
+        rejected = {item.id for each in taste.rejected for item in pipeline.catalog.variants[each]}
+        record, due_at = with_own_items(record, days, recommendations, now, rejected)
     return _Renewal(rematched, [record, taste] if record and taste else [], due_at)

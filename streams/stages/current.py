@@ -22,6 +22,7 @@ from streams.stages.membership import memberships
 from streams.stages.merge import merge_days
 from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST, best_items
+from streams.stages.rejecting import rejected_products
 
 MAX_INTERESTS = 50
 # An interest gets one more place for each day on which it came back, up to this many in all.
@@ -55,11 +56,12 @@ def current_record(
         for each in days
     }
     starts: list[datetime] = []
+    rejected = rejected_products(pipeline, [each for day in days for each in day.interests])
 
-    def is_live(item: Item) -> bool:
+    def is_eligible(item: Item) -> bool:
         if item.start and item.standing(at) == "scheduled":
             starts.append(item.start)
-        return item.standing(at) == "live"
+        return item.standing(at) == "live" and item.product not in rejected
 
     interests = merge_days(days)[:MAX_INTERESTS]
     table = InterestTable.of(interests)
@@ -67,7 +69,7 @@ def current_record(
         min(MAX_ITEMS_PER_INTEREST + each.days - 1, _MAX_ITEMS_OF_LASTING_INTEREST)
         for each in interests
     ]
-    items, _ = best_items(pipeline, interests, is_live, places)
+    items, _ = best_items(pipeline, interests, is_eligible, places)
     public = list(map(CurrentInterest.model_validate, interests))
     expires_at = max(expiries.values())
     segments = {id: expiries[str(day)] for id, day in memberships(pipeline, days).items()}
@@ -88,6 +90,7 @@ def current_record(
         expiries=[expiries[each.last_day].timestamp() for each in interests],
         rows=table.rows.tobytes(),
         tags=table.tags.tobytes(),
+        rejected=sorted(rejected),
     )
     ends = [item.end for item in record.items if item.end]
     return Current(record, taste, min([*expiries.values(), *starts, *ends]).timestamp())

@@ -11,6 +11,7 @@ from streams.records.results import DayInterests, PublicInterest, Recommendation
 from streams.records.times import day_end
 from streams.stages.day import expiry
 from streams.stages.pipeline import Pipeline
+from streams.stages.rejecting import rejected_products
 
 if TYPE_CHECKING:
     from clustering.matching.matcher import Match
@@ -43,7 +44,9 @@ def matched(
 
     `interests` are that day's, with the stems and vectors that a recommendation leaves out.
     """
-    items, suited = best_items(pipeline, interests, _liveness(pipeline, recommendation))
+    items, suited = best_items(
+        pipeline, interests, _eligibility(pipeline, recommendation, interests)
+    )
     unmatched = [interest.label for interest in interests if not suited(interest.id)]
     update = {"catalog_version": pipeline.catalog.version, "items": items, "unmatched": unmatched}
     return recommendation.model_copy(update=update)
@@ -53,18 +56,26 @@ def rivals_without(
     pipeline: Pipeline, day: Recommendation, interests: Sequence[Interest], left_out: Item
 ) -> list[RecommendedItem]:
     """Return the items that a day would get if the catalog had no variant of one product."""
-    is_live = _liveness(pipeline, day)
+    is_eligible = _eligibility(pipeline, day, interests)
 
     def is_rival(item: Item) -> bool:
-        return item.product != left_out.product and is_live(item)
+        return item.product != left_out.product and is_eligible(item)
 
     return best_items(pipeline, interests, is_rival)[0]
 
 
-def _liveness(pipeline: Pipeline, day: Recommendation) -> Callable[[Item], bool]:
-    """Return the test of whether an item is live at some time from a day's end to its expiry."""
+def _eligibility(
+    pipeline: Pipeline, day: Recommendation, interests: Sequence[Interest]
+) -> Callable[[Item], bool]:
+    """Return the test of whether a day may get an item.
+
+    It must be live at some time from the day's end to its expiry, and no rejection may take it.
+    """
+    rejected = rejected_products(pipeline, interests)
     starts_at = day_end(day.day, pipeline.settings.day.timezone)
-    return lambda item: item.is_live_between(starts_at, day.expires_at)
+    return lambda item: (
+        item.is_live_between(starts_at, day.expires_at) and item.product not in rejected
+    )
 
 
 def has_room(items: Sequence[RecommendedItem], label: str, score: float) -> bool:

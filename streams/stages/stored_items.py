@@ -1,7 +1,7 @@
 """Chooses among the items of stored recommendations, without matching the catalog again."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 
 from streams.catalog.items import standing
@@ -16,6 +16,7 @@ def with_own_items(
     days: Sequence[DayInterests],
     recommendations: Sequence[Recommendation],
     at: datetime,
+    rejected_ids: Container[str] = (),
 ) -> tuple[CurrentRecord, float]:
     """Give a current record its days' own items, and return it with the time at which it is due.
 
@@ -33,7 +34,7 @@ def with_own_items(
         for merged in merge_days(days)[:MAX_INTERESTS]
         for day, part, *_ in merged.occurrences
         for item in items_of[day]
-        if item.interest == part.label
+        if item.interest == part.label and item.id not in rejected_ids
     ]
     items: dict[str, RecommendedItem] = {}
     places_taken = Counter[str]()

@@ -16,7 +16,17 @@ from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_da
 from streams.catalog.remarks import CatalogError
 from streams.results.panel.audience import AudienceError
 from streams.results.panel.panel import RebuildingError
-from streams.web.api import audience, catalog, events, lookup, members, ranking, results, segments
+from streams.web.api import (
+    audience,
+    catalog,
+    events,
+    lookup,
+    members,
+    ranking,
+    rejections,
+    results,
+    segments,
+)
 from streams.web.dashboard import (
     audience_pages,
     catalog_pages,
@@ -64,7 +74,7 @@ def build_app(state: State | None) -> FastAPI:
     app.include_router(lookup.router)
     app.include_router(ranking.router)
     if state is None or not state.settings.web.only_current:
-        for calls in (events, members, audience, catalog, segments, results):
+        for calls in (events, members, audience, catalog, segments, rejections, results):
             app.include_router(calls.router)
         for pages in _PAGES:
             app.include_router(pages.router, include_in_schema=False)
