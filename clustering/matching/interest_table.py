@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import chain, count
+from itertools import chain, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -42,6 +42,9 @@ TAG_ROW = np.dtype(
     ]
 )
 
+_Columns = dict[str, Mapping[int, float]]
+"""For some columns of `TAG_ROW`, one interest's values by tag. Those that it lacks are 0."""
+
 
 class InterestTable(NamedTuple):
     """Some interests: a row for each, and a row for each of their tags."""
@@ -65,8 +68,7 @@ class InterestTable(NamedTuple):
             for number, (kinds, markets, departments, unsold) in zip(known, found, strict=True):
                 weights[number] |= kinds | markets | departments
                 rows["unsold"][number], rows["certainty"][number] = unsold, max(markets.values())
-        tags = chain.from_iterable(map(_tag_rows, count(), interests, weights))
-        return cls(rows, np.array(sorted(tags), TAG_ROW))
+        return cls(rows, _tag_rows(list(map(_tag_columns, interests, weights))))
 
     @classmethod
     def from_bytes(cls, rows: bytes, tags: bytes) -> Self:
@@ -77,6 +79,13 @@ class InterestTable(NamedTuple):
         tags = self.tags[is_kept[self.tags["interest"]]]
         tags["interest"] = (is_kept.cumsum() - 1)[tags["interest"]]
         return type(self)(self.rows[is_kept], tags)
+
+    def followed_by(self, other: Self) -> Self:
+        """Return the table of these interests and then the other's."""
+        tags = np.concatenate([self.tags, other.tags])
+        tags["interest"][len(self.tags) :] += len(self.rows)
+        order = tags["tag"].argsort(kind="stable")
+        return type(self)(np.concatenate([self.rows, other.rows]), tags.take(order))
 
 
 def words_of(interest: Interest) -> Words:
@@ -93,10 +102,8 @@ def _name(interest: Interest) -> set[int]:
     }
 
 
-def _tag_rows(
-    number: int, interest: Interest, known: Mapping[int, float]
-) -> list[tuple[int, int, float, float, float, float, bool]]:
-    """Return an interest's rows. `known` has the weights of its words, kinds and markets."""
+def _tag_columns(interest: Interest, known: Mapping[int, float]) -> _Columns:
+    """Return an interest's values. `known` has the weights of its words, kinds and markets."""
     weights = defaultdict(float, known)
     for category in interest.categories:
         for tag in map(category_tag, lineage(category.id)):
@@ -109,16 +116,24 @@ def _tag_rows(
             parts[tag] = max(parts[tag], keyword.weight / len(own))
     # Such a word meets an advertiser's keyword like "gluten-free".
     keywords.update((word_tag(avoided_key(stem)), 1) for stem in interest.avoided)
-    name, avoided = _name(interest), set(map(word_tag, interest.avoided))
-    return [
-        (
-            tag,
-            number,
-            weights[tag],
-            keywords[tag],
-            parts[tag],
-            (tag in name) / max(1, len(name)),
-            tag in avoided,
-        )
-        for tag in {*weights, *keywords, *avoided}
-    ]
+    name = _name(interest)
+    return {
+        "weight": weights,
+        "keyword": keywords,
+        "part": parts,
+        "name": dict.fromkeys(name, 1 / max(1, len(name))),
+        "is_avoided": dict.fromkeys(map(word_tag, interest.avoided), True),
+    }
+
+
+def _tag_rows(interests: Sequence[_Columns]) -> NDArray[np.void]:
+    """Return the sorted rows of the interests' tags. Filling whole columns is the quickest way."""
+    tags = [list(set[int]().union(*columns.values())) for columns in interests]
+    rows = np.zeros(sum(map(len, tags)), TAG_ROW)
+    rows["tag"] = np.fromiter(chain.from_iterable(tags), np.int64, len(rows))
+    rows["interest"] = np.repeat(np.arange(len(tags)), list(map(len, tags)))
+    for name in interests[0] if interests else ():
+        pairs = zip(interests, tags, strict=True)
+        values = chain.from_iterable(map(each[name].get, own, repeat(0.0)) for each, own in pairs)
+        rows[name] = np.fromiter(values, float, len(rows))
+    return rows.take(rows["tag"].argsort(kind="stable"))
