@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-# A row is read in pages of this many, so that the table may be written between them.
+# Rows are read in pages of this many, so that the table may be written between them.
 _PAGE_ROWS = 1000
 
 
@@ -78,10 +78,10 @@ class MemberStore:
         """Return a number that grows with each change of any member."""
         return int(self._execute("select ifnull(max(revision), 0) from members").fetchone()[0])
 
-    def changed_since(self, revision: int, limit: int) -> list[tuple[str, int]]:
-        """Return the members who have changed after that revision, each with their own."""
+    def changed_since(self, revision: int) -> list[tuple[str, int]]:
+        """Return the next members who have changed after that revision, each with their own."""
         query = "select user_hash, revision from members where revision > ? order by 2 limit ?"
-        return self._execute(query, [revision, limit]).fetchall()
+        return self._execute(query, [revision, _PAGE_ROWS]).fetchall()
 
     def counts(self) -> list[MemberCount]:
         """Count the members who have a record of consent, by what it says."""

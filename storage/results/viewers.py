@@ -56,6 +56,14 @@ class UserHashes:
         row = self._execute(query, [user_hash]).fetchone()
         return row[0] if row else None
 
+    def count_without_consent(self) -> int:
+        """Count the users with a day or a current record who have answered to no purpose."""
+        query = """select count(*) from user_hashes as known left join members using (user_hash)
+            where ads is null and research is null and (
+                exists (select 1 from main.profiles where user_id = known.user_id)
+                or exists (select 1 from main.current_records where user_id = known.user_id))"""
+        return int(self._execute(query).fetchone()[0])
+
     def drop_unused(self) -> None:
         """Delete the ids of which no table has a row any more."""
         absent = (

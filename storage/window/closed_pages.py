@@ -37,12 +37,16 @@ class PackingPageStore(PageStore):
 
     def put_page(self, page: StoredPage) -> bool:
         """Store a page, and say whether that changed the day. A packed day is unpacked first."""
-        if packed := self.packed_pages(key := DayKey(page.user_id, page.day)):
+        self.unpack_day(DayKey(page.user_id, page.day))
+        return super().put_page(page)
+
+    def unpack_day(self, key: DayKey) -> None:
+        """Give each page of a packed day its own row again."""
+        if packed := self.packed_pages(key):
             self._execute(f"delete from packed_days where {DAY}", key)
             for packed_page in packed:
                 super().put_page(packed_page)
             self.unpacked.add(key)
-        return super().put_page(page)
 
     def packed_pages(self, key: DayKey) -> list[StoredPage]:
         """Return a packed day's pages by time and id, or an empty list for any other day."""

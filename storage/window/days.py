@@ -1,7 +1,7 @@
 """Users' days and their pages. For a worker, this is a cache of one partition of the log."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ from storage.window.pages import DAY, DayKey, StoredPage, intact
 # One call of `tidy` packs at most this many days, so that it never holds the worker up.
 _DAYS_PACKED_PER_TIDY = 2
 _SELECT = "select user_id, day from days where"
-_STATE = "first_arrival, changed_offset, changed_at, is_open, settings_version"
+_STATE = "first_arrival, changed_offset, changed_at, is_open, settings_version, restrictions"
 # This selects the open days that a request asks to close. A request covers the changes before it,
 # and not those that come while it is served.
 _REQUESTED = """select days.user_id, days.day from close_requests as request cross join days
@@ -44,6 +44,8 @@ class DayState(NamedTuple):
     is_open: bool
     settings_version: str
     """The version of the settings under which the day was last published."""
+    restrictions: str = ""
+    """The name of what its member's record withheld from it then."""
 
 
 Spans = tuple[tuple[float, float], ...]
@@ -135,23 +137,27 @@ class DayStore(PackingPageStore):
             [through.offset + 1, through.time, *key, through.offset],
         )
 
+    def note_restrictions(self, key: DayKey, settings_version: str, restrictions: str) -> None:
+        """Record under which settings and restrictions a day was last published."""
+        query = f"update days set settings_version = ?, restrictions = ? where {DAY}"
+        self._execute(query, [settings_version, restrictions, *key])
+
     def close_day(
         self,
         key: DayKey,
         first_arrival: float,
         catalog_version: str,
         filters: str = "",
-        version: str = "",
     ) -> None:
-        """Record that a day was published with this catalog, filters and settings, and pack it.
+        """Record that a day was published with this catalog and these filters, and pack it.
 
         The given `first_arrival` is earlier than the stored one if the log has lost the first
         pages.
         """
         self._execute(
             f"""update days set is_open = 0, is_urgent = 0, catalog_version = ?, filters = ?,
-            settings_version = ?, first_arrival = min(first_arrival, ?) where {DAY}""",
-            [catalog_version, filters, version, first_arrival, *key],
+            first_arrival = min(first_arrival, ?) where {DAY}""",
+            [catalog_version, filters, first_arrival, *key],
         )
         self.pack_day(key)
 
@@ -261,6 +267,18 @@ class DayStore(PackingPageStore):
         self.drop_day(key)
         self.open_day(key, change, first_arrival or change.time)
         self._execute(f"update days set is_urgent = 1 where {DAY}", key)
+
+    def drop_pages(self, key: DayKey, is_dropped: Callable[[float], bool]) -> None:
+        """Delete the day's pages for whose time the function holds, and all made of them."""
+        pages = self.whole_pages(key)
+        if not (dropped := [page for page in pages if is_dropped(page.time)]):
+            return
+        with self.transaction():
+            self.unpack_day(key)
+            for page in dropped:
+                self._execute(f"delete from pages where {DAY} and event_id = ?", page[:3])
+            for table in ("interests", "full_days"):
+                self._execute(f"delete from {table} where {DAY}", key)
 
     def drop_day(self, key: DayKey) -> None:
         self.unpacked.discard(key)

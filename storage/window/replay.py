@@ -48,6 +48,10 @@ class ReplayStore:
             [*key, event, entry],
         )
 
+    def is_expected(self, key: DayKey, event: str) -> bool:
+        query = f"select 1 from events where {DAY} and event = ?"
+        return bool(self._execute(query, [*key, event]).fetchone())
+
     def days(self) -> list[ReplayDay]:
         rows = self._execute(
             "select user_id, day, count(*), sum(entry is null) from events group by user_id, day"

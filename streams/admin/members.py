@@ -1,6 +1,6 @@
 """Changes and erases members' records for a command, and keeps this machine's ledger of them."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from storage.database import vacuum
 from storage.errors import StorageError
 from storage.results.caches import mark_cache
 from streams.errors import AshiatoError
+from streams.installation.ledger import Ledger, Remembered
 from streams.installation.members import MemberTopic, ledger_path, open_ledger
 from streams.installation.settings import ensure_topics
 from streams.kafka.broker import Broker, connect
@@ -57,6 +58,14 @@ def record_in_file(
         database.members.add(changes)
         with closing(open_ledger(ledger_path(settings, file))) as ledger:
             ledger.add(changes)
+        Ledger.of_files(settings).add_if_possible(Remembered(has_members=True))
+
+
+def changes_in_ledgers(paths: Iterable[Path]) -> Iterator[Change]:
+    """Yield the changes in those of these ledgers that exist."""
+    for path in filter(Path.exists, paths):
+        with closing(open_ledger(path)) as ledger:
+            yield from ledger.changes()
 
 
 async def erase_member(broker: Broker, user_id: str) -> None:
@@ -74,5 +83,5 @@ def erase_from_ledgers(settings: Settings, files: Iterable[Path], user_id: str) 
     for path in filter(Path.exists, paths):
         with suppress(AshiatoError, StorageError, OSError), closing(open_ledger(path)) as ledger:
             ledger.erase(user_id)
-            if ledger.has_deleted:
+            if ledger.of(user_id).changes:  # A worker may have erased it, but not yet its bytes.
                 vacuum(ledger.database)

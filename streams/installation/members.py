@@ -18,7 +18,7 @@ from clustering.batches import batched
 from storage.errors import StorageError, is_damage
 from streams.errors import AshiatoError
 from streams.installation.forgotten import Forgotten
-from streams.installation.ledger import file_key
+from streams.installation.ledger import Ledger, file_key
 from streams.kafka.broker import Broker, Span
 from streams.logs import fields
 from streams.records.log import user_hash
@@ -65,9 +65,12 @@ class MemberTopic:
             if self._next is not None and end >= self._next:
                 await self._read(self._next, end)
             else:
+                self._next = None
                 await self._read(await self._first_unread(), end)
-                if self._mends:
-                    await self.put_back()
+                if self._mends and (count := await self.put_back()):
+                    log.warning(
+                        "Gave members' changes back to their topic", extra=fields(count=count)
+                    )
             self._next = end
 
     async def publish(self, changes: Iterable[Change]) -> None:
@@ -90,7 +93,6 @@ class MemberTopic:
         while batch := await self._call(lambda: list(islice(changes, CHANGES_PER_BATCH))):
             await self._write((change.key, change.encode()) for change in batch)
             count += len(batch)
-        log.warning("The topic members lacked changes, and has them now", extra=fields(count=count))
         return count
 
     async def _first_unread(self) -> int:
@@ -129,7 +131,10 @@ class MemberTopic:
                     self.members.store.set_position(live[-1].offset, live[-1].timestamp / 1000)
             return void
 
-        if (void := await self._call(store)) and self._mends:
+        void = await self._call(store)
+        if self._next is not None:  # A reading that is cut off goes on from here.
+            self._next = records[-1].offset + 1
+        if void and self._mends:
             await self._write((change.key, None) for change in void)
 
     async def _write(self, records: Iterable[tuple[bytes, bytes | None]]) -> None:
@@ -147,8 +152,15 @@ async def read_members(broker: Broker, only_user: str | None = None) -> Members:
 
 def ledger_path(settings: Settings, file: Path | None = None) -> Path:
     """Return where this machine keeps the members of the topics, or those of a file of results."""
-    name = f"topics-{settings.kafka.prefix}" if file is None else f"file-{file_key(file)}."
-    return settings.data_dir / "forgotten" / f"{name}members.db"
+    if file is None:
+        return ledger_beside(Ledger.of(settings).path)
+    return ledger_beside(Ledger.of_files(settings).path, file_key(file))
+
+
+def ledger_beside(erasures: Path, key: str | None = None) -> Path:
+    """Return the members' ledger that goes with a list of erasures, or with one file's `key`."""
+    start = erasures.name.removesuffix("json") if key is None else f"file-{key}."
+    return erasures.with_name(f"{start}members.db")
 
 
 def open_ledger(path: Path) -> Members:

@@ -82,6 +82,8 @@ class Closed(Versioned):
     """The pipeline's `matching_version`, which names the catalog and the settings of matching."""
     filters: str = ""
     """The name of the privacy settings under which it was published, as a page has it."""
+    restrictions: str = ""
+    """The name of what the member's record withheld from it. It is empty if that was nothing."""
     erased: bool = False
     """Whether tombstones were published in place of results."""
 

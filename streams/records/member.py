@@ -130,9 +130,24 @@ class Member:
     def allows(self, purpose: Purpose, require_consent: bool = False) -> bool:
         return purpose in self.purposes(require_consent)
 
-    def last_withdrawal(self, purpose: Purpose) -> Withdrawal | None:
-        withdrawals = reversed(self.of_kind(Withdrawal))
-        return next((each for each in withdrawals if purpose in each.purposes), None)
+    def withdrawn_at(self, purpose: Purpose) -> float:
+        """Return when the withdrawal that still holds was recorded, or infinity if none does."""
+        granted_at = max((c.at for c in self.history if c.stated.get(purpose)), default=-inf)
+        later = (each for each in self.of_kind(Withdrawal) if each.at > granted_at)
+        return min((each.recorded_at for each in later if purpose in each.purposes), default=inf)
+
+    def without_ads(self) -> Self:
+        """Return a record that has changes as if `ads` were withdrawn after all of them."""
+        withdrawal = Withdrawal(
+            kind="withdrawal",
+            user_hash=self.changes[0].user_hash,
+            at=FOREVER,
+            recorded_at=FOREVER,
+            purposes=["ads"],
+            version=None,
+            source="api",
+        )
+        return self.with_changes([withdrawal])
 
     # Pauses
 
@@ -176,6 +191,12 @@ class Member:
     @property
     def blocked_interests(self) -> list[str]:
         return list(dict.fromkeys(block.name for block in self.blocks("interest")))
+
+    @property
+    def untied_blocks(self) -> list[Block]:
+        """The blocked interests that have no examples yet, and so remove nothing."""
+        tied = {each.block_id for each in self.of_kind(Examples)}
+        return [block for block in self.blocks("interest") if block.id not in tied]
 
     @cached_property
     def removals(self) -> Removals:

@@ -54,31 +54,35 @@ class Edit:
 
     def set_consent(self, version: str | None, purposes: Collection[Purpose]) -> None:
         """Grant these purposes, and withdraw all others."""
-        self._state({each: each in purposes for each in PURPOSES}, version)
+        self.state({each: each in purposes for each in PURPOSES}, version)
 
-    def set_purpose(self, purpose: Purpose, *, allowed: bool) -> None:
-        """Grant or withdraw one purpose, under the version of the terms that the record has."""
-        self._state({purpose: allowed}, None)
+    def set_purpose(self, purpose: Purpose, *, allowed: bool, version: str | None = None) -> None:
+        """Grant or withdraw one purpose, under this version of the terms or else the record's."""
+        self.state({purpose: allowed}, version)
 
-    def add_earlier_consent(
-        self, version: str | None, purposes: Collection[Purpose], at: float
-    ) -> None:
-        """Put into the history what the member said at that time. Later changes still hold."""
-        stated = {each: each in purposes for each in PURPOSES}
-        known = self.member.consent_at(at := _not_ahead(at))
-        if (known.at, known.version, known.stated) != (at, version or known.version, stated):
-            self._add_statement(stated, version, at=at, knew_until=at)
-
-    def _state(self, stated: dict[Purpose, bool], version: str | None) -> None:
+    def state(self, stated: dict[Purpose, bool], version: str | None) -> None:
+        """Grant or withdraw each of these purposes. Without a version, the record keeps its own."""
         known = self.member.consent
         if known.stated | stated != known.stated or version not in (None, known.version):
-            self._add_statement(stated, version or known.version, self._now(), self._last_time())
+            self._add_statement(stated, version, self._now(), self._last_time())
+
+    def state_earlier(self, stated: dict[Purpose, bool], version: str | None, at: float) -> None:
+        """Put into the history what the member said at that time. Later changes still hold."""
+        said = (each for each in self.member.changes if isinstance(each, Grant | Withdrawal))
+        known = {
+            (purpose, isinstance(each, Grant))
+            for each in said
+            for purpose in each.purposes
+            if (each.at, each.version) == (at, version)
+        }
+        if new := {each: stated[each] for each in stated if (each, stated[each]) not in known}:
+            self._add_statement(new, version, at=_not_ahead(at), knew_until=at)
 
     def _add_statement(
         self, stated: dict[Purpose, bool], version: str | None, at: float, knew_until: float
     ) -> None:
         """Add a withdrawal and then a grant, so that a write which is cut short grants nothing."""
-        version = version and _checked_name(version, "the version")
+        version = None if version is None else _checked_name(version, "the version")
         shared: dict[str, Any] = {"at": at, "version": version, "source": self._source}
         if withdrawn := [each for each in stated if not stated[each]]:
             self._add(Withdrawal, kind="withdrawal", purposes=withdrawn, **shared)

@@ -42,12 +42,12 @@ def written_days(results: ResultStore, user_id: str) -> list[WrittenDay]:
 
 
 def examples_in(member: Member, days: list[WrittenDay]) -> list[Examples]:
-    """Tie blocked labels to the interests of the unexpired days, or else to those of all days."""
-    if member.blocked_interests:
-        for chosen in ([day for day in days if day.is_unexpired], days):
-            if found := new_examples(member, [_without_removed(member, day) for day in chosen]):
-                return found
-    return []
+    """Tie the member's blocked labels to the interests that have them on these days."""
+    if not member.blocked_interests:
+        return []
+    unexpired = [_without_removed(member, day) for day in days if day.is_unexpired]
+    older = [_without_removed(member, day) for day in days if not day.is_unexpired]
+    return new_examples(member, unexpired, older)
 
 
 def changed_days(member: Member, days: list[WrittenDay]) -> Iterator[WrittenDay]:

@@ -1,7 +1,10 @@
 """Holds all members' records in SQLite, so that a million of them need no memory."""
 
+import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 from typing import Self
@@ -9,8 +12,8 @@ from typing import Self
 from sqlite_utils import Database
 
 from clustering.batches import batched
-from storage.database import open_database
-from storage.errors import DamagedRowError
+from storage.database import open_database, vacuum
+from storage.errors import BusyError, DamagedRowError
 from storage.members import MemberStore
 from storage.migrations import MEMBERS
 from streams.records.installation import Deletions
@@ -21,6 +24,8 @@ from streams.records.member_edit import Edit
 
 CHANGES_PER_BATCH = 1000
 """One transaction stores this many changes, so that other writers need not wait long."""
+# Vacuuming may take at most this share of the time.
+_SCRUB_SHARE = 0.02
 
 Listener = Callable[[str, Member, Member], None]
 """It is called within the transaction, with a member's hash and their record before and after."""
@@ -36,6 +41,7 @@ class Members:
         self.has_deleted = False
         """Whether the file may hold the bytes of void changes. Whoever vacuums it resets this."""
         self._on_change = on_change
+        self._next_scrub = 0.0
 
     @classmethod
     def open(cls, path: Path | None = None) -> Self:
@@ -45,12 +51,25 @@ class Members:
     def close(self) -> None:
         self.database.close()
 
+    def scrub(self) -> None:
+        """Write the file anew if it may hold void changes, within a share of the time."""
+        if self.has_deleted and (start := time.monotonic()) >= self._next_scrub:
+            with suppress(BusyError, sqlite3.OperationalError):  # The next call tries again.
+                vacuum(self.database)
+                self.has_deleted = False
+            self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
+
     def of(self, user_id: str) -> Member:
         return self.of_hash(user_hash(user_id))
 
     def of_hash(self, hashed_id: str) -> Member:
         stored = self.store.changes(hashed_id)
         return Member.of(map(_decoded, stored)) if stored else NO_RECORD
+
+    def lacks(self, change: Change) -> bool:
+        """Say whether adding this change would alter its member's record."""
+        member = self.of_hash(change.user_hash)
+        return member.with_changes([change]) != member
 
     def edit(self, user_id: str, source: Source) -> Edit:
         """Begin an edit of the user's record. Its changes count once they are added."""

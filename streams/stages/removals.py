@@ -45,19 +45,26 @@ def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> It
             yield from (occurrences[each].interest for each in group if each < len(occurrences))
 
 
-def new_examples(member: Member, days: Sequence[DayInterests]) -> list[Examples]:
-    """Tie the member's blocked labels to the interests that have them on these days.
+def new_examples(
+    member: Member, unexpired: Sequence[DayInterests], older: Sequence[DayInterests]
+) -> list[Examples]:
+    """Tie the member's blocked labels to the interests that have them.
 
-    A block begins as a label alone, and takes effect through its examples. `days` are without what
-    is removed already, as the member sees them.
+    A block begins as a label alone, and takes effect through its examples. The days are without
+    what is removed already, so the `unexpired` ones merge as in the member's current record. Until
+    a block has examples, the `older` days and the interests' main keywords are searched too.
     """
-    interests, known = merge_days(days), member.of_kind(Examples)
-    found = []
+    current, known = merge_days(unexpired), member.of_kind(Examples)
+    untied, found = member.untied_blocks, []
+    earlier = merge_days(older) if untied else []
     for block in member.blocks("interest"):
-        named = [each for each in interests if fold(block.name) in _labels(each)]
-        if not (named or any(each.block_id == block.id for each in known)):
-            named = [each for each in interests if fold(block.name) in _main_keywords(each)]
-        found += [_examples(block, interest) for interest in named]
+        searches = [(current, _labels)]
+        if block in untied:
+            searches += [(earlier, _labels), (current, _main_keywords), (earlier, _main_keywords)]
+        for interests, names_of in searches:
+            if named := [each for each in interests if fold(block.name) in names_of(each)]:
+                found += [_examples(block, interest) for interest in named]
+                break
     return [each for each in found if each.id not in {change.id for change in known}]
 
 
@@ -65,7 +72,7 @@ def _labels(interest: MergedInterest) -> set[str]:
     return {fold(interest.label), *(fold(each.interest.label) for each in interest.occurrences)}
 
 
-def _main_keywords(interest: Interest) -> set[str]:
+def _main_keywords(interest: MergedInterest) -> set[str]:
     return {fold(each.term) for each in interest.keywords if each.weight >= _MAIN_KEYWORD_WEIGHT}
 
 

@@ -163,10 +163,13 @@ class Window:
     def _lost(self, mark: Lost, at: Position) -> None:
         """Hold places for the events of a published day whose pages were lost with the log.
 
-        From here on, the day expires and is erased like any other.
+        From here on, the day expires and is erased like any other. If its events are not known, it
+        is published anew from whatever pages it gets.
         """
         is_wanted = mark.published_at > self.store.forgotten_until(user_hash(mark.user_id))
-        if is_wanted and self.store.expect_pages(day_key(mark), mark.event_ids):
+        if is_wanted and not (mark.event_ids or self.store.state(day_key(mark))):
+            self.store.open_day(day_key(mark), at, mark.published_at)
+        elif is_wanted and self.store.expect_pages(day_key(mark), mark.event_ids):
             self.store.open_day(day_key(mark), at, mark.published_at)
             for page in self.store.whole_pages(day_key(mark)):
                 self._release_place(page)
@@ -196,6 +199,10 @@ class Window:
         state = self.store.state(key)
         if mark.erased or (state and state.is_open and not self.settings.live.enabled):
             self._changed(key.user_id)
+        if state:
+            self.store.note_restrictions(key, mark.settings_version, mark.restrictions)
+            if mark.restrictions != state.restrictions:
+                self._changed(key.user_id)  # Their next turn finds out if the mark is a stale one.
         if state and state.changed_offset > mark.through:
             self.store.open_day(key, at, state.first_arrival)
             self.store.published_through(key, Position(mark.through, at.time))
@@ -203,7 +210,7 @@ class Window:
             self.store.drop_day(key)
         elif state:
             published_with = mark.catalog_version or "", mark.filters
-            self.store.close_day(key, mark.first_arrival, *published_with, mark.settings_version)
+            self.store.close_day(key, mark.first_arrival, *published_with)
             if published_with != self._up_to_date_with:
                 self._up_to_date_with = None
             self._empty_if_expired(key, at)

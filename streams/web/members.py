@@ -2,9 +2,14 @@
 
 import asyncio
 import json
+import sqlite3
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
+from aiokafka.errors import KafkaError
+
+from storage.errors import StorageError
 from streams.admin.erasure import Erasure, erase
 from streams.admin.export import Held, held_in_file, held_in_spool, held_in_topics
 from streams.admin.local_data import own_databases
@@ -17,6 +22,9 @@ from streams.records.member_edit import Edit
 from streams.results.database import ResultsDatabase
 from streams.web.posted import BROKER_SECONDS
 from streams.web.state import State, connected
+
+# How long a post of events waits for the members' latest changes.
+_PATIENCE_SECONDS = 0.5
 
 
 async def member_of(state: State, user_id: str) -> Member:
@@ -45,6 +53,19 @@ async def change_member(
     else:
         await state.writer.write(record)
     return await state.writer.write(lambda database: database.members.of(user_id))
+
+
+async def file_of_fresh_records(state: State) -> Path | None:
+    """Return the database's path, if it has members' records and can soon be made up to date.
+
+    A post of events must not wait for it, nor lose an event to a pause that has been ended.
+    """
+    with suppress(sqlite3.Error, StorageError, KafkaError, TimeoutError):
+        topic = state.writer.member_topic
+        if topic and state.writer.look(lambda database: database.members.store.revision()):
+            await asyncio.wait_for(topic.refresh(), _PATIENCE_SECONDS)
+            return state.path
+    return None
 
 
 async def erase_user(state: State, user_id: str, *, block: bool) -> Erasure:
