@@ -230,6 +230,12 @@ class WebSettings(_Section):
     catalog_token: Token | None = None
     analyst_token: Token | None = None
     metrics_token: Token | None = None
+    portal_token: Token | None = None
+    public_url: str | None = Field(
+        default=None,
+        pattern=r"^https?://(\[[0-9a-fA-F:]+\]|[A-Za-z0-9.-]+)(:\d{1,5})?/?$",
+        description="an address without a path, like https://members.example",
+    )
     tls_cert: UserPath | None = None
     tls_key: UserPath | None = None
     min_users: int = Field(default=3, ge=1)
