@@ -7,7 +7,9 @@ from typing import TypedDict
 
 import numpy as np
 
+from clustering.arrays import Integers
 from clustering.interests.interest import Ground
+from clustering.learning.weights import WeightedItems
 from clustering.matching.interest_table import InterestTable
 from clustering.matching.matcher import Matcher
 from streams.catalog.catalog import Catalog
@@ -33,29 +35,42 @@ class Ranking(TypedDict):
 
 
 def rank(
-    catalog: Catalog, matcher: Matcher, taste: Taste | None, ids: Iterable[str], at: datetime
+    catalog: Catalog,
+    matcher: Matcher,
+    taste: Taste | None,
+    ids: Iterable[str],
+    at: datetime,
+    weighted: WeightedItems | None = None,
 ) -> Ranking:
-    """Rank items as of the time `at`, with the catalog's matcher. An unknown user has no taste."""
+    """Rank items as of the time `at`, with the catalog's matcher and its learned weights.
+
+    An unknown user has no taste, and gets the scores that the weights give for anybody.
+    """
     positions = {id: catalog.positions.get(id) for id in ids}
     known = sorted(position for position in positions.values() if position is not None)
     live = [position for position in known if catalog.items[position].standing(at) == "live"]
     return Ranking(
-        items=_ranked(catalog, matcher, taste, live, at),
+        items=_ranked(catalog, matcher, taste, np.array(live, int), at, weighted) if live else [],
         unknown=[id for id, position in positions.items() if position is None],
     )
 
 
 def _ranked(
-    catalog: Catalog, matcher: Matcher, taste: Taste | None, items: list[int], at: datetime
+    catalog: Catalog,
+    matcher: Matcher,
+    taste: Taste | None,
+    items: Integers,
+    at: datetime,
+    weighted: WeightedItems | None,
 ) -> list[RankedItem]:
     is_unexpired = np.array(taste.expiries if taste else []) > at.timestamp()
-    if not (taste and items and is_unexpired.any()):
-        ids = (catalog.items[item].id for item in items)
-        return [RankedItem(id=id, score=0.0, strength=0.0, interest=None, by=[]) for id in ids]
+    if not (taste and is_unexpired.any()):
+        return _for_anybody(catalog, items, weighted)
     interests, labels = InterestTable.from_bytes(taste.rows, taste.tags), taste.labels
     if not is_unexpired.all():  # No worker has made the taste anew yet.
         interests, labels = interests.only(is_unexpired), list(compress(labels, is_unexpired))
-    choices = matcher.choices(interests, np.array(items))
+    adjust = weighted.adjuster(interests, items) if weighted else None
+    choices = matcher.choices(interests, items, adjust)
     return [
         {
             "id": catalog.items[item].id,
@@ -65,4 +80,16 @@ def _ranked(
             "by": by,
         }
         for item, score, interest, strength, by in choices
+    ]
+
+
+def _for_anybody(
+    catalog: Catalog, items: Integers, weighted: WeightedItems | None
+) -> list[RankedItem]:
+    """Rank items for a person without interests. Without weights, all have the score 0."""
+    scores = weighted.chances_for_anybody(items).round(6) if weighted else np.zeros(len(items))
+    order = np.argsort(-scores, kind="stable")
+    return [
+        RankedItem(id=catalog.items[item].id, score=score, strength=0.0, interest=None, by=[])
+        for item, score in zip(items[order].tolist(), scores[order].tolist(), strict=True)
     ]
