@@ -26,7 +26,7 @@ weights_option = click.option(
 )
 
 
-def with_weights_in(path: Path | None, pipeline: Pipeline) -> Pipeline:
+def with_weights_in(pipeline: Pipeline, path: Path | None) -> Pipeline:
     """Return the pipeline with the weights in a file, or as it is without one."""
     if path is None:
         return pipeline
@@ -41,10 +41,10 @@ def with_weights_in(path: Path | None, pipeline: Pipeline) -> Pipeline:
     except (ValidationError, UnicodeError):
         advice = "write it with `ashiato learn --show` of this release"
         raise AshiatoError(f"{path} holds no learned weights: {advice}") from None
-    return with_weights(weights, pipeline)
+    return with_weights(pipeline, weights)
 
 
-def with_weights(weights: "Weights | None", pipeline: Pipeline) -> Pipeline:
+def with_weights(pipeline: Pipeline, weights: "Weights | None") -> Pipeline:
     """Return the pipeline with these weights in use, or with none."""
     from streams.stages.weights import IN_USE
 

@@ -29,7 +29,7 @@ class RankedItem(TypedDict):
 
 class Ranking(TypedDict):
     items: list[RankedItem]
-    """The offered items that are live and not vetoed: the best first, and equals by their bids."""
+    """The offered items that are live, and not vetoed or rejected: best first, equals by bid."""
     unknown: list[str]
     """The offered ids that the catalog lacks."""
 
@@ -49,6 +49,8 @@ def rank(
     positions = {id: catalog.positions.get(id) for id in ids}
     known = sorted(position for position in positions.values() if position is not None)
     live = [position for position in known if catalog.items[position].standing(at) == "live"]
+    if taste and (rejected := set(taste.rejected)):
+        live = [position for position in live if catalog.items[position].product not in rejected]
     return Ranking(
         items=_ranked(catalog, matcher, taste, np.array(live, int), at, weighted) if live else [],
         unknown=[id for id, position in positions.items() if position is None],
