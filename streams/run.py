@@ -5,22 +5,27 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from datetime import datetime
-from itertools import compress, groupby
+from itertools import chain, compress, groupby
 from math import inf
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from storage.window.pages import DayKey, StoredPage
 from storage.window.temporary import TemporaryStore
 from streams.errors import JobKilledError, Reject, RejectedError
 from streams.files.lines import Line
-from streams.pool.day_jobs import JobResult, merge_user, results_of
+from streams.pool.day_jobs import JobResult, find_examples, merge_user, results_of
 from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
 from streams.pool.pool import Pool, Returned
 from streams.records.event import Arrived
-from streams.records.results import CurrentRecord, DayResult
+from streams.records.member import NO_RECORD, Member
+from streams.records.member_changes import Examples
+from streams.records.results import AllowedResult, CurrentRecord
 from streams.stages.day import MAX_DAY_EVENTS, Day, counts_at, read_day, stored
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
+
+if TYPE_CHECKING:
+    from streams.stages.members import Members
 
 Subject = TypeVar("Subject", DayKey, str)
 """What a job is about: a day, or a user."""
@@ -32,7 +37,11 @@ class Run:
     The days wait in a temporary database, not in memory.
     """
 
-    def __init__(self, pool: Pool, reject: Reject) -> None:
+    def __init__(self, pool: Pool, reject: Reject, members: "Members | None" = None) -> None:
+        self.refused = 0
+        """The number of events that were read in a pause, or lack consent."""
+        self._members = members
+        self._is_consent_required = pool.pipeline.settings.privacy.require_consent
         self._pool = pool
         self._reject = reject
         self._store = TemporaryStore()
@@ -41,25 +50,38 @@ class Run:
         """Buffer the selected events, and return the number of days that they make up."""
         work, counts = _Storing(), Counter[DayKey]()
         for page in each_page(self._pool, work, lines, self._reject, selection):
+            if not self._member(page.user_id).admits(
+                page.time, time.time(), self._is_consent_required
+            ):
+                self.refused += 1
+                continue
             counts[key := DayKey(page.user_id, page.day)] += self._store.put_page(page)
             if counts[key] >= MAX_DAY_EVENTS:
                 # Events come in any order, so the day's end is found anew after each further tenth.
                 counts[key] -= MAX_DAY_EVENTS // 10
                 if (end := self._store.time_of(key, MAX_DAY_EVENTS)) is not None:
                     work.full_at = work.full_at | {key: end}  # Other threads read the old dict.
-        return len(self._store.day_keys())
+        keys = self._store.day_keys()
+        if self._members:
+            self._tie_blocks(self._members, keys)
+        return len(keys)
 
-    def results(self, *, keep: bool = False) -> Iterator[DayResult]:
+    def results(self, *, keep: bool = False) -> Iterator[AllowedResult]:
         """Yield each day's results, in order of user and day.
 
         With `keep`, the days' interests are kept, so that `current` need not cluster them again.
         """
         keys = self._store.day_keys()
-        jobs = ((key, self._pool.submit(results_of, read_day(self._store, key))) for key in keys)
+        jobs = ((key, self._pool.submit(results_of, self._day(key))) for key in keys)
         for key, result in self._finished(jobs, "the day"):
             if keep:
                 self._store.keep_interests(key, result.interests.encode())
-            yield result
+            purposes = self._member(key.user_id).purposes(self._is_consent_required)
+            yield AllowedResult(
+                result.profile if "research" in purposes else None,
+                result.recommendation if "ads" in purposes else None,
+                result.interests,
+            )
 
     def current(self, at: datetime | None) -> Iterator[CurrentRecord]:
         """Yield each user's current record as of `at`, or else of the last event, by id."""
@@ -83,6 +105,7 @@ class Run:
         jobs = (
             (user_id, self._pool.submit(merge_user, list(self._days(days, at.timestamp())), at))
             for user_id, days in groupby(counting, lambda key: key.user_id)
+            if self._member(user_id).allows("ads", self._is_consent_required)
         )
         return self._finished(jobs, "the days")
 
@@ -101,8 +124,35 @@ class Run:
         for key in keys:
             if interests := self._store.interests(key, until):
                 yield interests
-            elif (day := read_day(self._store, key, until)).pages:
+            elif (day := self._day(key, until)).pages:
                 yield day
+
+    def _day(self, key: DayKey, until: float = inf) -> Day:
+        return read_day(self._store, key, until, self._member(key.user_id))
+
+    def _member(self, user_id: str) -> Member:
+        return self._members.of(user_id) if self._members else NO_RECORD
+
+    def _tie_blocks(self, members: "Members", keys: Sequence[DayKey]) -> None:
+        """Tie each blocked label to the interest that has it, as a worker would have by the end."""
+        at, settings = self.last_time(), self._pool.pipeline.settings
+
+        def job(user_id: str, own: list[DayKey]) -> Future[list[Examples]]:
+            member = members.of(user_id)
+            counting = [key for key in own if counts_at(settings, key, at)]
+            older = [key for key in own if key not in counting and member.untied_blocks]
+            days = list(map(self._day, counting)), list(map(self._day, older))
+            return self._pool.submit(find_examples, member, *days)
+
+        by_user = groupby(keys, lambda key: key.user_id)
+        waiting = {user: list(own) for user, own in by_user if members.of(user).blocked_interests}
+        while waiting:
+            jobs = ((user_id, job(user_id, own)) for user_id, own in waiting.items())
+            found = {
+                user: examples for user, examples in self._finished(jobs, "the days") if examples
+            }
+            members.add(chain.from_iterable(found.values()))
+            waiting = {user_id: waiting[user_id] for user_id in found}
 
     def close(self) -> None:
         self._store.close()

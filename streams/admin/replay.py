@@ -14,9 +14,11 @@ from aiokafka.structs import RecordMetadata
 
 from storage.window.pages import DayKey
 from storage.window.replay import ReplayDay, ReplayStore
+from streams.admin.members import own_copy
 from streams.admin.requests import closings, wait_for_a_worker
 from streams.errors import AshiatoError, RejectedError
 from streams.installation.forgotten import Forgotten
+from streams.installation.members import MemberTopic
 from streams.kafka.broker import Broker, Topic
 from streams.kafka.progress import wait_until_preprocessed
 from streams.pool.gathering import gathered
@@ -27,6 +29,7 @@ from streams.records.installation import Deletions
 from streams.records.log import Closed, Forget, Lost, Recompute, Visit, decode_entry, user_hash
 from streams.records.times import day_end
 from streams.stages.day import day_key
+from streams.stages.members import Members
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
@@ -74,11 +77,12 @@ class Replay:
             if mismatch := settings_mismatch(self._pool.pipeline, versions):
                 raise AshiatoError(mismatch)
             await wait_until_preprocessed(self._broker)
-        with closing(ReplayStore()) as store:
+        settings = self._pool.pipeline.settings
+        with closing(ReplayStore()) as store, closing(own_copy(settings)) as members:
             # 2. Read again what they wrote before. `pages` comes first, so the raw event of every
             #    page in it has reached `browse` by then. So far nothing has changed.
             await self._list_events(store)
-            await self._read_events(store)
+            await self._read_events(store, members)
             days = store.days()
             whole = [day for day in days if not day.missing]
             # 3. Stage each day's pages, then put them in with one mark. A kill leaves every day
@@ -127,16 +131,28 @@ class Replay:
             or arrival <= self._expired_at.get(key, 0)
         )
 
-    async def _read_events(self, store: ReplayStore) -> None:
+    async def _read_events(self, store: ReplayStore, members: Members) -> None:
         """Analyse the raw events on `browse` in the pool, and keep their pages in `store`."""
+        topic = MemberTopic(self._broker, members, mends=False)
+        await topic.refresh()
+        store.drop(lambda key, _, read_at: members.of(key.user_id).is_paused(read_at))
+        is_required = self._pool.pipeline.settings.privacy.require_consent
         jobs: deque[asyncio.Future[list[Visit | RejectedError | None]]] = deque()
 
+        def is_wanted(visit: Visit) -> bool:
+            """Keep out what lacked consent, unless it was kept before consent was required."""
+            key, member = day_key(visit), members.of(visit.user_id)
+            return not self._is_gone(key, visit.arrival, visit.read_at) and (
+                member.admits(visit.read_at, visit.arrival, is_required)
+                or store.is_expected(key, _identity(visit))
+            )
+
         async def finish_one() -> None:
-            for visit in await jobs.popleft():
+            visits = await jobs.popleft()
+            await topic.refresh()
+            for visit in visits:
                 # The workers have named the rejected events in `failed` already.
-                if isinstance(visit, Visit) and not self._is_gone(
-                    day_key(visit), visit.arrival, visit.read_at
-                ):
+                if isinstance(visit, Visit) and is_wanted(visit):
                     entry = visit.model_copy(update={"replay_id": self._id}).encode()
                     store.found(day_key(visit), _identity(visit), entry)
 

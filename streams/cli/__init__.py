@@ -23,6 +23,7 @@ _COMMANDS_BY_MODULE = {
     "streams.cli.catalog": ["catalog"],
     "streams.cli.collection": ["cluster"],
     "streams.cli.connections": ["mitm-addon", "squid-conf", "token"],
+    "streams.cli.consent": ["consent"],
     "streams.cli.extract": ["extract"],
     "streams.cli.installation": ["apply"],
     "streams.cli.library": ["library"],

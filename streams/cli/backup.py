@@ -16,6 +16,7 @@ from streams.cli.output.terminal import counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.installation.forgotten import Forgotten
 from streams.installation.ledger import Ledger, Remembered
+from streams.installation.members import ledger_beside
 from streams.installation.settings import Installation
 from streams.kafka.broker import connect
 from streams.kafka.progress import lag, wait_until_preprocessed, workers
@@ -31,7 +32,7 @@ _file_argument = click.argument("file", type=click.Path(path_type=Path, dir_okay
 @db_option("Copy this database instead, while it may be in use.")
 @with_settings
 async def backup(settings: Settings, file: Path, db: Path | None) -> int:
-    """Write the settings, the catalog, the erasures and all days' pages to FILE.
+    """Write the settings, the catalog, members' records, the erasures and all days' pages to FILE.
 
     Traffic may go on. The file is as private as the topic `pages`, and nothing in it expires.
     If FILE exists, it must be an earlier backup, and hold nothing that has been lost since.
@@ -73,11 +74,18 @@ async def restore(
 ) -> None:
     """Put FILE's pages into the topics, for workers to cluster and publish again.
 
-    What has been erased, blocked or made private since the backup, or has expired, stays out. The
+    What has been erased, withdrawn or made private since the backup, or has expired, stays out. The
     topics know of that, or else the list under data_dir, or one that is given. Pages that the
     topics have are not replaced, and running it again is safe.
     """
-    named = [Ledger(path).read() for path in lists]
+    named = {path: Ledger(path).read() for path in lists}
+    for path, remembered in named.items():
+        beside = [*path.parent.glob("*members.db")] if db else [ledger_beside(path)]
+        if remembered.has_members and not (yes or any(map(Path.exists, beside))):
+            raise AshiatoError(
+                f"withdrawals since the backup would be undone: {path} comes with a file that ends "
+                "in members.db, so copy the whole of data_dir/forgotten, or add --yes"
+            )
     if db:
         await _restore_database(settings, file, db, named, yes=yes)
     else:
@@ -85,27 +93,27 @@ async def restore(
 
 
 async def _restore_topics(
-    settings: Settings, file: Path, named: list[Remembered], *, yes: bool
+    settings: Settings, file: Path, named: dict[Path, Remembered], *, yes: bool
 ) -> None:
     """Restore a backup into the topics, and say what changed. `named` are the given ledgers."""
     head, local_ledger = read_head(file), Ledger.of(settings).read()
     check_whole(file)
     async with connect(settings.kafka) as broker:
-        if not (yes or await knows_later_erasures(broker, head, local_ledger, named)):
+        if not (yes or await knows_later_erasures(broker, head, local_ledger, [*named.values()])):
             raise AshiatoError(
                 "users who were erased since the backup would come back: give the list in "
                 "data_dir/forgotten of a worker that ran both before and after the backup as "
                 "--forgotten FILE, or add --yes if there were none"
             )
         plan = await make_plan(
-            broker, settings, head, reduce(Remembered.merged, named, local_ledger)
+            broker, settings, head, reduce(Remembered.merged, named.values(), local_ledger)
         )
         in_topics = plan.recorded.values if plan.recorded else {}
         for where, values in (("backup", head.values), ("topics", in_topics)):
             for key, (before, after) in differences(values, plan.values).items():
                 note(f"{key} will be {after}, and not {before} as in the {where}.")
         with progress_bar("Restoring", None):
-            done = await restore_topics(broker, file, head, plan)
+            done = await restore_topics(broker, file, head, plan, map(ledger_beside, named))
     if done.held_pages:
         note(f"The topics keep their own reading of {counted(done.held_pages, 'page')}.")
     if done.private_pages:
@@ -117,16 +125,17 @@ async def _restore_topics(
 
 
 async def _restore_database(
-    settings: Settings, file: Path, db: Path, named: list[Remembered], *, yes: bool
+    settings: Settings, file: Path, db: Path, named: dict[Path, Remembered], *, yes: bool
 ) -> None:
     """Restore a copy of a database as `db`, and say what was left out."""
-    known = [Ledger.of_files(settings).read(), Ledger.of(settings).read(), *named]
+    known = [Ledger.of_files(settings).read(), Ledger.of(settings).read(), *named.values()]
     if settings.kafka.bootstrap:
         async with connect(settings.kafka) as broker:
             states = filter(None, [await Installation(broker).read()])
             deletions = await Forgotten(broker).refresh()
         known.append(Remembered(deletions=deletions, installations=[*states]))
-    left_out = restore_database(settings, file, db, reduce(Remembered.merged, known), yes=yes)
+    remembered = reduce(Remembered.merged, known)
+    left_out = restore_database(settings, file, db, remembered, yes=yes, lists=[*named])
     if left_out.expired:
         note(f"{counted(left_out.expired, 'day')} had expired.")
     if left_out.hidden:

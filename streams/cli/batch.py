@@ -11,6 +11,7 @@ import click
 
 from streams.cli.options import (
     as_user_option,
+    consent_option,
     db_option,
     files_argument,
     json_option,
@@ -19,7 +20,7 @@ from streams.cli.options import (
     with_settings,
 )
 from streams.cli.output.report import report, report_current
-from streams.cli.output.terminal import Rejections, note, progress_bar
+from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.cli.rejections import rejections_option, with_rejections_of
 from streams.demo.sample import CATALOG, sample_lines
 from streams.errors import AshiatoError
@@ -27,6 +28,7 @@ from streams.files.events import EventFiles
 from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.pool.segment_jobs import check_segments
+from streams.records.results import AllowedResult
 from streams.run import Run
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -46,6 +48,7 @@ _emit_option = click.option(
 @_emit_option
 @click.option("--at", metavar="TIME", help="With --emit current: as of then, or `now`.")
 @db_option("Store the results in SQLite, for `ashiato web --db`.")
+@consent_option
 @as_user_option
 @rejections_option
 @with_selection
@@ -57,6 +60,7 @@ def run(
     emit: str,
     at: str | None,
     db: Path | None,
+    consent_files: tuple[str, ...],
     as_user: str | None,
     rejections_file: Path | None,
     selection: Selection,
@@ -85,15 +89,21 @@ def run(
     pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
     events, rejections = EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
-    with Pool(pipeline) as pool, closing(Run(pool, rejections)) as job, ExitStack() as stack:
+    with Pool(pipeline) as pool, ExitStack() as stack:
         pool.preload_model()
         check_segments(pool)
-        store = None
+        store = members = None
         if db:
             database = stack.enter_context(results_file.writing(db, pool, rejections))
             results_file.prepare(database, db, pipeline)
             pool.pipeline = pipeline.with_inputs(rules=database.rules())
             store = database.put_day
+        if db or consent_files:
+            from streams.cli.given_consent import given_members
+
+            file = (db, database) if db else None
+            members = stack.enter_context(given_members(settings, consent_files, file))
+        job = stack.enter_context(closing(Run(pool, rejections, members)))
         with progress_bar("Reading pages", events.size) as advance:
             days = job.read(events.lines(advance, rejections), selection)
         if store or emit != "current":
@@ -104,6 +114,8 @@ def run(
                 summary = report(results, store, advance, as_json=as_json, emit=emit)
         if emit == "current":
             summary = report_current(job.current(moment), as_json=as_json)
+    if job.refused:
+        note(f"{counted(job.refused, 'event')} left out, for a pause or for lack of consent.")
     if not as_json:
         note(f"{summary}{rejections.summary}." + (f" Stored in {db}." if db else ""))
     return rejections.status
@@ -124,7 +136,8 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     """
     from streams.cli import results_file
 
-    shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG})
+    privacy = settings.privacy.model_copy(update={"require_consent": False})  # Nobody is real.
+    shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG, "privacy": privacy})
     pipeline = Pipeline.load(shown)
     ensure_model(settings.meaning)
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
@@ -135,7 +148,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
             # Kafka's client would slow the start of every `run`.
             from streams.demo.through_kafka import through_kafka
 
-            results = through_kafka(shown, lines, rejections)
+            results = [AllowedResult(*each) for each in through_kafka(shown, lines, rejections)]
         else:
             with progress_bar("Reading pages", None), closing(Run(pool, rejections)) as job:
                 job.read(lines, Selection())
@@ -148,7 +161,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
         summary = report(results, store.put_day, as_json=as_json, emit=emit)
     if emit == "current":
         with closing(store.reopen(path, "ads")) as refreshed:
-            users = sorted({result.profile.user_id for result in results})
+            users = sorted({result.interests.user_id for result in results})
             report_current(filter(None, map(refreshed.current_record, users)), as_json=as_json)
     note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
     note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")

@@ -22,6 +22,13 @@ files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE.
 as_user_option = click.option(
     "--as-user", metavar="ID", help="The user of a capture file. By default, the file's name."
 )
+consent_option = click.option(
+    "--consent",
+    "consent_files",
+    multiple=True,
+    metavar="FILE",
+    help="Members' consent and preferences, as `consent import` takes them.",
+)
 
 
 def db_option(meaning: str) -> Callable[[Any], Any]:

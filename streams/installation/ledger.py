@@ -33,6 +33,8 @@ class Remembered(Versioned):
     """The last settings of each installation that a worker on this machine has been part of."""
     files: dict[str, FileSettings] = Field(default={})
     """The last settings of each file of results, by `file_key`."""
+    has_members: bool = False
+    """Whether members' records lie beside it, which a restore needs too."""
 
     def merged(self, other: "Remembered") -> "Remembered":
         """Return all deletions of both, and the later settings wherever both have some."""
@@ -42,6 +44,7 @@ class Remembered(Versioned):
             deletions=self.deletions.merged(other.deletions),
             installations=list({state.founded_at: state for state in states}.values()),
             files=dict(files),
+            has_members=self.has_members or other.has_members,
         )
 
 

@@ -75,12 +75,15 @@ def merge_user(pipeline: Pipeline, days: Sequence[bytes | Day], at: datetime) ->
 
 
 def find_examples(
-    pipeline: Pipeline, days: Sequence[bytes | Day], member: Member
+    pipeline: Pipeline,
+    member: Member,
+    unexpired: Sequence[bytes | Day],
+    older: Sequence[bytes | Day],
 ) -> list[Examples]:
     """Tie a member's blocked labels to the interests that have them on these days."""
     from streams.stages.removals import new_examples
 
-    return new_examples(member, _interests(pipeline, days))
+    return new_examples(member, _interests(pipeline, unexpired), _interests(pipeline, older))
 
 
 def _interests(pipeline: Pipeline, days: Sequence[bytes | Day]) -> list[DayInterests]:

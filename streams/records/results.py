@@ -220,6 +220,14 @@ class DayResult(NamedTuple):
     interests: DayInterests
 
 
+class AllowedResult(NamedTuple):
+    """A day's records, without those of a purpose that its member has withdrawn."""
+
+    profile: Profile | None
+    recommendation: Recommendation | None
+    interests: DayInterests
+
+
 def user_categories(interests: Iterable[PublicInterest]) -> list[Category]:
     """Return the categories of a user's interests, the heaviest first.
 

@@ -31,7 +31,14 @@ from streams.records.kinds import DAY_KINDS, RECOMMENDATION, DayRecord, ResultKi
 from streams.records.log import user_hash
 from streams.records.member import Member
 from streams.records.record import Record
-from streams.records.results import CurrentRecord, DayInterests, DayResult, Profile, Recommendation
+from streams.records.results import (
+    AllowedResult,
+    CurrentRecord,
+    DayInterests,
+    DayResult,
+    Profile,
+    Recommendation,
+)
 from streams.records.rules import NO_RULES, Changes, RuleKind, Rules
 from streams.records.taste import Taste
 from streams.results.counting import count_day, forget_signatures, stems_by_label
@@ -126,11 +133,12 @@ class ResultsDatabase:
             if arrived_at is None:
                 self._outdate(key.user_id)
 
-    def put_day(self, result: DayResult) -> None:
+    def put_day(self, result: DayResult | AllowedResult) -> None:
         """Store a day's three written records, in one transaction."""
         with self.results.transaction():
-            for record in result:
-                self.put(record)
+            for record in (result.profile, result.recommendation, result.interests):
+                if record:
+                    self.put(record)
 
     def put_followed_current(self, record: CurrentRecord | Taste, arrived_at: float) -> None:
         """Store a user's record that reached its topic at this time. Workers will renew it."""
@@ -212,10 +220,9 @@ class ResultsDatabase:
             self.members.add(examples)  # That is a change too, and so comes back here.
             return
         for _, recommendation, _, shown in removing.changed_days(member, days):
-            key, encoded = DayKey(user_id, str(shown.day)), shown.encode().decode()
-            self.results.show_only(
-                key, encoded, recommendation and recommendation.encode().decode()
-            )
+            key = DayKey(user_id, str(shown.day))
+            encoded = recommendation.encode().decode() if recommendation else None
+            self.results.show_only(key, shown.encode().decode(), encoded)
             self._count(key, recommendation)
             self._outdate(user_id)
 

@@ -2,16 +2,22 @@
 
 import asyncio
 import json
+import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel, Field
 
+from storage.errors import StorageError
 from streams.errors import Reason, RejectedError
 from streams.files.lines import encode_event
 from streams.kafka.broker import Broker, connect
 from streams.records.event import parse_event
+from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 
@@ -40,6 +46,22 @@ class CheckedPost(NamedTuple):
     valid: dict[int, bytes]
     """The valid events, by their position in the post."""
     rejected: list[Rejection]
+    read: dict[int, tuple[str, float]]
+    """Each valid event's user and time."""
+
+    def drop_paused(self, path: Path) -> None:
+        """Leave out the events of the pauses that a database knows, so that `browse` has none.
+
+        If the file cannot be read, they go on to the workers, who drop them too.
+        """
+        with (
+            suppress(sqlite3.Error, StorageError),
+            closing(ResultsDatabase.reopen(path, None)) as file,
+        ):
+            member_of = cache(file.members.of)
+            for position, (user_id, read_at) in self.read.items():
+                if member_of(user_id).is_paused(read_at):
+                    del self.valid[position]
 
     async def publish(self, broker: Broker) -> Receipt:
         """Publish the valid events, and wait until the broker has taken or refused each."""
@@ -47,25 +69,31 @@ class CheckedPost(NamedTuple):
         outcomes = zip(self.valid, await asyncio.gather(*written), strict=True)
         refused = [_rejection(position, error) for position, error in outcomes if error]
         rejected = sorted(self.rejected + refused, key=lambda each: each.position)
-        return Receipt(accepted=len(self.valid) - len(refused), rejected=rejected)
+        return Receipt(accepted=len(self.read) - len(refused), rejected=rejected)
 
 
-def check_post(body: bytes, settings: Settings) -> CheckedPost:
-    """Parse and check each event of a post's body. Raises TooManyEventsError."""
-    post = CheckedPost({}, [])
+def check_post(body: bytes, settings: Settings, pauses: Path | None) -> CheckedPost:
+    """Parse and check each event of a post's body. Raises TooManyEventsError.
+
+    `pauses` is a database whose members' records are up to date, if there is one.
+    """
+    post = CheckedPost({}, [], {})
     for number, (position, raw) in enumerate(_events(body)):
         if number == MAX_EVENTS:
             raise TooManyEventsError
         try:
-            parse_event(raw, settings.day.timezone, time.time())
+            event = parse_event(raw, settings.day.timezone, time.time())
         except RejectedError as error:
             post.rejected.append(_rejection(position, error))
         else:
             post.valid[position] = raw
+            post.read[position] = event.user_id, event.timestamp.timestamp()
+    if pauses:
+        post.drop_paused(pauses)
     return post
 
 
-def take_post(pipeline: Pipeline, body: bytes) -> Receipt:
+def take_post(pipeline: Pipeline, body: bytes, pauses: Path | None) -> Receipt:
     """Check and publish a post as a job of the pool, over a connection of its own.
 
     Raises BrokerError.
@@ -75,8 +103,8 @@ def take_post(pipeline: Pipeline, body: bytes) -> Receipt:
         async with connect(pipeline.settings.kafka) as broker, asyncio.timeout(BROKER_SECONDS):
             return await post.publish(broker)
 
-    post = check_post(body, pipeline.settings)
-    if not post.valid:
+    post = check_post(body, pipeline.settings, pauses)
+    if not post.read:
         return Receipt(accepted=0, rejected=post.rejected)
     return asyncio.run(publish(post))
 

@@ -57,7 +57,9 @@ class Duties:
         metrics.catalog_broken.set_function(lambda: self._catalog.file.is_broken)
         self._partitions = Partitions(broker, folder, settings)
         self._census = CensusTaker(broker, settings, self._partitions)
-        self._scheduler = Scheduler(resources, self._partitions, self._census)
+        self._scheduler = Scheduler(
+            resources, self._partitions, self._census, self._intake.member_topic
+        )
         self._flow = Flow(self._intake, self._partitions, pool.capacity)
         worker = Worker(pool.pipeline.settings_version, watch.revision)
         self._agents = Agents(broker, folder, worker, self._intake, self._flow, self._guard)
@@ -71,6 +73,7 @@ class Duties:
         if count := await forgotten.put_back(self._ledger.read().deletions):
             log.warning("The topics had lost erasures, which hold again", extra=fields(users=count))
         await self._copy_to_ledger()
+        await self._intake.member_topic.refresh()
         self._partitions.expired_until = forgotten.deletions.expired_until
         await self._take_inputs()
         duties = (
@@ -139,7 +142,10 @@ class Duties:
     async def _copy_to_ledger(self) -> None:
         """Read the erasures, and copy them and the settings. A full disk leaves that for later."""
         deletions = await self._intake.forgotten.refresh()
-        known = Remembered(deletions=deletions, installations=[self._watch.latest])
+        has_members = self._intake.members.store.revision() > 0
+        known = Remembered(
+            deletions=deletions, installations=[self._watch.latest], has_members=has_members
+        )
         if known != self._in_ledger and self._ledger.add_if_possible(known):
             self._in_ledger = known
 

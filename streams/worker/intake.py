@@ -3,12 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
 from streams.errors import RejectedError
 from streams.installation.forgotten import Forgotten
+from streams.installation.members import MemberTopic, ledger_path, open_ledger
 from streams.logs import fields
 from streams.pool.page_jobs import RawEvent, submit_pages, visits_of
 from streams.records.event import Arrived
@@ -45,16 +47,21 @@ class Intake:
         self._broker, self._pool, self._watch, self._metrics = resources
         self.losses = LossWatch(self._broker, self._report)
         self.forgotten = Forgotten(self._broker)
+        self.members = open_ledger(ledger_path(self._pool.pipeline.settings))
+        self.member_topic = MemberTopic(self._broker, self.members)
 
     async def forward(self, events: Sequence[Received]) -> None:
         """Read a batch of events in the pool, and return once the broker has all results.
 
         Pages are keyed by user here, so a producer may use any key or partitioner. The events of
-        blocked users, and erased events, are only counted.
+        blocked users, erased events, and those that a member's record refuses are only counted.
         """
         job = submit_pages(self._pool, _entries, [RawEvent(e.value, e.time) for e in events])
         results, written = await asyncio.wrap_future(job), []
-        await self._watch.confirm()
+        # Whatever a member had recorded before an event was sent holds for that event.
+        await asyncio.gather(self._watch.confirm(), self.member_topic.refresh())
+        member_of = cache(self.members.of)
+        is_required = self._pool.pipeline.settings.privacy.require_consent
         # A stale list of blocks may let an event through, since the window then drops it. But it
         # must never drop an event of a user who was unblocked, so refresh it before dropping any.
         deletions = self.forgotten.deletions
@@ -69,6 +76,11 @@ class Intake:
                 await self._report(Failure(reason=result.reason, detail=result.detail, **place))
             elif (erased := deletions.of(result.user_id)).covers(arrival, result.read_at):
                 self._metrics.events.labels("blocked" if erased.is_blocked else "erased").inc()
+            elif not (member := member_of(result.user_id)).admits(
+                result.read_at, arrival, is_required
+            ):
+                is_paused = member.is_paused(result.read_at) and member.purposes(is_required)
+                self._metrics.events.labels("paused" if is_paused else "no_consent").inc()
             else:
                 key = result.user_id.encode()
                 written.append(await self._broker.queue("pages", result.visit, key))

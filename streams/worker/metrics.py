@@ -31,7 +31,7 @@ class Metrics:
         histogram = partial(Histogram, registry=registry)
         self.lag = gauge("ashiato_lag", "Records that all workers have yet to read.", ["stage"])
         self.events = counter("ashiato_events", "Events, by what became of them.", ["outcome"])
-        for outcome in ("accepted", "blocked", "erased", *get_args(Reason)):
+        for outcome in ("accepted", "blocked", "erased", "paused", "no_consent", *get_args(Reason)):
             self.events.labels(outcome)
         self.open_days = gauge("ashiato_open_days", "Days not yet published.")
         self.day_failures = counter("ashiato_day_failures", "Times that clustering a day failed.")

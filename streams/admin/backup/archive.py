@@ -1,10 +1,12 @@
 """The file that holds a backup of the topics.
 
-It is gzipped JSON Lines: a head, a `Visit` for each page, and a line that marks the end.
+It is gzipped JSON Lines: a head, each change of a member's record, a `Visit` for each page, and a
+line that marks the end.
 """
 
 import gzip
 from collections.abc import Iterator
+from itertools import dropwhile, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +17,17 @@ from streams.files.lines import GZIP_ERRORS
 from streams.records.erased import ErasedUser
 from streams.records.installation import UNNAMED_ORIGIN, Deletions, SettingsState
 from streams.records.log import Visit, user_hash
+from streams.records.member_changes import Change, decode_change
 from streams.records.record import Versioned
 from streams.records.rules import RuleKind
 from streams.settings import Settings
 from streams.shared_settings import shared_values
+from streams.stages.members import Members
 
 # The last line of a backup. A file without it was cut off.
 END = b'{"end":true}\n'
+# Only a member's change starts like this.
+_CHANGE_START = b'{"schema":1,"user_hash":'
 # Kafka counts time in milliseconds.
 _TICK_SECONDS = 0.001
 
@@ -76,18 +82,35 @@ def read_head(path: Path) -> Head:
 
 def check_whole(path: Path) -> None:
     """Refuse a file that is cut off, or whose checksum is wrong."""
-    for _ in _page_lines(path):
+    for _ in _lines(path):
         pass
 
 
 def read_visits(path: Path, head: Head) -> Iterator[Visit]:
     """Yield the pages, day by day. Each has the time at which its day began to arrive."""
-    for line in _page_lines(path):
+    for line in dropwhile(_is_change, _lines(path)):
         try:
             visit = Visit.model_validate_json(line)
         except ValidationError:
             raise DamagedBackupError(path) from None
         yield after_own_erasure(visit, head)
+
+
+def read_changes(path: Path) -> Iterator[Change]:
+    """Yield the changes of the members' records."""
+    for line in takewhile(_is_change, _lines(path)):
+        if (change := decode_change(line)) is None:
+            raise DamagedBackupError(path)
+        yield change
+
+
+def is_kept(visit: Visit, deletions: Deletions, members: Members) -> bool:
+    """Say whether a page may be in a backup, or come back from one."""
+    return not (deletions.covers(visit) or members.of(visit.user_id).is_paused(visit.read_at))
+
+
+def _is_change(line: bytes) -> bool:
+    return line.startswith(_CHANGE_START)
 
 
 def after_own_erasure(visit: Visit, head: Head) -> Visit:
@@ -101,7 +124,7 @@ def after_own_erasure(visit: Visit, head: Head) -> Visit:
     return visit
 
 
-def _page_lines(path: Path) -> Iterator[bytes]:
+def _lines(path: Path) -> Iterator[bytes]:
     """Yield the lines between the head and the end mark, and raise if that mark is missing."""
     try:
         with gzip.open(path, "rb") as file:

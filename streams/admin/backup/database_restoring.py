@@ -4,7 +4,7 @@ A database has results, but not the pages that they were made of. So a day that 
 which is now to be hidden cannot be clustered again, and is left out.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from math import inf
 from pathlib import Path
@@ -14,9 +14,11 @@ from storage.results.records import FOLLOWED, WRITTEN
 from storage.window.pages import DayKey
 from streams.admin.backup.database_copy import Stamp, copied, take_stamp
 from streams.admin.backup.hidden_days import days_that_show_too_much
+from streams.admin.members import changes_in_ledgers
 from streams.errors import AshiatoError
 from streams.files.draft import draft_of
-from streams.installation.ledger import Remembered, file_key
+from streams.installation.ledger import Ledger, Remembered, file_key
+from streams.installation.members import ledger_beside
 from streams.records.installation import Deletions, FileSettings, SettingsState
 from streams.records.log import user_hash
 from streams.results.database import ResultsDatabase
@@ -39,11 +41,18 @@ class LeftOut(NamedTuple):
 
 
 def restore_database(
-    given: Settings, source: Path, target: Path, remembered: Remembered, *, yes: bool
+    given: Settings,
+    source: Path,
+    target: Path,
+    remembered: Remembered,
+    *,
+    yes: bool,
+    lists: Sequence[Path] = (),
 ) -> LeftOut:
     """Restore the copy `source` as `target`, which appears only once all deletions are done.
 
-    With `yes`, it goes ahead even if `remembered` was begun after the copy was made.
+    With `yes`, it goes ahead even if `remembered` was begun after the copy was made. `lists` are
+    the paths of other machines' ledgers, beside which lie their members' records.
     """
     for path in (target, target.with_name(f"{target.name}-wal")):
         if path.exists():
@@ -59,6 +68,8 @@ def restore_database(
         known = filter(None, map(remembered.files.get, (stamp.source, file_key(target))))
         files, installations = _since(stamp, known), _since(stamp, remembered.installations)
         erased = _delete_erased(database, stamp, remembered.deletions)
+        _add_later_changes(database, given, {stamp.source, file_key(target)}, lists)
+        database.members.repeat_erasures(remembered.deletions)
         _set_retentions(database, given, files, installations)
         expired = _delete_expired(database, files, remembered.deletions)
         hidden = _delete_hidden(database, given, _later_privacy(given, files, installations))
@@ -74,6 +85,18 @@ def _since(stamp: Stamp, states: Iterable[State]) -> list[State]:
     """Return the settings that were written after the copy was made, the latest last."""
     later = (state for state in states if state.written_at > stamp.made_at)
     return sorted(later, key=lambda state: state.written_at)
+
+
+def _add_later_changes(
+    database: ResultsDatabase, given: Settings, file_keys: set[str], lists: Sequence[Path]
+) -> None:
+    """Add what the ledgers know of the file's members, and of the topics' if it followed them."""
+    of_files = [Ledger.of_files(given).path, *lists]
+    ledgers = [ledger_beside(path, key) for path in of_files for key in file_keys]
+    database.members.add(changes_in_ledgers(ledgers))
+    if database.results.positions():
+        ledgers = [ledger_beside(path) for path in (Ledger.of(given).path, *lists)]
+        database.members.add(changes_in_ledgers(ledgers), are_published=True)
 
 
 def _delete_erased(database: ResultsDatabase, stamp: Stamp, deletions: Deletions) -> int:

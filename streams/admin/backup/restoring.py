@@ -4,6 +4,7 @@ import asyncio
 from base64 import b64decode
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,15 +12,17 @@ from pydantic import ValidationError
 
 from clustering.batches import batched
 from storage.window.page_index import PageIndex
-from streams.admin.backup.archive import Head, read_visits
+from streams.admin.backup.archive import Head, is_kept, read_changes, read_visits
 from streams.admin.backup.held_days import held_days
 from streams.admin.backup.safe_settings import safe_settings
+from streams.admin.members import changes_in_ledgers, own_copy
 from streams.catalog.catalog import Catalog
 from streams.errors import AshiatoError
 from streams.installation.catalog import CatalogTopic
 from streams.installation.forgotten import Forgotten
 from streams.installation.layout import check_layout
 from streams.installation.ledger import Remembered
+from streams.installation.members import MemberTopic
 from streams.installation.restarts import announcements_end, missing_workers
 from streams.installation.retention import doomed_records
 from streams.installation.rules import RulesTopic
@@ -32,6 +35,7 @@ from streams.settings import Settings
 from streams.shared_settings import Values, given_values, with_values
 from streams.stages.day import day_key, stored
 from streams.stages.later_filters import without_private
+from streams.stages.members import Members
 from streams.stages.page_reader import PageReader
 from streams.stages.pipeline import Pipeline
 
@@ -107,13 +111,23 @@ async def make_plan(broker: Broker, given: Settings, head: Head, remembered: Rem
     return Plan(recorded, safe.values, settings, deletions)
 
 
-async def restore_topics(broker: Broker, path: Path, head: Head, plan: Plan) -> Restored:
-    """Carry out the plan, and write the pages. Running it again finishes what a kill has left."""
-    # 1. Every erasure, block and expiry, before any page.
+async def restore_topics(
+    broker: Broker, path: Path, head: Head, plan: Plan, ledgers: Iterable[Path] = ()
+) -> Restored:
+    """Carry out the plan, and write the pages. Running it again finishes what a kill has left.
+
+    `ledgers` are other machines' files of members' records.
+    """
+    # 1. Every erasure, block and expiry, and every member's record, before any page.
     await create_topics(broker, plan.settings)
     forgotten = Forgotten(broker)
     has_new_expiry = plan.deletions.expired_until > (await forgotten.refresh()).expired_until
     await forgotten.put_back(plan.deletions)
+    with closing(own_copy(plan.settings)) as members:
+        await (member_topic := MemberTopic(broker, members)).refresh()
+        # The later changes come first, so that no worker puts an undone grant back without them.
+        members.add(chain(changes_in_ledgers(ledgers), read_changes(path)))
+        await member_topic.put_back()
     # 2. The settings, which workers must have taken before they see a page.
     await configure_topics(broker, plan.settings, may_shorten=True)
     await _record_settings(broker, head, plan, restarts_workers=has_new_expiry)
@@ -126,12 +140,13 @@ async def restore_topics(broker: Broker, path: Path, head: Head, plan: Plan) -> 
         if not rules.has_written(kind):
             await rules.change(kind, texts)
     # 5. The pages that the topic lacks. Workers cluster their days, and publish them.
-    with closing(PageIndex()) as held:
+    with closing(PageIndex()) as held, closing(own_copy(plan.settings)) as members:
+        await MemberTopic(broker, members).refresh()
         async for day in held_days(broker, plan.settings):
             held.add(day.pages)
         deletions = (await forgotten.refresh()).with_expiry(plan.settings)
         reader = Pipeline.of(plan.settings, plan.values).reader
-        return await _write_pages(broker, read_visits(path, head), reader, deletions, held)
+        return await _write_pages(broker, read_visits(path, head), reader, deletions, members, held)
 
 
 async def _record_settings(
@@ -152,6 +167,7 @@ async def _write_pages(
     visits: Iterable[Visit],
     reader: PageReader,
     deletions: Deletions,
+    members: Members,
     held: PageIndex,
 ) -> Restored:
     """Write to `pages` those visits that are neither deleted nor there already."""
@@ -160,7 +176,7 @@ async def _write_pages(
     for batch in batched(visits, lambda _: 1, _PAGES_PER_BATCH):
         written = []
         for visit in batch:
-            if deletions.covers(visit):
+            if not is_kept(visit, deletions, members):
                 deleted_days.add(day_key(visit))
                 continue
             kept_days.add(day_key(visit))

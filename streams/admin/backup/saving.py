@@ -1,4 +1,4 @@
-"""Backs an installation up as its settings, catalog, rules, deletions and pages.
+"""Backs an installation up as its settings, catalog, rules, members, deletions and pages.
 
 Results follow from those, so they are left out.
 """
@@ -14,12 +14,14 @@ from typing import NamedTuple
 
 from storage.window.page_index import PageIndex
 from streams.admin.backup import archive
-from streams.admin.backup.archive import DamagedBackupError, Head
+from streams.admin.backup.archive import DamagedBackupError, Head, is_kept
 from streams.admin.backup.held_days import HeldDay, held_days
+from streams.admin.members import own_copy
 from streams.errors import AshiatoError
 from streams.files.draft import draft_of, is_vacant
 from streams.installation.catalog import CatalogTopic
 from streams.installation.forgotten import Forgotten
+from streams.installation.members import MemberTopic
 from streams.installation.rules import RulesTopic
 from streams.installation.settings import Installation, Recorded
 from streams.kafka.broker import Broker
@@ -29,6 +31,7 @@ from streams.records.page import Page
 from streams.settings import Settings
 from streams.stages.day import stored
 from streams.stages.later_filters import without_private
+from streams.stages.members import Members
 from streams.stages.page_reader import PageReader
 
 # This gzip level, on a scale of 1 to 9, favours speed over size.
@@ -69,14 +72,22 @@ async def back_up(broker: Broker, given: Settings, path: Path) -> Saved:
     deletions = head.deletions.with_expiry(settings)
     reader = recorded.pipeline(given).reader
     days = pages = lost_days = 0
-    with draft_of(path) as draft, closing(PageIndex()) as written:
+    with (
+        draft_of(path) as draft,
+        closing(PageIndex()) as written,
+        closing(own_copy(settings)) as members,
+    ):
+        await (member_topic := MemberTopic(broker, members)).refresh()
         with gzip.open(draft, "wb", _COMPRESSION_LEVEL) as file:
             file.write(head.encode() + b"\n")
+            file.writelines(change.encode() + b"\n" for change in members.changes())
             async for day in held_days(broker, settings):
                 if day.lacks_pages:  # Part of a day would be published as all of it.
                     lost_days += 1
                     continue
-                kept = [each for each in _visits(day, head, reader) if not deletions.covers(each)]
+                kept = [
+                    each for each in _visits(day, head, reader) if is_kept(each, deletions, members)
+                ]
                 file.writelines(visit.encode() + b"\n" for visit in kept)
                 written.add(day.pages)
                 days, pages = days + bool(kept), pages + len(kept)
@@ -84,7 +95,8 @@ async def back_up(broker: Broker, given: Settings, path: Path) -> Saved:
         if earlier := earlier_backup(path):
             # Users may have been erased, and days may have expired, while the pages were read.
             deletions = (await Forgotten(broker).refresh()).with_expiry(settings)
-            if losses := list(_losses(path, earlier, head, written, deletions, catalog)):
+            await member_topic.refresh()
+            if losses := list(_losses(path, earlier, head, written, deletions, catalog, members)):
                 raise AshiatoError(
                     f"{path} is left as it is, because it has {' and '.join(losses)} that the "
                     "topics have lost: `ashiato restore` it first, or name another file"
@@ -128,6 +140,7 @@ def _losses(
     written: PageIndex,
     deletions: Deletions,
     catalog: CatalogTopic,
+    members: Members,
 ) -> Iterator[str]:
     """Name what the earlier backup could bring back, and the new one could not."""
     if deletions.lacking(earlier.forgotten):
@@ -138,6 +151,10 @@ def _losses(
         yield "segments, rejections or learned weights"
     deletions = deletions.merged(earlier.deletions)
     with suppress(DamagedBackupError):  # A damaged backup counts as far as it can be read.
-        visits = (each for each in archive.read_visits(path, earlier) if not deletions.covers(each))
+        if any(map(members.lacks, archive.read_changes(path))):
+            yield "members' consent or preferences"
+        visits = (
+            each for each in archive.read_visits(path, earlier) if is_kept(each, deletions, members)
+        )
         if not all(written.has(stored(visit)) for visit in visits):
             yield "pages"

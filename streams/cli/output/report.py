@@ -13,15 +13,15 @@ from rich.text import Text
 from streams.cli.output.display import current_text, profile_text, recommendation_text, show
 from streams.cli.output.terminal import counted
 from streams.records.record import Record
-from streams.records.results import CurrentRecord, DayResult
+from streams.records.results import AllowedResult, CurrentRecord
 
 # A user with at least so many days gets a summary after them.
 _DAYS_FOR_A_SUMMARY = 3
 
 
 def report(
-    results: Iterable[DayResult],
-    store: Callable[[DayResult], None] | None,
+    results: Iterable[AllowedResult],
+    store: Callable[[AllowedResult], None] | None,
     advance: Callable[[int], None] = lambda _: None,
     *,
     as_json: bool,
@@ -32,15 +32,15 @@ def report(
     If `emit` is "current", the days are stored and not printed.
     """
     users = days = pages = 0
-    for _, user_results in groupby(results, lambda result: result.profile.user_id):
+    for _, user_results in groupby(results, lambda result: result.interests.user_id):
         interests, earlier_pages = [], pages
         for result in user_results:
             if store:
                 store(result)
             with _until_the_pipe_ends(goes_on=store is not None):
                 _print(result, as_json=as_json, emit=emit)
-            interests.append(result.interests)
-            pages += result.profile.revision
+            interests += [result.interests] if result.profile else []
+            days, pages = days + 1, pages + (result.profile or result.interests).revision
             advance(1)
         if emit == "profiles" and not as_json and len(interests) >= _DAYS_FOR_A_SUMMARY:
             # Merging needs scipy, which would slow the start of every run.
@@ -48,16 +48,16 @@ def report(
 
             with _until_the_pipe_ends(goes_on=store is not None):
                 show(summary_text(interests, pages - earlier_pages))
-        users, days = users + 1, days + len(interests)
+        users += 1
     return f"{counted(pages, 'page')} in {counted(days, 'day')} of {counted(users, 'user')}"
 
 
-def _print(result: DayResult, *, as_json: bool, emit: str) -> None:
+def _print(result: AllowedResult, *, as_json: bool, emit: str) -> None:
     profile, recommendation, _ = result
-    if emit == "profiles":
-        items = recommendation.whole().items
+    if emit == "profiles" and profile:
+        items = recommendation.whole().items if recommendation else []
         _show(profile, lambda: profile_text(profile, items), as_json=as_json)
-    elif emit == "recommendations":
+    elif emit == "recommendations" and recommendation:
         _show(recommendation, lambda: recommendation_text(recommendation), as_json=as_json)
 
 

@@ -6,7 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from streams.admin.erasure import Erasure
 from streams.records.event import MAX_EVENT_BYTES, Event
-from streams.web.members import erase_user
+from streams.web.members import erase_user, file_of_fresh_records
 from streams.web.posted import (
     BROKER_SECONDS,
     MAX_EVENTS,
@@ -61,12 +61,12 @@ async def post_events(request: Request, response: Response, state: TheState) -> 
 
 async def _taken(state: State, body: bytes) -> Receipt:
     """Check a post and publish its valid events, here or, if it is large, in the pool."""
-    outcome = "so send the events again"
+    outcome, pauses = "so send the events again", await file_of_fresh_records(state)
     if len(body) > _LARGE_BODY_BYTES and state.connection.broker:
         async with connected(state, None, outcome):
-            return await state.jobs.run(take_post, body)
-    post = await asyncio.to_thread(check_post, body, state.shared)
-    if not post.valid:
+            return await state.jobs.run(take_post, body, pauses)
+    post = await asyncio.to_thread(check_post, body, state.shared, pauses)
+    if not post.read:
         return Receipt(accepted=0, rejected=post.rejected)
     async with connected(state, BROKER_SECONDS, outcome) as broker:
         return await post.publish(broker)

@@ -14,7 +14,7 @@ class Queue(Enum):
     """The reasons for which a user waits for a turn."""
 
     CLOSING = auto()
-    """Some of their days are due."""
+    """Some of their days are due, or their record as a member has changed."""
     BROWSING = auto()
     """Their current record lacks new pages."""
     OUTDATED = auto()
@@ -66,6 +66,11 @@ class Agenda:
     def ask_to_close(self, key: DayKey) -> None:
         user = self._queues[Queue.CLOSING][key.user_id] = self.user(key.user_id)
         user.due_days.add(key)
+
+    def hurry(self, user_id: str) -> None:
+        """Give the user a turn ahead of those who wait only for a current record."""
+        self.ask_for_record(user_id)
+        self._queues[Queue.CLOSING][user_id] = self.users[user_id]
 
     def ask_for_record(self, user_id: str, arrivals: Iterable[float] = ()) -> None:
         """Have the user's current record worked out again, for pages with these arrival times."""

@@ -9,10 +9,12 @@ from hashlib import blake2b
 from aiokafka import ConsumerRecord, TopicPartition
 
 from storage.window.pages import DayKey
+from streams.installation.members import MemberTopic
 from streams.kafka.broker import Topic
 from streams.kafka.configs import USER_TOPICS
 from streams.kafka.publisher import Outgoing, Publisher
 from streams.records.log import user_hash
+from streams.records.member import Member
 from streams.records.results import CurrentRecord
 from streams.stages.day import day_key
 from streams.stages.window import Window
@@ -49,7 +51,12 @@ class Outlet:
     """
 
     def __init__(
-        self, resources: Resources, partition: int, window: Window, publisher: Publisher
+        self,
+        resources: Resources,
+        partition: int,
+        window: Window,
+        publisher: Publisher,
+        members: MemberTopic,
     ) -> None:
         self.broker, self.metrics = resources.broker, resources.metrics
         self.window = window
@@ -57,7 +64,10 @@ class Outlet:
         self.due_days = DueDays(window, self.agenda)
         self.partition = partition
         self.publisher = publisher
-        self.results = Results(resources.pool, window)
+        self.results = Results(resources.pool, window, members)
+        self._members = members.members
+        self._user_ids: dict[str, str] = {}
+        """The users who have days here, by the hashes under which members' changes come."""
         self._drafts: list[Draft] = []
         self._read_until: dict[TopicPartition, int] = {}
         self._next_transaction = 0.0
@@ -83,12 +93,26 @@ class Outlet:
 
     def ask_for_all_records(self) -> None:
         for user_id in dict.fromkeys([*self.window.store.user_ids(), *self.agenda.users]):
+            self._user_ids[user_hash(user_id)] = user_id
             self.agenda.ask_for_record(user_id)
 
     def take_changes(self) -> None:
         """Put the users whose days have changed on the agenda."""
         for user_id, arrivals in self.window.take_changes().items():
             self.agenda.ask_for_record(user_id, arrivals)
+
+    def note_member_change(self, hashed_id: str) -> None:
+        """Give a turn soon to the user with this hash, if they have days here."""
+        if user_id := self._user_ids.get(hashed_id):
+            self.agenda.hurry(user_id)
+
+    def member(self, user_id: str) -> Member:
+        """Return a user's record, and from now on listen for its changes while they have days."""
+        if self.window.store.days_of(user_id, ""):
+            self._user_ids[user_hash(user_id)] = user_id
+        else:
+            self._user_ids.pop(user_hash(user_id), None)
+        return self._members.of(user_id)
 
     def add(self, draft: Draft) -> None:
         """Take a turn's draft, without its current record and taste if the topics have both."""
@@ -149,8 +173,8 @@ class Outlet:
             draft.user.published_at = now
             for arrival in draft.arrivals:
                 self.metrics.page_to_current.observe(now - arrival)
-        for values, _, due_at in draft.closings:
-            if not values:
+        for _, mark, due_at in draft.closings:
+            if not mark.settings_version:
                 self.metrics.days_held.inc()
             elif due_at is not None:
                 self.metrics.close_to_publish.observe(now - due_at)

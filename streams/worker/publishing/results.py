@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Collection, Iterable
 from datetime import date, datetime
 from hashlib import sha256
 from math import inf
@@ -9,13 +10,24 @@ from typing import NamedTuple
 
 from storage.window.days import DayState
 from storage.window.pages import DayKey
+from streams.installation.members import MemberTopic
 from streams.kafka.broker import Topic
 from streams.kafka.configs import DAY_TOPICS, USER_TOPICS
-from streams.pool.day_jobs import Clustered, cluster_day, count_again, match_day, merge_user
+from streams.pool.day_jobs import (
+    Clustered,
+    cluster_day,
+    count_again,
+    find_examples,
+    match_day,
+    merge_user,
+)
 from streams.pool.pool import Pool
 from streams.records.log import Closed
+from streams.records.member import Member
+from streams.records.member_changes import Examples
 from streams.stages.day import MAX_DAY_EVENTS, counts_at, first_unexpired, read_day
 from streams.stages.window import Window, due_at
+from streams.worker.publishing.restrictions import Restrictions
 
 # A day of up to this many pages is clustered in less than a second.
 _LARGE_DAY_PAGES = 500
@@ -32,7 +44,7 @@ class Closing(NamedTuple):
     """A due day's results, and the mark to write once they are published."""
 
     values: Values
-    """It is empty for a day that lacks pages with which it was published before."""
+    """A day that lacks pages with which it was published before gets at most tombstones."""
     mark: Closed
     due_at: float | None
     """When the day became due, if it was open."""
@@ -41,7 +53,8 @@ class Closing(NamedTuple):
 class Results:
     """The source of the results of one window's users."""
 
-    def __init__(self, pool: Pool, window: Window) -> None:
+    def __init__(self, pool: Pool, window: Window, members: MemberTopic) -> None:
+        self._members = members
         self._pool = pool
         self._window = window
         self._store = window.store
@@ -49,40 +62,85 @@ class Results:
     def has_large_day(self, user_id: str, due_days: set[DayKey]) -> bool:
         """Say whether the user's turn may take so long that others should not wait behind it."""
         counting = self._counting_days(user_id, self._now())
-        return any(map(self._is_large, due_days)) or any(
-            self._is_large(key) and not self._kept_interests(key, state) for key, state in counting
+        large = [(key, state) for key, state in counting if self._is_large(key)]
+        return any(map(self._is_large, due_days)) or not all(
+            self._kept_interests(key, state, self._members.members.of(user_id))
+            for key, state in large
         )
 
-    async def closing(self, key: DayKey, state: DayState) -> Closing:
+    async def in_line(self, user_id: str, member: Member, due_days: Collection[DayKey]) -> Member:
+        """Return the user's record, once their days and its blocks are in line with each other.
+
+        Pages of a pause are deleted, if they were read before this worker knew of it, and each
+        blocked label is tied to the interest that has it.
+        """
+        settings = self._window.settings
+        for key, _ in self._store.days_of(user_id, "") if member.unkept_spans else ():
+            pauses = Restrictions(member, key, settings).pauses
+            if any(self._store.first_page_after(key, start - 1) < end for start, end in pauses):
+                self._store.drop_pages(key, member.is_paused)
+        while member.blocked_interests and (
+            examples := await self._examples(user_id, member, due_days)
+        ):
+            await self._members.publish(examples)
+            member = self._members.members.of(user_id)
+        return member
+
+    def outdated_days(self, user_id: str, member: Member) -> list[DayKey]:
+        """Return the user's days that were published under other restrictions than now hold."""
+        store = self._store
+        return [
+            key
+            for key, state in store.days_of(user_id, "")
+            if state.restrictions != Restrictions(member, key, self._window.settings).name
+            and (state.settings_version or not state.is_open or self._is_lost(key))
+        ]
+
+    async def closing(self, key: DayKey, state: DayState, member: Member) -> Closing:
         """Return what to publish for a due day, whose present state is `state`."""
         # The pages are read before the first await. Those that land later lie beyond `through`.
         pipeline, through, now = self._pool.pipeline, self._window.next_offset - 1, time.time()
         has_expired = state.first_arrival <= now - pipeline.settings.retention_seconds
         is_gone = has_expired or not self._store.count_pages(key)
-        values: Values = dict.fromkeys(DAY_TOPICS) if is_gone else {}
+        is_held = not is_gone and self._store.lacks_pages(key)
+        restrictions = Restrictions(member, key, pipeline.settings)
+        is_outdated = state.restrictions != restrictions.name
         matched_with = None if is_gone else pipeline.matching_version
-        if not (is_gone or self._store.lacks_pages(key)):
-            has_profile = not state.is_open and state.settings_version == pipeline.settings_version
-            if not (has_profile and (interests := self._kept_interests(key, state))):
-                profile, interests = await self._clustered(key, state)
+        values: Values = {}
+        if is_gone:
+            values = dict.fromkeys(DAY_TOPICS)
+        elif is_held:
+            values = dict.fromkeys(restrictions.outdated_topics() if is_outdated else ())
+        else:
+            is_out = not (state.is_open or is_outdated)
+            is_out &= state.settings_version == pipeline.settings_version
+            interests = self._kept_interests(key, state, member) if is_out else None
+            if not interests and (restrictions.has_ads or restrictions.has_research):
+                profile, interests = await self._clustered(key, state, member)
                 values = {"interests": interests, "profiles": profile}
-            matched = await asyncio.wrap_future(self._pool.submit(match_day, interests))
-            self._check_not_emptied(key, state)
-            values["recommendations"], matched_with = matched.record, matched.matching_version
+            if restrictions.has_ads and interests:
+                matched = await asyncio.wrap_future(self._pool.submit(match_day, interests))
+                self._check_not_emptied(key, state)
+                values["recommendations"], matched_with = matched.record, matched.matching_version
+            values |= dict.fromkeys(restrictions.withheld_topics)
+        # Of an erased day it is no longer known what was published.
+        if restrictions.is_unknown_to_ads(state) and (has_expired or not is_gone):
+            values.pop("recommendations", None)
         mark = Closed(
             user_id=key.user_id,
             day=date.fromisoformat(key.day),
             through=through,
             first_arrival=state.first_arrival,
-            settings_version=pipeline.settings_version if values else "",
+            settings_version="" if is_held else pipeline.settings_version,
             catalog_version=matched_with,
             filters=pipeline.reader.filters,
+            restrictions=restrictions.name,
             erased=is_gone,
         )
         since = min(now, due_at(key, state, pipeline.settings.day)) if state.is_open else None
         return Closing(values, mark, since)
 
-    async def current(self, user_id: str) -> tuple[Values, float]:
+    async def current(self, user_id: str, member: Member) -> tuple[Values, float]:
         """Return the user's current record and taste, and until when they hold if no page comes.
 
         An input of the record that belongs to the user is read here, and the window notes the user
@@ -90,16 +148,37 @@ class Results:
         """
         now = self._now()
         days, holds_until = [], inf
+        if not member.allows("ads", self._window.settings.privacy.require_consent):
+            return dict.fromkeys(USER_TOPICS), holds_until
         for key, _ in self._counting_days(user_id, now):
             # A page from a clock that runs ahead counts once its time has come.
             holds_until = min(holds_until, self._store.first_page_after(key, now.timestamp()))
-            if interests := await self._interests(key, now.timestamp()):
+            if interests := await self._interests(key, now.timestamp(), member):
                 days.append(interests)
         if not days:
             return dict.fromkeys(USER_TOPICS), holds_until
         merged = await asyncio.wrap_future(self._pool.submit(merge_user, days, now))
         values: Values = {"current": merged.record, "tastes": merged.taste}
         return values, min(holds_until, merged.holds_until)
+
+    async def _examples(
+        self, user_id: str, member: Member, due_days: Collection[DayKey]
+    ) -> list[Examples]:
+        """Return new examples of the member's blocked interests, from days that are to be out."""
+        now = self._now()
+
+        async def interests_of(keys: Iterable[DayKey]) -> list[bytes]:
+            days = [await self._interests(key, now.timestamp(), member) for key in keys]
+            return list(filter(None, days))
+
+        counting = [key for key, _ in self._counting_days(user_id, now)]
+        others = [
+            key
+            for key, state in (self._store.days_of(user_id, "") if member.untied_blocks else ())
+            if key not in counting and (key in due_days or not state.is_open)
+        ]
+        days = await interests_of(counting), await interests_of(others)
+        return await asyncio.wrap_future(self._pool.submit(find_examples, member, *days))
 
     def _counting_days(self, user_id: str, now: datetime) -> list[tuple[DayKey, DayState]]:
         """Return the days that are part of the user's current record at this time."""
@@ -111,25 +190,27 @@ class Results:
             and (not state.is_open or counts_at(settings, key, now))
         ]
 
-    async def _interests(self, key: DayKey, until: float) -> bytes | None:
+    async def _interests(self, key: DayKey, until: float, member: Member) -> bytes | None:
         """Return the encoded interests of the day's pages up to `until`, if it has any."""
         if (state := self._store.state(key)) is None:
             return None
         is_whole = self._store.first_page_after(key, until) == inf
-        if is_whole and (kept := self._kept_interests(key, state)):
+        if is_whole and (kept := self._kept_interests(key, state, member)):
             return kept
         if self._store.first_page_after(key, -inf) > until:
             return None
-        return (await self._clustered(key, state, until)).interests
+        return (await self._clustered(key, state, member, until)).interests
 
-    async def _clustered(self, key: DayKey, state: DayState, until: float = inf) -> Clustered:
+    async def _clustered(
+        self, key: DayKey, state: DayState, member: Member, until: float = inf
+    ) -> Clustered:
         """Cluster the day's pages up to `until`, unless the result of those very pages is kept.
 
         Without `until`, the day is taken to be closing.
         """
-        store, day = self._store, read_day(self._store, key, until)
+        store, day = self._store, read_day(self._store, key, until, member)
         is_whole = store.first_page_after(key, until) == inf
-        pages_name = self._versioned(sha256(b"".join(day.pages)).hexdigest())
+        pages_name = self._versioned(key, member, sha256(b"".join(day.pages)).hexdigest())
         if kept := store.full_day(key, pages_name):
             clustered = Clustered(*kept)
             if day.dropped and until == inf:
@@ -141,7 +222,7 @@ class Results:
         self._check_not_emptied(key, state)
         with store.transaction():
             if is_whole:
-                change_name = self._versioned(state.changed_offset)
+                change_name = self._versioned(key, member, state.changed_offset)
                 store.keep_interests(key, change_name, clustered.interests)
             # The profile is needed again when an open day closes, and when a full day gets further
             # pages, which change only its count of dropped events.
@@ -151,13 +232,17 @@ class Results:
                 store.drop_full_day(key)
         return clustered
 
-    def _kept_interests(self, key: DayKey, state: DayState) -> bytes | None:
+    def _kept_interests(self, key: DayKey, state: DayState, member: Member) -> bytes | None:
         """Return the whole day's interests, if they were worked out after its last change."""
-        return self._store.interests(key, self._versioned(state.changed_offset))
+        return self._store.interests(key, self._versioned(key, member, state.changed_offset))
 
-    def _versioned(self, source: object) -> str:
-        """Return the name under which results of this source and these settings are kept."""
-        return f"{source} {self._pool.pipeline.settings_version}"
+    def _versioned(self, key: DayKey, member: Member, source: object) -> str:
+        """Return the name under which a day's results are kept, with all else that shapes them."""
+        restricted = Restrictions(member, key, self._window.settings).of_interests
+        return f"{source} {self._pool.pipeline.settings_version}{restricted}"
+
+    def _is_lost(self, key: DayKey) -> bool:
+        return self._store.lacks_pages(key) or not self._store.count_pages(key)
 
     def _check_not_emptied(self, key: DayKey, before: DayState) -> None:
         """Raise if the day has been dropped or emptied, which alone makes its arrival later."""

@@ -13,6 +13,7 @@ from itertools import cycle
 
 from aiokafka import TopicPartition
 
+from streams.installation.members import MemberTopic
 from streams.kafka.progress import wait_until_preprocessed
 from streams.kafka.publisher import Publisher
 from streams.logs import fields
@@ -43,7 +44,15 @@ _CLOSING_ORDERS = ((Queue.CLOSING,),)
 class Scheduler:
     """The tasks that fill the agendas of the owned partitions, work them off, and publish."""
 
-    def __init__(self, resources: Resources, partitions: Partitions, census: CensusTaker) -> None:
+    def __init__(
+        self,
+        resources: Resources,
+        partitions: Partitions,
+        census: CensusTaker,
+        members: MemberTopic,
+    ) -> None:
+        self._members = members
+        self._members_revision = 0
         self._resources = resources
         self._broker, self._pool, self._watch, self._metrics = resources
         self._partitions = partitions
@@ -57,11 +66,12 @@ class Scheduler:
 
     async def run(self) -> None:
         """Publish until cancelled. What is being published by then is finished, with its marks."""
-        pool = self._pool
+        pool, self._members_revision = self._pool, self._members.members.store.revision()
         async with asyncio.TaskGroup() as tasks:
             for tp in self._partitions.owned:
                 tasks.create_task(self._keep_claimed(tp))
             tasks.create_task(self._keep_listing_days())
+            tasks.create_task(self._keep_following_members())
             tasks.create_task(self._give_turns(tasks, _CLOSING_ORDERS, pool.capacity))
             # With one turn for each process, intake has nearly all the pool under a backlog.
             processes = pool.pipeline.settings.processes
@@ -79,10 +89,29 @@ class Scheduler:
                 # A day must not close in pieces while its events wait in a backlog.
                 await wait_until_preprocessed(self._broker)
                 await self._partitions.catch_up()
+                await self._take_member_changes()
                 for outlet in self._outlets:
                     for key in outlet.due_days.unlisted(self._pool.pipeline, now):
                         outlet.agenda.ask_to_close(key)
             await asyncio.sleep(_SEARCH_SECONDS)
+
+    async def _keep_following_members(self) -> None:
+        while True:
+            await self._take_member_changes()
+            self._members.members.scrub()
+            await asyncio.sleep(_SEARCH_SECONDS)
+
+    async def _take_member_changes(self) -> None:
+        """Read the members' changes, and give those users a turn.
+
+        Another worker on this machine may have stored some of them in the ledger already.
+        """
+        await self._members.refresh()
+        while changed := self._members.members.store.changed_since(self._members_revision):
+            for hashed_id, self._members_revision in changed:
+                for outlet in self._outlets:
+                    outlet.note_member_change(hashed_id)
+            await asyncio.sleep(0)
 
     async def _tidy_and_serve_requests(self) -> None:
         """Tell commands such as `close` and `forget` once files, census and topics are right."""
@@ -146,10 +175,11 @@ class Scheduler:
             # that can take the claim away, which keeps us from publishing a stale result.
             async with aclosing(await Publisher.claim(self._broker, tp.partition)) as publisher:
                 while not publisher.is_lost:
-                    outlet = Outlet(self._resources, tp.partition, window, publisher)
+                    outlet = Outlet(self._resources, tp.partition, window, publisher, self._members)
                     async with self._reading:  # One at a time, so that they share a connection.
                         await self._watch.confirm()
                         await self._partitions.catch_up()
+                        await self._members.refresh()
                         await outlet.read_topics()
                     self._outlets.append(outlet)
                     try:

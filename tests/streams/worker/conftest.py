@@ -5,6 +5,7 @@ import pytest
 from aiokafka import TopicPartition
 
 from streams.records.log import CloseRequest, RequestsServed, decode_entry
+from streams.stages.members import Members
 from streams.worker.census import CensusTaker
 from streams.worker.metrics import Metrics
 from streams.worker.partitions import Partitions
@@ -23,7 +24,9 @@ class Bench:
         self.partitions = Partitions(self.broker, folder, settings)
         census = CensusTaker(self.broker, settings, self.partitions)
         resources = Resources(self.broker, self.pool, AsyncMock(), self.metrics)
-        self._scheduler = scheduler.Scheduler(resources, self.partitions, census)
+        self.members = Members.open()
+        topic = AsyncMock(members=self.members, publish=AsyncMock(side_effect=self.members.add))
+        self._scheduler = scheduler.Scheduler(resources, self.partitions, census, topic)
 
     async def start(self):
         await self.partitions.own([TopicPartition("pages", 0)])
@@ -67,3 +70,4 @@ async def bench(request, tmp_path, monkeypatch):
     using = pipeline("live.delay_seconds=0", *getattr(request, "param", ()))
     yield (bench := await Bench(tmp_path, using).start())
     await bench.stop()
+    bench.members.close()
