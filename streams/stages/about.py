@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from clustering.arrays import Flags, Integers
 from clustering.interests.interest import Interest
 from clustering.matching.interest_table import InterestTable
 from clustering.matching.item_tags import ItemText
@@ -22,12 +23,16 @@ class AboutMatcher:
         vectors = item_vectors(pipeline.settings, [item.gist for item in items])
         self._matcher = Matcher(items, pipeline.reader.analyser, vectors)
         self._floor = pipeline.settings.matching.min_strength
-        self._texts = np.arange(len(texts))
+        self._all_texts = np.arange(len(texts))
 
     def met(self, interests: Sequence[Interest]) -> list[list[int]]:
         """Return for each interest the numbers of the texts that it is about."""
         if not interests:
             return []
-        evidence = self._matcher.evidence(InterestTable.of(interests), self._texts, catalog_size=1)
-        is_met = (strengths(evidence, shipped_scores()) >= self._floor) & ~evidence.is_vetoed
+        is_met = self.is_met(InterestTable.of(interests), self._all_texts)
         return [np.flatnonzero(row).tolist() for row in is_met]
+
+    def is_met(self, interests: InterestTable, texts: Integers) -> Flags:
+        """Return a row for each interest, with a flag for each of the texts of these numbers."""
+        evidence = self._matcher.evidence(interests, texts, catalog_size=1)
+        return (strengths(evidence, shipped_scores()) >= self._floor) & ~evidence.is_vetoed

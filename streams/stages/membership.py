@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from clustering.interests.merging import MergedInterest
+from clustering.matching.interest_table import InterestTable
 from streams.records.results import DayInterests
 from streams.records.segment import segments_of
 from streams.stages.pipeline import Pipeline
@@ -15,8 +17,16 @@ _latest_index: dict[object, "SegmentIndex"] = {}
 """The one index that this process has built last, under all that decides it."""
 
 
-def memberships(pipeline: Pipeline, days: Sequence[DayInterests]) -> dict[str, date]:
-    """Return the ids of a user's segments in order, each with the day whose expiry ends it."""
+def memberships(
+    pipeline: Pipeline,
+    days: Sequence[DayInterests],
+    merged: Sequence[MergedInterest] = (),
+    table: InterestTable | None = None,
+) -> dict[str, date]:
+    """Return the ids of a user's segments in order, each with the day whose expiry ends it.
+
+    The days' `merged` interests and their `table` only save work.
+    """
     if not (version := pipeline.rules.version("segment")):
         return {}
     key = version, pipeline.settings_version, pipeline.settings.matching
@@ -26,4 +36,4 @@ def memberships(pipeline: Pipeline, days: Sequence[DayInterests]) -> dict[str, d
 
         _latest_index.clear()
         _latest_index[key] = SegmentIndex(segments_of(pipeline.rules), pipeline)
-    return _latest_index[key].memberships(days)
+    return _latest_index[key].memberships(days, merged, table)

@@ -1,19 +1,24 @@
 """Holds the index of all segments, which finds those that the interests of a user's days fit.
 
 The work grows with the user's interests and with the segments that they touch, since each value of
-a condition is looked up in an index. A set of a user's interests is held as the bits of an integer.
+a condition is looked up. A set of a user's interests is held as the bits of an integer.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
+from clustering.interests.interest import Intent
 from clustering.interests.keyword_keys import keyword_keys, wanted_keys
+from clustering.interests.merging import MergedInterest
+from clustering.matching.interest_table import InterestTable
 from clustering.meaning.taxonomy import lineage
 from streams.records.results import DayInterests
-from streams.records.segment import UNWANTED, WANTED, Segment, pages_of
+from streams.records.segment import Segment, pages_of
 from streams.stages.about import AboutMatcher
 from streams.stages.pipeline import Pipeline
 from streams.stages.segment_judge import listed_faults
@@ -21,25 +26,96 @@ from streams.stages.segment_judge import listed_faults
 Value = tuple[str, str]
 """A value with its kind, such as ("keyword", "tent"). `not_keyword` has the same kind."""
 
+_lineage = cache(lineage)
+
 
 class _Rule(NamedTuple):
     """A segment's conditions, in the form in which they are checked."""
 
     wanted: list[list[Value]]
-    """The alternatives of each condition, but for `about`."""
+    """The alternatives of `category` and of `keyword`, as far as those are given."""
     unwanted: list[Value]
     about: list[Value]
-    segment: Segment
+    intent: Intent | None
+    min_days: int
+    min_pages: int
 
     @classmethod
     def of(cls, segment: Segment) -> "_Rule":
-        values = {
-            name: [(name.removeprefix("not_"), each) for each in getattr(segment, name)]
-            for name in (*WANTED, *UNWANTED)
-        }
-        wanted = [values[name] for name in WANTED if name != "about" and values[name]]
-        unwanted = [value for name in UNWANTED for value in values[name]]
-        return cls(wanted, unwanted, values["about"], segment)
+        def values(name: str) -> list[Value]:
+            return [(name.removeprefix("not_"), each) for each in getattr(segment, name)]
+
+        return cls(
+            list(filter(None, [values("category"), values("keyword")])),
+            values("not_category") + values("not_keyword"),
+            values("about"),
+            segment.intent,
+            segment.min_days,
+            segment.min_pages,
+        )
+
+
+class _User:
+    """The interests of one user's days, the newest day's first, and the values that they meet."""
+
+    def __init__(self, days: Sequence[DayInterests]) -> None:
+        days = sorted(days, key=lambda each: each.day, reverse=True)
+        self.interests = [interest for day in days for interest in day.interests]
+        self.meeting: defaultdict[Value, int] = defaultdict(int)
+        """The bits of the interests that meet each value, for the values that any does."""
+        self._days = [day.day for day in days for _ in day.interests]
+        self._pages = [pages_of(interest, day) for day in days for interest in day.interests]
+        self._by_intent: defaultdict[Intent | None, int] = defaultdict(int)
+        for place, interest in enumerate(self.interests):
+            self._by_intent[interest.intent] |= 1 << place
+            self._by_intent[None] |= 1 << place
+
+    def meeting_any(self, values: Iterable[Value]) -> int:
+        """Return the bits of the interests that meet any of the values."""
+        bits = 0
+        for value in values:
+            bits |= self.meeting.get(value, 0)
+        return bits
+
+    def oldest_needed(self, rule: _Rule, conditions: Sequence[list[Value]]) -> date | None:
+        """Return the oldest day that these of a rule's conditions need, or None if one fails."""
+        counted, oldest = self._by_intent[rule.intent], date.max
+        for bits in map(self.meeting_any, conditions) if conditions else [counted]:
+            if (day := self._day_that_suffices(rule, bits & counted)) is None:
+                return None
+            oldest = min(oldest, day)
+        return oldest
+
+    def _day_that_suffices(self, rule: _Rule, bits: int) -> date | None:
+        """Return how far back these interests must go to have enough days and pages, if they do."""
+        days, pages = set(), 0
+        while bits:
+            place = (bits & -bits).bit_length() - 1  # That is the lowest bit's.
+            days.add(self._days[place])
+            pages += self._pages[place]
+            if len(days) >= rule.min_days and pages >= rule.min_pages:
+                return self._days[place]
+            bits &= bits - 1
+        return None
+
+    def table(
+        self, merged: Sequence[MergedInterest], known: InterestTable | None
+    ) -> tuple[InterestTable, list[int]]:
+        """Return the table of the interests, and the place of each row's among them.
+
+        A merged interest of one occurrence is that occurrence, so its row of `known` serves.
+        """
+        places = {id(interest): place for place, interest in enumerate(self.interests)}
+        same = [
+            places.get(id(each.occurrences[0].interest)) if len(each.occurrences) == 1 else None
+            for each in merged
+        ]
+        singles = [place for place in same if place is not None]
+        others = sorted(set(range(len(self.interests))).difference(singles))
+        table = InterestTable.of([self.interests[place] for place in others])
+        if known is not None and singles:
+            table = table.followed_by(known.only(np.array([e is not None for e in same])))
+        return table, others + singles
 
 
 class SegmentIndex:
@@ -62,84 +138,71 @@ class SegmentIndex:
                 self._open_ids.append(id)
 
         pairs = sorted({pair for segment in segments.values() for pair in segment.pairs()})
-        self._keywords_by_key: defaultdict[str, list[tuple[frozenset[str], str]]]
-        self._keywords_by_key = defaultdict(list)
+        self._keywords_by_key: dict[str, list[tuple[frozenset[str], str]]] = {}
         for keyword in {value for name, value in pairs if name.endswith("keyword")}:
             for keys in wanted_keys(keyword, pipeline.reader.word_keys(keyword)):
-                self._keywords_by_key[min(keys)].append((keys, keyword))
-        self._texts = [value for name, value in pairs if name == "about"]
-        self._about = AboutMatcher(self._texts, pipeline) if self._texts else None
+                self._keywords_by_key.setdefault(min(keys), []).append((keys, keyword))
 
-    def memberships(self, days: Sequence[DayInterests]) -> dict[str, date]:
-        """Return the ids of a user's segments in order, each with the day whose expiry ends it."""
-        user = _UserDays(days)
-        meeting = self._meeting(user)
-        ids = {id for value in meeting for id in self._ids_by_value.get(value, ())}
+        self._texts = [pair for pair in pairs if pair[0] == "about"]
+        self._text_numbers = {value: number for number, value in enumerate(self._texts)}
+        self._leading_texts = {
+            self._text_numbers[e] for e in self._texts if e in self._ids_by_value
+        }
+        """The numbers of the texts that lead to a segment, and are matched for every user."""
+        self._about = (
+            AboutMatcher([text for _, text in self._texts], pipeline) if self._texts else None
+        )
 
-        def any_of(values: Iterable[Value]) -> int:
-            bits = 0
-            for value in values:
-                bits |= meeting.get(value, 0)
-            return bits
+    def memberships(
+        self,
+        days: Sequence[DayInterests],
+        merged: Sequence[MergedInterest] = (),
+        table: InterestTable | None = None,
+    ) -> dict[str, date]:
+        """Return what `streams.stages.membership.memberships` does."""
+        # 1. Categories and keywords are quick to check, and rule most segments out.
+        user = _User(days)
+        self._note_categories_and_keywords(user)
+        ends = self._fitting(user, self._led_to(user.meeting).union(self._open_ids))
 
+        # 2. Only the texts of the segments that are left are matched.
+        waiting = {id for id in ends if self._rules[id].about}
+        needed = {self._text_numbers[text] for id in waiting for text in self._rules[id].about}
+        if self._about and (numbers := sorted(needed | self._leading_texts)):
+            interests, places = user.table(merged if table else (), table)
+            pairs = np.argwhere(self._about.is_met(interests, np.array(numbers))).tolist()
+            met = {self._texts[numbers[column]] for _, column in pairs}
+            for row, column in pairs:
+                user.meeting[self._texts[numbers[column]]] |= 1 << places[row]
+            ends = {id: day for id, day in ends.items() if id not in waiting}
+            ends |= self._fitting(user, waiting | self._led_to(met), with_about=True)
+        return dict(sorted(ends.items()))
+
+    def _led_to(self, values: Iterable[Value]) -> set[str]:
+        return {id for value in values for id in self._ids_by_value.get(value, ())}
+
+    def _fitting(
+        self, user: _User, ids: Collection[str], *, with_about: bool = False
+    ) -> dict[str, date]:
+        """Return those of the segments that a user fits, each with the oldest day that it needs."""
         ends = {}
-        for id in sorted(ids.union(self._open_ids)):
-            wanted, unwanted, about, segment = self._rules[id]
-            if any_of(unwanted):
-                continue
-            counted = user.by_intent[segment.intent]
-            conditions = [any_of(values) & counted for values in (*wanted, about) if values]
-            needed = [
-                user.oldest_needed(bits, segment.min_days, segment.min_pages)
-                for bits in conditions or [counted]
-            ]
-            if None not in needed:
-                ends[id] = min(filter(None, needed))
+        for id in ids:
+            rule = self._rules[id]
+            conditions = [*rule.wanted, rule.about] if with_about else rule.wanted
+            if not user.meeting_any(rule.unwanted) and (
+                day := user.oldest_needed(rule, conditions)
+            ):
+                ends[id] = day
         return ends
 
-    def _meeting(self, user: "_UserDays") -> dict[Value, int]:
-        """Return each value that any of a user's interests meets, with the bits of those."""
-        meeting: defaultdict[Value, int] = defaultdict(int)
+    def _note_categories_and_keywords(self, user: _User) -> None:
+        """Note which of the user's interests meet each category and each segment's keyword."""
         for place, interest in enumerate(user.interests):
             for category in interest.categories:
                 for id in _lineage(category.id):
-                    meeting["category", id] |= 1 << place
+                    user.meeting["category", id] |= 1 << place
             keys = keyword_keys(interest) if self._keywords_by_key else set()
-            for key in self._keywords_by_key.keys() & keys:
-                for wanted, keyword in self._keywords_by_key[key]:
+            for key in keys:
+                for wanted, keyword in self._keywords_by_key.get(key, ()):
                     if wanted <= keys:
-                        meeting["keyword", keyword] |= 1 << place
-        for place, numbers in enumerate(self._about.met(user.interests) if self._about else ()):
-            for number in numbers:
-                meeting["about", self._texts[number]] |= 1 << place
-        return meeting
-
-
-class _UserDays:
-    """The interests of one user's days, the newest day's first."""
-
-    def __init__(self, days: Sequence[DayInterests]) -> None:
-        days = sorted(days, key=lambda each: each.day, reverse=True)
-        self.interests = [interest for day in days for interest in day.interests]
-        self._days = [day.day for day in days for _ in day.interests]
-        self._pages = [pages_of(interest, day) for day in days for interest in day.interests]
-        self.by_intent: defaultdict[str | None, int] = defaultdict(int)
-        """The bits of the interests with each intent, and under None those of all."""
-        for place, interest in enumerate(self.interests):
-            self.by_intent[interest.intent] |= 1 << place
-            self.by_intent[None] |= 1 << place
-
-    def oldest_needed(self, bits: int, min_days: int, min_pages: int) -> date | None:
-        """Return how far back these interests must go to have enough days and pages, if they do."""
-        days, pages = set(), 0
-        while bits:
-            place = (bits & -bits).bit_length() - 1  # That is the lowest bit's.
-            days.add(self._days[place])
-            pages += self._pages[place]
-            if len(days) >= min_days and pages >= min_pages:
-                return self._days[place]
-            bits &= bits - 1
-        return None
-
-
-_lineage = cache(lineage)
+                        user.meeting["keyword", keyword] |= 1 << place
