@@ -94,6 +94,10 @@ class Run:
         keys = [key for key in self._store.day_keys() if key.user_id in users]
         return ((user_id, merged.taste) for user_id, merged in self._merged(keys, at))
 
+    def day(self, key: DayKey, until: float = inf) -> Day:
+        """Return a day with its pages up to the time `until`. It may have none."""
+        return read_day(self._store, key, until)
+
     def last_time(self) -> datetime:
         """Return the time of the last event, or the present if there is none."""
         timezone = self._pool.pipeline.settings.day.timezone

@@ -22,6 +22,7 @@ from streams.cli.options import (
 from streams.cli.output.report import report, report_current
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.cli.rejections import rejections_option, with_rejections_of
+from streams.cli.weights_file import weights_option, with_weights_in
 from streams.demo.sample import CATALOG, sample_lines
 from streams.errors import AshiatoError
 from streams.files.events import EventFiles
@@ -49,6 +50,7 @@ _emit_option = click.option(
 @click.option("--at", metavar="TIME", help="With --emit current: as of then, or `now`.")
 @db_option("Store the results in SQLite, for `ashiato web --db`.")
 @consent_option
+@weights_option
 @as_user_option
 @rejections_option
 @with_selection
@@ -61,6 +63,7 @@ def run(
     at: str | None,
     db: Path | None,
     consent_files: tuple[str, ...],
+    weights_file: Path | None,
     as_user: str | None,
     rejections_file: Path | None,
     selection: Selection,
@@ -87,6 +90,7 @@ def run(
 
         settings = with_floor_of(settings, db)
     pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
+    pipeline = with_weights_in(pipeline, weights_file)
     events, rejections = EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
     with Pool(pipeline) as pool, ExitStack() as stack:

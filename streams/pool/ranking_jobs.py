@@ -1,6 +1,6 @@
 """The pool's jobs for rankings. Only its processes import what the jobs need."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -13,15 +13,24 @@ if TYPE_CHECKING:
 
 
 def rank_offers(
-    pipeline: Pipeline, offers: Sequence[tuple[bytes | None, list[str]]], at: datetime
+    pipeline: Pipeline,
+    offers: Sequence[tuple[bytes | None, list[str]]],
+    at: datetime,
+    held_out: Container[int] = (),
 ) -> list["Ranking"]:
-    """Rank each list of items' ids for the encoded taste beside it. An unknown user has none."""
-    from streams.stages.rank import rank
+    """Rank each list of items' ids for the encoded taste beside it. An unknown user has none.
 
+    The offers at the places `held_out` get nothing that was learned.
+    """
+    from streams.stages.rank import rank
+    from streams.stages.weights import weighted_items
+
+    catalog, matcher = pipeline.catalog, pipeline.matcher
+    weighted = weighted_items(catalog, matcher, pipeline.rules)
     tastes = (Taste.model_validate_json(taste) if taste else None for taste, _ in offers)
     return [
-        rank(pipeline.catalog, pipeline.matcher, taste, ids, at)
-        for taste, (_, ids) in zip(tastes, offers, strict=True)
+        rank(catalog, matcher, taste, ids, at, None if place in held_out else weighted)
+        for place, (taste, (_, ids)) in enumerate(zip(tastes, offers, strict=True))
     ]
 
 

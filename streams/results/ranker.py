@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
 
+from clustering.learning.weights import WeightedItems
 from clustering.matching.matcher import Matcher
 from storage.errors import StorageError
 from streams.catalog.catalog import Catalog
@@ -25,10 +26,11 @@ from streams.records.taste import Taste
 from streams.results.connection import Connection
 from streams.results.writer import Writer
 from streams.stages.rank import Ranking, rank
+from streams.stages.weights import weighted_items
 
 log = logging.getLogger(__name__)
 
-# The pause between two looks for a new catalog or new settings
+# The pause between two looks for a new catalog, new settings or new weights
 _WATCH_SECONDS = 0.25
 # The pause after an index could not be built
 _RETRY_SECONDS = 30
@@ -46,6 +48,8 @@ class _Index(NamedTuple):
     catalog: Catalog
     matcher: Matcher
     settings_version: str
+    weighted: WeightedItems | None = None
+    weights_version: str | None = None
 
 
 class Ranker:
@@ -85,16 +89,19 @@ class Ranker:
         if self._index is None:
             raise NoIndexError(self._cause)
 
-    def rank(self, taste: Taste | None, ids: Sequence[str]) -> Ranking:
+    def rank(
+        self, taste: Taste | None, ids: Sequence[str], *, is_held_out: bool = False
+    ) -> Ranking:
         """Rank the items that are live now. Any thread may call this, after `until_built`."""
         assert self._index is not None
         index, newest, now = self._index, self._newest or self._index.catalog, datetime.now(UTC)
+        weighted = None if is_held_out else index.weighted
         if index.catalog.version == newest.version:
-            return rank(index.catalog, index.matcher, taste, ids, now)
+            return rank(index.catalog, index.matcher, taste, ids, now, weighted)
         # An item that the new catalog has withdrawn must not wait for the new index.
         listed = {id: newest.by_id.get(id) for id in ids}
         live = [id for id, item in listed.items() if item and item.standing(now) == "live"]
-        ranking = rank(index.catalog, index.matcher, taste, live, now)
+        ranking = rank(index.catalog, index.matcher, taste, live, now, weighted)
         ranking["unknown"] += [id for id, item in listed.items() if item is None]
         return ranking
 
@@ -105,13 +112,23 @@ class Ranker:
                     self._newest = await asyncio.to_thread(self._writer.catalog_in_use)
             await asyncio.sleep(_WATCH_SECONDS)
 
+    def _with_weights(self, index: _Index) -> _Index:
+        """Return the index with the weights in use. Laying new ones out may take a while."""
+        with suppress(DatabaseError, StorageError):
+            rules = self._writer.rules_in_use()
+            if (version := rules.version("weights")) != index.weights_version:
+                weighted = weighted_items(index.catalog, index.matcher, rules)
+                return index._replace(weighted=weighted, weights_version=version)
+        return index
+
     async def _keep_built(self) -> None:
-        """Build an index for each new catalog, and for each change of the settings."""
+        """Build an index for each new catalog, and each change of settings or weights."""
         while True:
             index, catalog = self._index, self._newest
             version = self._connection.pipeline().settings_version
             built = index and (index.catalog.version, index.settings_version)
             if catalog is None or built == (catalog.version, version):
+                self._index = index and await asyncio.to_thread(self._with_weights, index)
                 await asyncio.sleep(_WATCH_SECONDS)
                 continue
             try:
@@ -124,6 +141,7 @@ class Ranker:
                 self._has_tried.set()
                 await asyncio.sleep(_RETRY_SECONDS)
             else:
-                self._index = _Index(catalog, matcher, version)
+                index = _Index(catalog, matcher, version)
+                self._index = await asyncio.to_thread(self._with_weights, index)
                 self._has_tried.set()
                 log.info("Ranking with a new index", extra=fields(items=len(catalog.items)))

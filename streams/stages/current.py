@@ -23,6 +23,7 @@ from streams.stages.merge import merge_days
 from streams.stages.pipeline import Pipeline
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST, best_items
 from streams.stages.rejecting import rejected_products
+from streams.stages.weights import weighted_items
 
 MAX_INTERESTS = 50
 # An interest gets one more place for each day on which it came back, up to this many in all.
@@ -103,5 +104,8 @@ def _in_order_of_choice(
     if not items:
         return []
     placed = {pipeline.catalog.positions[item.id]: item for item in items}
-    choices = pipeline.matcher.choices(interests, np.array(sorted(placed)))
+    matcher, positions = pipeline.matcher, np.array(sorted(placed))
+    weighted = weighted_items(pipeline.catalog, matcher, pipeline.rules)
+    adjust = weighted.adjuster(interests, positions) if weighted else None
+    choices = matcher.choices(interests, positions, adjust)
     return [placed[each.item].model_copy(update={"score": each.score}) for each in choices]

@@ -1,6 +1,7 @@
 """Answers the call with which an ad server has its own choice of items ranked."""
 
 import asyncio
+from functools import partial
 
 import orjson
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -61,7 +62,7 @@ class Ranking(BaseModel):
 async def rank_items(request: Request) -> Response:
     """Order the offered items by how likely the user is to choose each.
 
-    For an unknown or held-out user, all have the score 0.
+    For a held-out user all have the score 0, and for an unknown one too until weights are learned.
     """
     admit(request, ("ads", "analyst"))
     state: State = request.app.state.ashiato
@@ -82,9 +83,7 @@ async def rank_items(request: Request) -> Response:
     if group == "treatment":
         by_analyst = request.state.role == "analyst"
         taste = state.writer.look(lambda database: database.taste(user_id), by_analyst=by_analyst)
-    if len(ids) > _MANY_ITEMS:
-        ranking = await asyncio.to_thread(state.ranker.rank, taste, ids)
-    else:
-        ranking = state.ranker.rank(taste, ids)
+    rank = partial(state.ranker.rank, taste, ids, is_held_out=group == "control")
+    ranking = await asyncio.to_thread(rank) if len(ids) > _MANY_ITEMS else rank()
     answer = {"user_id": user_id, "group": group, **ranking}
     return Response(orjson.dumps(answer), media_type="application/json")
