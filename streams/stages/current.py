@@ -73,7 +73,8 @@ def current_record(
     items, _ = best_items(pipeline, interests, is_eligible, places)
     public = list(map(CurrentInterest.model_validate, interests))
     expires_at = max(expiries.values())
-    segments = {id: expiries[str(day)] for id, day in memberships(pipeline, days).items()}
+    last_days = memberships(pipeline, days, interests, table)
+    segments = {id: expiries[str(day)] for id, day in last_days.items()}
     record = CurrentRecord(
         user_id=days[0].user_id,
         as_of=max(day.newest for day in days if day.newest),

@@ -26,6 +26,7 @@ from streams.results.panel.panel import Memory, Panel
 from streams.results.panel.period import Asked
 from streams.results.panel.trial import Trials
 from streams.results.ranker import Ranker
+from streams.results.segment_sizes import SegmentSizes
 from streams.results.writer import Writer
 from streams.settings import Settings
 from streams.web.access import Access
@@ -76,6 +77,7 @@ class State:
     trials: Trials
     ranker: Ranker
     memory: Memory = field(default_factory=Memory)
+    segment_sizes: SegmentSizes = field(default_factory=SegmentSizes)
     metrics: WebMetrics = field(default_factory=WebMetrics)
 
     @property
