@@ -16,3 +16,9 @@ def program(name):
     found = shutil.which(name, path=path)
     assert found, f"{name} is missing: run scripts/install-programs"
     return found
+
+
+def prebid_js():
+    bundles = list(ROOT.glob(".venv-prebid/prebid-*.js"))
+    assert bundles, "Prebid.js is missing: run scripts/install-programs"
+    return bundles[0]
