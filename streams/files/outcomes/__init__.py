@@ -35,10 +35,7 @@ def read_outcomes(
     `kind` is that of a log without a column for it, and `columns` names a log's column for a field.
     A missing file is refused before any outcome is used.
     """
-    for name in names:
-        if name != "-" and not Path(name).is_fifo():
-            with opened(name):
-                pass
+    check_files(names)
     wanted = Columns(columns or {}, kind)
     for name in names:
         place = shown_name(name)
@@ -49,6 +46,14 @@ def read_outcomes(
             reject(place, RejectedError("not_json", "the gzip data is damaged or cut off"))
         except TableError as error:
             reject(place, RejectedError("bad_body", str(error)))
+
+
+def check_files(names: Sequence[str]) -> None:
+    """Raise AshiatoError if one of the files is missing or cannot be read."""
+    for name in names:
+        if name != "-" and not (Path(name).is_fifo() or Path(name).is_char_device()):
+            with opened(name):
+                pass
 
 
 def _outcomes_in(source: InputFile, wanted: Columns, timezone: ZoneInfo) -> Iterator[Outcome]:

@@ -30,7 +30,7 @@ _MAX_ROW_LINES = 20
 
 def log_rows(source: InputFile, fits: IsHeader) -> NumberedRows:
     """Yield the rows from the first that `fits` as a header. Raises TableError."""
-    content = BufferedReader(source.content, _START_BYTES)  # type: ignore[type-var]
+    content = BufferedReader(source.content, _START_BYTES)
     start = content.peek(_START_BYTES)
     if start.startswith(_ZIP_START):
         yield from _workbook_rows(content.read(_MAX_WORKBOOK_BYTES + 1), fits)

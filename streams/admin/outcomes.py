@@ -1,0 +1,80 @@
+"""Sends outcomes to their topic or into a file, and opens them for a command."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from clustering.batches import batched
+from streams.admin.local_data import existing_results
+from streams.installation.catalog import CatalogTopic
+from streams.installation.rules import RulesTopic
+from streams.installation.settings import Installation
+from streams.kafka.broker import Broker, connect
+from streams.kafka.configs import DAY_TOPICS
+from streams.kafka.topics import require_topic
+from streams.records.outcome import Outcome
+from streams.results.database import ResultsDatabase, write_here
+from streams.results.floor import with_floor_of
+from streams.results.follower import Follower
+from streams.results.outcomes.following import OutcomeFollower
+from streams.settings import Settings
+from streams.stages.pipeline import Pipeline
+
+# So many outcomes are sent before the broker's answers are waited for.
+_OUTCOMES_A_BATCH = 5000
+
+
+async def publish_outcomes(
+    broker: Broker, outcomes: Iterable[Outcome], *, with_arrival: bool = False
+) -> int:
+    """Publish outcomes without any other field that they came with. Return their number."""
+    count = 0
+    for batch in batched(outcomes, lambda _: 1, _OUTCOMES_A_BATCH):
+        records = (outcome.encode(with_arrival=with_arrival) for outcome in batch)
+        await asyncio.gather(*[await broker.queue("outcomes", record) for record in records])
+        count += len(batch)
+    return count
+
+
+@contextmanager
+def temporary_results() -> Iterator[ResultsDatabase]:
+    """Lend the block an empty database, which is deleted afterwards."""
+    with (
+        TemporaryDirectory() as folder,
+        closing(ResultsDatabase.open(Path(folder, "results.db"))) as database,
+    ):
+        yield database
+
+
+@asynccontextmanager
+async def outcomes_database(
+    settings: Settings, db: Path | None
+) -> AsyncIterator[tuple[Pipeline, ResultsDatabase]]:
+    """Open `db`, or else a temporary copy of the topics, or else web.db.
+
+    The pipeline has the settings that hold for it, but neither its catalog nor its rules.
+    """
+    if db is None and settings.kafka.bootstrap:
+        with temporary_results() as database:
+            async with connect(settings.kafka) as broker:
+                pipeline = await _read_topics(broker, settings, database)
+            yield pipeline, database
+        return
+    path = existing_results(settings, db)
+    with closing(ResultsDatabase.open(path)) as database:
+        database.outcomes.expire()
+        yield Pipeline.of(with_floor_of(settings, path)), database
+
+
+async def _read_topics(broker: Broker, given: Settings, database: ResultsDatabase) -> Pipeline:
+    """Copy the days, catalog, rules and outcomes, and return the installation's pipeline."""
+    await require_topic(broker, "interests")
+    recorded = await Installation(broker).read()
+    pipeline = recorded.pipeline(given) if recorded else Pipeline.of(given)
+    await Follower(broker, database, write_here, DAY_TOPICS).once()
+    database.put_catalog(await CatalogTopic(broker).catalog(), renews=False)
+    database.put_rules(await RulesTopic(broker).refresh(), renews=False)
+    await OutcomeFollower(broker, pipeline.settings, database, write_here).catch_up()
+    return pipeline

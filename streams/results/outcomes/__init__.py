@@ -1,0 +1,1 @@
+"""Keeps impressions, clicks and conversions, and reports on them."""
