@@ -232,6 +232,50 @@ def _results_013(database: Database) -> None:
     execute_all(database, statements)
 
 
+@RESULTS(name="014_outcomes")
+def _results_014(database: Database) -> None:
+    statements = """
+        create table outcomes (
+            user_id text, time real, item_id text, kind text, outcome_id text, value real,
+            is_followed integer, arrival real,
+            primary key (user_id, time, item_id, kind, outcome_id, value, is_followed))
+            without rowid;
+        -- Each user's first arrival among the followed outcomes, and among the written ones.
+        create table outcome_users (
+            user_id text primary key, user_hash text unique, oldest_followed real,
+            oldest_written real, is_tallied integer default 0, is_matched integer default 0)
+            without rowid;
+        create index outcome_users_followed on outcome_users (oldest_followed);
+        create index outcome_users_written on outcome_users (oldest_written);
+        create index outcome_users_untallied on outcome_users (user_id) where not is_tallied;
+        create table outcome_matches (
+            user_id text, day text, first_day text, version text, record blob,
+            primary key (user_id, day));
+        create table outcome_tallies (
+            user_id text primary key, draw real, segments blob, cells blob);
+        create table outcome_names (
+            number integer primary key, item_id text, label text, unique (item_id, label));
+        create table outcome_state (name text primary key, value text)
+    """
+    execute_all(database, statements)
+    # A day's matches are made of the interests from `first_day` on, and of its own profile.
+    changes = {
+        "added": ("insert", "new", "true"),
+        "changed": ("update of record", "new", "new.record != old.record"),
+        "deleted": ("delete", "old", "true"),
+    }
+    for table, first_day in (("day_interests", "first_day"), ("profiles", "day")):
+        for name, (event, row, condition) in changes.items():
+            database.execute(
+                f"""create trigger {table}_{name} after {event} on {table} when {condition} begin
+                delete from outcome_matches
+                    where user_id = {row}.user_id and {row}.day between {first_day} and day;
+                update outcome_users set is_tallied = false, is_matched = false
+                    where user_id = {row}.user_id;
+                end"""
+            )
+
+
 @MEMBERS(name="001_changes")
 def _members_001(database: Database) -> None:
     statements = """

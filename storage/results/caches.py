@@ -8,18 +8,21 @@ from storage.database import reopen_database
 from storage.results.records import WRITTEN
 
 _OWN_CHANGES = "select 1 from member_changes where not is_published"
+_OWN_OUTCOMES = "select 1 from outcome_users where oldest_written is not null"
 
 
 def is_cache(path: Path) -> bool:
     """Tell whether the file has only followed rows, so that deleting it would lose nothing.
 
-    A library, a row of `run --db` or a member's change that no topic has makes it more than a
-    cache. In doubt, the answer is False.
+    A library, a row of `run --db` or a member's change or an outcome that no topic has makes it
+    more than a cache. In doubt, the answer is False.
     """
     # `run` fills both tables, so either one can speak for the file.
     for table in ("profiles", "recommendations"):
         with suppress(sqlite3.DatabaseError), closing(reopen_database(path)) as database:
             if "library_documents" in (tables := database.table_names()):
+                return False
+            if "outcome_users" in tables and database.execute(_OWN_OUTCOMES).fetchone():
                 return False
             if "member_changes" in tables and database.execute(_OWN_CHANGES).fetchone():
                 return False

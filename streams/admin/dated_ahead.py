@@ -1,4 +1,4 @@
-"""Finds a user's events that had arrived before an erasure, but are dated after it.
+"""Finds a user's events and outcomes that had arrived before an erasure, but are dated after it.
 
 If such an event is sent again, neither its arrival nor its date shows that it was erased. So the
 erasure has to record its time.
@@ -13,6 +13,7 @@ from streams.kafka.broker import Broker, Offsets, Span
 from streams.records.erased import TimeSpans
 from streams.records.event import MAX_SECONDS_AHEAD, parse_event
 from streams.records.log import Visit
+from streams.records.outcome import parse_outcome
 
 
 async def times_ahead(
@@ -37,4 +38,12 @@ async def times_ahead(
             event = parse_event(record.value or b"", timezone, record.timestamp / 1000)
             if event.user_id == user_id:
                 events.append((record.timestamp / 1000, event.timestamp.timestamp()))
+    partitions = await broker.partitions("outcomes")
+    starts = await broker.offsets_since(partitions, erased_at - MAX_SECONDS_AHEAD)
+    ends = await broker.end_offsets(partitions)
+    async for record in broker.records({tp: Span(starts[tp], ends[tp]) for tp in partitions}):
+        with suppress(RejectedError):
+            outcome = parse_outcome(record.value or b"", timezone, record.timestamp / 1000)
+            if outcome.user_id == user_id:
+                events.append((outcome.arrival, outcome.time))
     return tuple((dated, dated) for arrival, dated in events if arrival <= erased_at < dated)

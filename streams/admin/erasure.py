@@ -11,7 +11,7 @@ from aiokafka.structs import RecordMetadata
 
 from streams.admin import user_data
 from streams.admin.dated_ahead import times_ahead
-from streams.admin.local_data import erase_from
+from streams.admin.local_data import erase_from, outcomes_in
 from streams.admin.members import erase_from_ledgers, erase_member
 from streams.admin.requests import closings, while_workers_run
 from streams.errors import AshiatoError, NoWorkerError
@@ -41,10 +41,12 @@ class Erasure(Record, use_attribute_docstrings=True):
 
     days: int
     """The number of days erased. None at all may mean a mistyped id."""
+    outcomes: int = 0
+    """The number of outcomes erased from this machine's databases. Others follow by themselves."""
     browse_until: datetime | None = None
     """When the last raw event has expired."""
     pages_until: datetime | None = None
-    """When the last terms have expired."""
+    """When the last terms and outcomes have expired."""
     results_until: datetime | None = None
     """When compaction has taken the results behind their tombstones."""
     caches_erased: bool = True
@@ -67,6 +69,9 @@ async def erase(
     the `files`.
     """
     days, erasure = set(await writer.days_of(user_id) if writer else ()), Erasure(days=0)
+    outcomes = await asyncio.to_thread(outcomes_in, files := list(files), user_id)
+    if writer:
+        outcomes += await writer.write(lambda database: database.outcomes.of(user_id))
     if settings.kafka.bootstrap:
         async with connected as broker:
             stream_days, erasure = await _erase_on_stream(
@@ -77,8 +82,8 @@ async def erase(
     if writer:
         await writer.forget(user_id)
         await asyncio.to_thread(erase_from_ledgers, settings, [writer.path], user_id)
-    days |= await asyncio.to_thread(erase_from, settings, files, user_id)
-    return erasure.model_copy(update={"days": len(days)})
+    days |= await asyncio.to_thread(erase_from, settings, files, user_id, outcomes)
+    return erasure.model_copy(update={"days": len(days), "outcomes": len(outcomes)})
 
 
 async def _erase_on_stream(

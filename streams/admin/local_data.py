@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from storage.database import delete_database
@@ -15,6 +15,7 @@ from streams.installation.ledger import Ledger, Remembered
 from streams.records.erased import ErasedUser
 from streams.records.installation import Deletions
 from streams.records.log import user_hash
+from streams.records.outcome import Outcome
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 
@@ -33,14 +34,33 @@ def existing_results(settings: Settings, db: Path | None) -> Path:
     return path
 
 
-def erase_from(settings: Settings, paths: Iterable[Path], user_id: str) -> set[str]:
-    """Erase a user from these databases, note that in the ledger, and return the days erased."""
+def outcomes_in(paths: Iterable[Path], user_id: str) -> list[Outcome]:
+    """Return a user's outcomes in those of the databases that can be read."""
+    outcomes = []
+    for path in paths:
+        with (
+            suppress(sqlite3.DatabaseError, StorageError),
+            closing(ResultsDatabase.open(path)) as database,
+        ):
+            outcomes += database.outcomes.of(user_id)
+    return outcomes
+
+
+def erase_from(
+    settings: Settings, paths: Iterable[Path], user_id: str, outcomes: Iterable[Outcome] = ()
+) -> set[str]:
+    """Erase a user from these databases, note that in the ledger, and return the days erased.
+
+    `outcomes` are the user's. Those that a fast clock has dated ahead must stay erased too.
+    """
     days, paths = set[str](), list(paths)
     try:
         for path in paths:
             days.update(_erase_from_file(path, user_id))
     finally:  # An older copy of a file must lose the user, even if the file itself is unusable.
-        users = {user_hash(user_id): ErasedUser(time.time(), is_blocked=False)}
+        now = time.time()
+        ahead = tuple((each.time, each.time) for each in outcomes if each.time > now)
+        users = {user_hash(user_id): ErasedUser(now, is_blocked=False, ahead=ahead)}
         Ledger.of_files(settings).add_if_possible(Remembered(deletions=Deletions(users=users)))
         erase_from_ledgers(settings, paths, user_id)
     return days

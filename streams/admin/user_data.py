@@ -51,9 +51,11 @@ async def buffered_days(broker: Broker, user_id: str) -> set[str]:
     return days
 
 
-async def raw_events(broker: Broker, user_id: str) -> AsyncIterator[dict[str, Any]]:
-    """Yield the events on `browse` that name the user, whether or not they are valid."""
-    async for _, value in read_topic(broker, "browse"):
+async def raw_events(
+    broker: Broker, user_id: str, topic: Topic = "browse"
+) -> AsyncIterator[dict[str, Any]]:
+    """Yield the records of a public input that name the user, whether or not they are valid."""
+    async for _, value in read_topic(broker, topic):
         with suppress(ValueError, RecursionError):
             event = json.loads(value or b"")
             named = event.get("user_id") if isinstance(event, dict) else None

@@ -29,6 +29,7 @@ _COMMANDS_BY_MODULE = {
     "streams.cli.library": ["library"],
     "streams.cli.model": ["model"],
     "streams.cli.operations": ["replay", "status"],
+    "streams.cli.outcomes": ["outcomes", "report"],
     "streams.cli.privacy": ["export", "forget"],
     "streams.cli.rank": ["rank"],
     "streams.cli.segments": ["segments"],

@@ -8,6 +8,7 @@ import click
 from streams.admin.backup.archive import check_whole, read_head
 from streams.admin.backup.database_copy import back_up_database
 from streams.admin.backup.database_restoring import restore_database
+from streams.admin.backup.outcomes import restore_outcomes
 from streams.admin.backup.restoring import knows_later_erasures, make_plan, restore_topics
 from streams.admin.backup.saving import back_up, earlier_backup
 from streams.admin.requests import while_workers_run
@@ -32,7 +33,7 @@ _file_argument = click.argument("file", type=click.Path(path_type=Path, dir_okay
 @db_option("Copy this database instead, while it may be in use.")
 @with_settings
 async def backup(settings: Settings, file: Path, db: Path | None) -> int:
-    """Write the settings, the catalog, members' records, the erasures and all days' pages to FILE.
+    """Write the settings, catalog, members' records, erasures, pages and outcomes to FILE.
 
     Traffic may go on. The file is as private as the topic `pages`, and nothing in it expires.
     If FILE exists, it must be an earlier backup, and hold nothing that has been lost since.
@@ -49,9 +50,11 @@ async def backup(settings: Settings, file: Path, db: Path | None) -> int:
                 await while_workers_run(broker, wait_until_preprocessed(broker))
             elif waiting := await lag(broker, "browse"):
                 note(f"No worker runs, so {counted(waiting, 'waiting event')} will not be in it.")
-            days, pages, lost = await back_up(broker, settings, file)
+            days, pages, lost, outcomes = await back_up(broker, settings, file)
     if lost:
         note(f"{counted(lost, 'day')} left out, whose pages are lost: see `ashiato replay`.")
+    if outcomes:
+        note(f"{counted(outcomes, 'outcome')} written.")
     note(f"{counted(days, 'day')} ({counted(pages, 'page')}) written to {file}.")
     return 1 if lost else 0
 
@@ -114,6 +117,9 @@ async def _restore_topics(
                 note(f"{key} will be {after}, and not {before} as in the {where}.")
         with progress_bar("Restoring", None):
             done = await restore_topics(broker, file, head, plan, map(ledger_beside, named))
+            outcomes = await restore_outcomes(broker, plan.settings, file)
+    if outcomes:
+        note(f"{counted(outcomes, 'outcome')} that the topic lacked came back.")
     if done.held_pages:
         note(f"The topics keep their own reading of {counted(done.held_pages, 'page')}.")
     if done.private_pages:

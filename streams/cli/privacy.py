@@ -8,7 +8,7 @@ import click
 
 from streams.admin.erasure import Erasure, erase
 from streams.admin.export import Held, held_in_file, held_in_spool, held_in_topics
-from streams.admin.local_data import erase_from, existing_results, own_databases
+from streams.admin.local_data import erase_from, existing_results, outcomes_in, own_databases
 from streams.cli.options import db_option, json_option, with_settings
 from streams.cli.output.terminal import counted, note, print_json, progress_bar
 from streams.errors import AshiatoError
@@ -38,7 +38,9 @@ async def forget(
     if block is not None and (db or not settings.kafka.bootstrap):
         raise AshiatoError("a block is kept in Kafka: set kafka.bootstrap, and leave out --db")
     if db:
-        erasure = Erasure(days=len(erase_from(settings, paths, user)))
+        outcomes = outcomes_in(paths, user)
+        days = erase_from(settings, paths, user, outcomes)
+        erasure = Erasure(days=len(days), outcomes=len(outcomes))
     else:
         with progress_bar("Erasing", None):
             erasure = await erase(settings, user, block, connect(settings.kafka), paths)
@@ -48,8 +50,10 @@ async def forget(
 
 def _account(erasure: Erasure, block: bool | None, *, only_files: bool) -> Iterator[str]:
     """Yield the lines that tell the operator what was erased, and what stays until when."""
-    caution = "" if erasure.days else " Nothing was found under this id: check its spelling."
-    yield f"{counted(erasure.days, 'day')} erased.{caution}"
+    outcomes = f" and {counted(erasure.outcomes, 'outcome')}" if erasure.outcomes else ""
+    is_known = erasure.days or erasure.outcomes
+    caution = "" if is_known else " Nothing was found under this id: check its spelling."
+    yield f"{counted(erasure.days, 'day')}{outcomes} erased.{caution}"
     if block is not None:
         yield f"Future events will be {'dropped' if block else 'taken again'}."
     if not (erasure.browse_until and erasure.pages_until):
@@ -61,6 +65,7 @@ def _account(erasure: Erasure, block: bool | None, *, only_files: bool) -> Itera
     until = "{:%Y-%m-%d %H:%M %Z}".format
     yield f"Raw events stay in browse until {until(erasure.browse_until)} at the latest,"
     yield f"and terms in pages until {until(erasure.pages_until)}. Neither is used again."
+    yield "Any outcomes stay in their topic as long as the terms, and are not used again either."
     if erasure.results_until:
         yield f"Kafka drops the results behind their tombstones by {until(erasure.results_until)}."
 

@@ -54,6 +54,7 @@ def prepare(store: ResultsDatabase, path: Path, pipeline: Pipeline) -> None:
         store.vacuum()
     settle_floor(store, settings)
     settle_holdout(store, settings)
+    store.outcomes.settle_timezone(settings)
     if settings.catalog:
         store.put_catalog(pipeline.catalog)
     store.put_rules(pipeline.rules)

@@ -16,7 +16,7 @@ from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.files.events import EventFiles
 from streams.installation.settings import ensure_topics
-from streams.kafka.broker import TOPICS, connect
+from streams.kafka.broker import TOPICS, Topic, connect
 from streams.kafka.tail import read_topic
 from streams.kafka.topics import require_topic
 from streams.settings import Settings
@@ -50,8 +50,8 @@ async def send(settings: Settings, files: tuple[str, ...], as_user: str | None) 
 def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> None:
     """Print a topic from its start to its present end.
 
-    TOPIC is current, profiles, recommendations, failed or browse, or an internal one. What was
-    published several times may stand several times; its last record counts.
+    TOPIC is current, profiles, recommendations, failed, browse, outcomes or an internal one. What
+    was published several times may stand several times; its last record counts.
     """
     name = topic.removeprefix(settings.kafka.prefix)
     if (chosen := next((each for each in TOPICS if each in (name, topic)), None)) is None:
@@ -72,18 +72,21 @@ def tail(settings: Settings, topic: str, as_json: bool, follow: bool) -> None:
 async def event(settings: Settings, place: str) -> None:
     """Print the event at PLACE on `browse`: a partition and an offset, as `tail failed` names them.
 
+    With the topic's name, as in ashiato.outcomes:3@120, it may be an outcome.
+
     \b
     Example: ashiato event 3@120 | ashiato extract -
     """
     if not (parts := re.fullmatch(r"(?:.*:)?(\d{1,9})@(\d{1,18}):?", place)):
         raise AshiatoError(f"{place!r} is not a partition and an offset, like 3@120")
     partition, offset = map(int, parts.groups())
+    topic: Topic = "outcomes" if re.match(r".*outcomes:\d", place) else "browse"
     async with connect(settings.kafka) as broker:
-        await require_topic(broker, "browse")
-        places = await broker.whole("browse", partition)
+        await require_topic(broker, topic)
+        places = await broker.whole(topic, partition)
         records = [await broker.first_record(tp, offset, offset + 1) for tp in places]
     if not (records and (record := records[0])):
-        raise AshiatoError(f"browse has no event at {place}: it may have expired")
+        raise AshiatoError(f"{topic} has no event at {place}: it may have expired")
     raw = record.value or b""
     click.echo(one_line(raw.decode(errors="replace")) if sys.stdout.isatty() else raw)
 

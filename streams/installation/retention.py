@@ -13,7 +13,7 @@ _DAY_SECONDS = 86400
 # Each retention setting governs these topics.
 _TOPICS: dict[str, tuple[Topic, ...]] = {
     "raw_retention_days": ("browse",),
-    "retention_days": ("pages", *RESULTS, "failed"),
+    "retention_days": ("pages", "outcomes", *RESULTS, "failed"),
 }
 
 

@@ -18,7 +18,7 @@ from streams.records.kinds import ResultTopic
 from streams.settings import KafkaSettings
 
 TableTopic = Literal["settings", "catalog", "rules", "members", "blocked", "erased", "progress"]
-Topic = Literal["browse", "pages", ResultTopic, "failed", TableTopic]
+Topic = Literal["browse", "outcomes", "pages", ResultTopic, "failed", TableTopic]
 TOPICS: tuple[Topic, ...] = get_args(Topic)
 Offsets = dict[TopicPartition, int]
 # No larger record is sent. The compacted topics are asked to take records of this size.

@@ -66,8 +66,9 @@ class Wanted(NamedTuple):
         """
         for name, value in self.needs.items():
             is_met = {*effective.get(name, value).split(",")} == {*value.split(",")}
-            # The broker's clock is needed only for events, which others produce, and for the log.
-            is_met |= name == "message.timestamp.type" and self.topic not in ("browse", "pages")
+            # The broker's clock is needed only for what others produce, and for the log.
+            needs_clock = self.topic in ("browse", "outcomes", "pages")
+            is_met |= name == "message.timestamp.type" and not needs_clock
             if not is_met:
                 yield f"{name}={value}"
         if int(effective.get("max.message.bytes", LEAST_RECORD_BYTES)) < LEAST_RECORD_BYTES:

@@ -8,12 +8,13 @@ import sys
 from pathlib import Path
 
 from streams.records.event import Event
+from streams.records.outcome import OutcomeRecord
 from streams.records.results import CurrentRecord, Failure, Profile, Recommendation
 
 
 def schema_files() -> dict[str, str]:
     """Return the text of each schema, by the name of its file."""
-    schemas = {"event": Event.model_json_schema()} | {
+    schemas = {"event": Event.model_json_schema(), "outcome": OutcomeRecord.model_json_schema()} | {
         record.__name__.removesuffix("Record").lower(): record.model_json_schema(
             mode="serialization"
         )

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Coroutine
 
 from streams.catalog.catalog import Catalog
 from streams.errors import BrokerError
@@ -42,6 +42,8 @@ class Connection:
         """Whether `settings` and the writer's catalog and rules are those that workers go by."""
         self.why_no_ranking = "web.ranking is never" if settings.web.ranking == "never" else ""
         """It is empty if the service follows all that a ranking needs."""
+        self.followers: list[Callable[[Broker], Coroutine[None, None, None]]] = []
+        """A service that is not `only_current` runs these too, for as long as it is connected."""
         self._values: Values | None = None
         self._pipeline: Pipeline | None = None
         self._writer = writer
@@ -71,6 +73,8 @@ class Connection:
         if "tastes" in topics or not web.only_current:
             duties.append(self._follow_installation(broker))
         duties.append(self._writer.follow(broker, topics))
+        if not web.only_current:
+            duties += [follow(broker) for follow in self.followers]
         self.broker = broker
         tasks = list(map(asyncio.create_task, duties))
         try:

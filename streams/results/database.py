@@ -43,6 +43,7 @@ from streams.records.rules import NO_RULES, Changes, RuleKind, Rules
 from streams.records.taste import Taste
 from streams.results.counting import count_day, forget_signatures, stems_by_label
 from streams.results.derived import derived_interests
+from streams.results.outcomes.kept import KeptOutcomes
 from streams.stages.members import Members
 
 # These name rows of the table `moments`.
@@ -79,6 +80,7 @@ class ResultsDatabase:
         self.panel = PanelStore(database)
         self.themes = ThemeStore(database)
         self._rules = RuleStore(database)
+        self.outcomes = KeptOutcomes(database, self._note_deletion)
         self.members = Members(database, self._member_changed)
         self.user_hashes = UserHashes(database, user_hash)
 
@@ -203,6 +205,7 @@ class ResultsDatabase:
         """Bring the panel and the written days in line with a record. Workers do the rest."""
         if self.members.has_deleted:
             self._note_deletion()
+        self.outcomes.obey(hashed_id, after)
         if (user_id := self.user_hashes.user_id(hashed_id)) is None:
             return
         if all(before.consent.stated.values()) != all(after.consent.stated.values()):
@@ -336,18 +339,21 @@ class ResultsDatabase:
     def days_lost_to(self, retention_days: float) -> int:
         """Count the written days that this retention would delete, and the file's own keeps."""
         due = self.results.older_than(self.results.retention_days())
-        return len(set(self.results.older_than(retention_days)) - set(due))
+        days = set(self.results.older_than(retention_days)) - set(due)
+        return len(days | self.outcomes.days_lost_to(retention_days))
 
     def expire(self) -> int:
         """Delete what is older than the file's retentions, and return the number of days."""
         self.delete(keys := self.results.expired())
         self.delete_current("holds_until <= ?", time.time())
+        self.outcomes.expire()
         return len(keys)
 
     def forget(self, user_id: str) -> list[str]:
         """Leave no trace of the user in the file, and return the days that it had."""
         self.delete(keys := self.results.day_keys("user_id = ?", user_id))
         self.delete_current("user_id = ?", user_id)
+        self.outcomes.forget(user_id)
         self.members.erase(user_id)
         try:
             self.vacuum()
@@ -376,6 +382,7 @@ class ResultsDatabase:
         if self.needs_vacuum:
             with self.results.transaction():
                 self.user_hashes.drop_unused()
+                self.outcomes.sweep()
             vacuum(self.database)
             self.members.has_deleted = False
             self.results.set_moment(_FIRST_DELETION, None)

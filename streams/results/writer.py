@@ -28,7 +28,7 @@ from streams.kafka.broker import Broker, Topic
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
 from streams.records.rules import Changes, RuleKind, Rules
-from streams.results.database import ResultsDatabase
+from streams.results.database import ResultsDatabase, Write
 from streams.results.floor import settle_floor
 from streams.results.follower import Follower
 from streams.results.freshness import Freshness
@@ -134,7 +134,7 @@ class Writer:
                 database = self._database
                 follower = Follower(broker, database, partial(self._write, database), topics)
                 self.member_topic = follower.members
-                with self._duty("follow"):
+                with self.duty("follow"):
                     await follower.run(partial(self._caught_up, database), self._emptied)
                 await asyncio.sleep(_RETRY_SECONDS)
         finally:
@@ -144,7 +144,7 @@ class Writer:
         """Renew the written results that are due by `until` or now. Tell whether the pool works."""
         database = self._database
         write = partial(self._write, database)
-        with self._duty("refresh"):
+        with self.duty("refresh"):
             try:
                 await refresh(database, jobs.run, _log_unmatched, write, until)
             except (AshiatoError, ChildProcessError) as error:
@@ -173,6 +173,10 @@ class Writer:
     async def change_rules(self, kind: RuleKind, changes: Changes) -> None:
         """Change the rules of a file without a broker. Its results are then made again."""
         await self._write(self._database, partial(self._database.change_rules, kind, changes))
+
+    def bound(self) -> tuple[ResultsDatabase, Write]:
+        """Return the writer's connection, and a `Write` that is refused once that is replaced."""
+        return self._database, partial(self._write, self._database)
 
     async def write(self, work: Callable[[ResultsDatabase], Result]) -> Result:
         """Call `work` with the writer's own connection, in the thread that owns it."""
@@ -279,7 +283,7 @@ class Writer:
             raise
 
     @contextmanager
-    def _duty(self, name: str) -> Iterator[None]:
+    def duty(self, name: str) -> Iterator[None]:
         """Catch a failure to write in the block, which its caller tries again later.
 
         `status` shows the failure until the duty of this name succeeds. The log is told once.
@@ -352,19 +356,19 @@ class Writer:
 
     def _look_after(self) -> None:
         """Do one round of mending, expiring, vacuuming, and storing the catalog and the rules."""
-        with self._duty("mend"):
+        with self.duty("mend"):
             self._mend()
         if "mend" in self._failing_duties:
             return
-        with self._duty("expire"):
+        with self.duty("expire"):
             self._expire()
         if (start := time.monotonic()) >= self._next_vacuum:
-            with self._duty("vacuum"):
+            with self.duty("vacuum"):
                 if self._database.needs_vacuum:
                     with self._freshness.vacuuming():
                         self._database.vacuum()
             self._next_vacuum = start + (time.monotonic() - start) / _VACUUM_SHARE
-        with self._duty("catalog"):
+        with self.duty("catalog"):
             self._store_catalog()
             self._store_rules()
 

@@ -22,6 +22,7 @@ from streams.web.api import (
     events,
     lookup,
     members,
+    outcomes,
     ranking,
     rejections,
     results,
@@ -74,7 +75,7 @@ def build_app(state: State | None) -> FastAPI:
     app.include_router(lookup.router)
     app.include_router(ranking.router)
     if state is None or not state.settings.web.only_current:
-        for calls in (events, members, audience, catalog, segments, rejections, results):
+        for calls in (events, outcomes, members, audience, catalog, segments, rejections, results):
             app.include_router(calls.router)
         for pages in _PAGES:
             app.include_router(pages.router, include_in_schema=False)

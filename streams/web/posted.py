@@ -78,7 +78,7 @@ def check_post(body: bytes, settings: Settings, pauses: Path | None) -> CheckedP
     `pauses` is a database whose members' records are up to date, if there is one.
     """
     post = CheckedPost({}, [], {})
-    for number, (position, raw) in enumerate(_events(body)):
+    for number, (position, raw) in enumerate(posted_values(body)):
         if number == MAX_EVENTS:
             raise TooManyEventsError
         try:
@@ -113,8 +113,8 @@ def _rejection(position: int, error: RejectedError) -> Rejection:
     return Rejection(position=position, reason=error.reason, detail=error.detail)
 
 
-def _events(body: bytes) -> Iterator[tuple[int, bytes]]:
-    """Return each event with its position, from one JSON value or else from JSON Lines."""
+def posted_values(body: bytes) -> Iterator[tuple[int, bytes]]:
+    """Return each entry with its position, from one JSON value or else from JSON Lines."""
     try:
         value = json.loads(body)
     except (ValueError, RecursionError):

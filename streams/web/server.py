@@ -19,6 +19,7 @@ from streams.kafka.broker import require_bootstrap
 from streams.pool.on_demand import OnDemand
 from streams.results.connection import Connection
 from streams.results.floor import with_floor_of
+from streams.results.outcomes.keeper import OutcomeKeeper
 from streams.results.panel.period import Asked
 from streams.results.panel.trial import Trials
 from streams.results.ranker import Ranker
@@ -53,7 +54,8 @@ class WebServer:
             settings = with_floor_of(settings, path)
         jobs = OnDemand((connection := Connection(settings, writer)).pipeline)
         trials, ranker = Trials(path, jobs), Ranker(writer, connection)
-        self.state = State(settings, path, access, writer, connection, jobs, trials, ranker)
+        keeper = OutcomeKeeper(writer, connection, jobs)
+        self.state = State(settings, path, access, writer, connection, jobs, trials, ranker, keeper)
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
@@ -94,6 +96,7 @@ class WebServer:
                     tasks.create_task(writer.keep_refreshed(jobs)),
                     tasks.create_task(self.state.connection.run()),
                     tasks.create_task(self.state.ranker.run()),
+                    tasks.create_task(self.state.outcomes.run()),
                     tasks.create_task(self._keep_panel_loaded()),
                 ]
                 await self._server.serve([self._socket])

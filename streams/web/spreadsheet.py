@@ -25,10 +25,10 @@ def csv_response(name: str, columns: Sequence[str], rows: CsvRows) -> StreamingR
     if plain != name:
         disposition += f"; filename*=UTF-8''{quote(name)}"
     headers = {"Content-Disposition": disposition}
-    return StreamingResponse(_pieces(columns, rows), 200, headers, "text/csv; charset=utf-8")
+    return StreamingResponse(csv_pieces(columns, rows), 200, headers, "text/csv; charset=utf-8")
 
 
-def _pieces(columns: Sequence[str], rows: CsvRows) -> Iterator[str]:
+def csv_pieces(columns: Sequence[str], rows: CsvRows) -> Iterator[str]:
     """Yield the file's text in pieces, starting with the byte order mark that Excel needs."""
     csv.writer(text := StringIO()).writerow(map(_cell, columns))
     yield f"\ufeff{text.getvalue()}"

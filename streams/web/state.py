@@ -22,6 +22,7 @@ from streams.pool.on_demand import OnDemand
 from streams.records.digest import digest
 from streams.results.connection import Connection
 from streams.results.database import ResultsDatabase
+from streams.results.outcomes.keeper import OutcomeKeeper
 from streams.results.panel.panel import Memory, Panel
 from streams.results.panel.period import Asked
 from streams.results.panel.trial import Trials
@@ -76,6 +77,7 @@ class State:
     jobs: OnDemand
     trials: Trials
     ranker: Ranker
+    outcomes: OutcomeKeeper
     memory: Memory = field(default_factory=Memory)
     segment_sizes: SegmentSizes = field(default_factory=SegmentSizes)
     metrics: WebMetrics = field(default_factory=WebMetrics)

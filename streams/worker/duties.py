@@ -22,6 +22,7 @@ from streams.worker.flow import Flow
 from streams.worker.folders import delete_idle_caches
 from streams.worker.guard import Guard
 from streams.worker.intake import Intake
+from streams.worker.outcome_check import keep_checking_outcomes
 from streams.worker.partitions import Partitions
 from streams.worker.publishing.scheduler import Scheduler
 from streams.worker.resources import Resources
@@ -113,6 +114,7 @@ class Duties:
         duties = [self._scheduler.run(), self._monitor(), self._agents.pass_gaps(browse)]
         if any(tp.partition == 0 for tp in pages):  # One worker does it for all.
             duties.append(keep_cleaning(self._broker, self._pool.pipeline.settings))
+            duties.append(keep_checking_outcomes(self._broker, self._pool.pipeline.settings))
         async with asyncio.TaskGroup() as tasks:
             for duty in duties:
                 tasks.create_task(self._guard.run(duty))

@@ -1,12 +1,12 @@
 """The file that holds a backup of the topics.
 
-It is gzipped JSON Lines: a head, each change of a member's record, a `Visit` for each page, and a
-line that marks the end.
+It is gzipped JSON Lines: a head, each change of a member's record, a `Visit` for each page, a mark
+and then the outcomes, and a line that marks the end.
 """
 
 import gzip
 from collections.abc import Iterator
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ from streams.stages.members import Members
 END = b'{"end":true}\n'
 # Only a member's change starts like this.
 _CHANGE_START = b'{"schema":1,"user_hash":'
+# The line after which the outcomes stand, if there are any.
+OUTCOMES = b'{"outcomes":true}\n'
 # Kafka counts time in milliseconds.
 _TICK_SECONDS = 0.001
 
@@ -88,7 +90,7 @@ def check_whole(path: Path) -> None:
 
 def read_visits(path: Path, head: Head) -> Iterator[Visit]:
     """Yield the pages, day by day. Each has the time at which its day began to arrive."""
-    for line in dropwhile(_is_change, _lines(path)):
+    for line in takewhile(OUTCOMES.__ne__, dropwhile(_is_change, _lines(path))):
         try:
             visit = Visit.model_validate_json(line)
         except ValidationError:
@@ -102,6 +104,11 @@ def read_changes(path: Path) -> Iterator[Change]:
         if (change := decode_change(line)) is None:
             raise DamagedBackupError(path)
         yield change
+
+
+def outcome_lines(path: Path) -> Iterator[bytes]:
+    """Return the lines of the outcomes, which come user by user."""
+    return islice(dropwhile(OUTCOMES.__ne__, _lines(path)), 1, None)
 
 
 def is_kept(visit: Visit, deletions: Deletions, members: Members) -> bool:

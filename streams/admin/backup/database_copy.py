@@ -59,8 +59,8 @@ def back_up_database(settings: Settings, source: Path, target: Path) -> None:
     with draft_of(target) as draft, closing(copied(source, draft)) as copy:
         if not is_vacant(target) and _has_lost_days(target, copy, remembered.deletions):
             raise AshiatoError(
-                f"{target} is left as it is, because it has days that {source} has lost: "
-                "`ashiato restore` it first, name another file, or delete it"
+                f"{target} is left as it is, because it has days or outcomes that {source} has "
+                "lost: `ashiato restore` it first, name another file, or delete it"
             )
         if stamp.source not in remembered.files and (days := copy.results.retention_days()):
             # If the retention grows later, the ledger has to know what it was.
@@ -112,9 +112,13 @@ def _is_unused_copy(path: Path) -> bool:
 
 
 def _has_lost_days(earlier: Path, copy: ResultsDatabase, deletions: Deletions) -> bool:
-    """Say whether the earlier copy has days of `run --db` that are gone, though not deleted."""
+    """Say whether the earlier copy has written days or outcomes that are lost, and not deleted."""
     with closing(ResultsDatabase.reopen(earlier, viewer=None)) as old:
         days = copy.results.retention_days() or old.results.retention_days()
         unexpired = set(old.results.day_keys(WRITTEN)) - set(old.results.older_than(days))
+        if "outcomes" in old.database.table_names() and copy.outcomes.lacks(
+            old.outcomes, deletions
+        ):
+            return True
     gone = unexpired - set(copy.results.day_keys())
     return any(user_hash(key.user_id) not in deletions.users for key in gone)

@@ -114,6 +114,7 @@ def _delete_erased(database: ResultsDatabase, stamp: Stamp, deletions: Deletions
                 database.delete_current("user_id = ?", user_id)
             gone += days
     database.delete(gone)
+    database.outcomes.erase(deletions.users)
     return len(gone)
 
 
@@ -144,6 +145,8 @@ def _delete_expired(
         f"stored_at <= iif({FOLLOWED}, ?, ?)", deletions.expired_until, own_until
     )
     _delete_days(database, gone)
+    database.outcomes.delete_until(deletions.expired_until, is_followed=True)
+    database.outcomes.delete_until(own_until, is_followed=False)
     return len(gone) + database.expire()
 
 

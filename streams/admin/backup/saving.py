@@ -1,4 +1,4 @@
-"""Backs an installation up as its settings, catalog, rules, members, deletions and pages.
+"""Backs an installation up as its settings, catalog, rules, members, deletions, pages and outcomes.
 
 Results follow from those, so they are left out.
 """
@@ -16,6 +16,7 @@ from storage.window.page_index import PageIndex
 from streams.admin.backup import archive
 from streams.admin.backup.archive import DamagedBackupError, Head, is_kept
 from streams.admin.backup.held_days import HeldDay, held_days
+from streams.admin.backup.outcomes import save_outcomes
 from streams.admin.members import own_copy
 from streams.errors import AshiatoError
 from streams.files.draft import draft_of, is_vacant
@@ -45,6 +46,7 @@ class Saved(NamedTuple):
     pages: int
     lost_days: int
     """These are left out, because the topic has lost some of their pages."""
+    outcomes: int
 
 
 def earlier_backup(path: Path) -> Head | None:
@@ -91,17 +93,19 @@ async def back_up(broker: Broker, given: Settings, path: Path) -> Saved:
                 file.writelines(visit.encode() + b"\n" for visit in kept)
                 written.add(day.pages)
                 days, pages = days + bool(kept), pages + len(kept)
+            outcomes, has_lost_outcomes = await save_outcomes(broker, settings, file, path)
             file.write(archive.END)
         if earlier := earlier_backup(path):
             # Users may have been erased, and days may have expired, while the pages were read.
             deletions = (await Forgotten(broker).refresh()).with_expiry(settings)
             await member_topic.refresh()
-            if losses := list(_losses(path, earlier, head, written, deletions, catalog, members)):
+            losses = list(_losses(path, earlier, head, written, deletions, catalog, members))
+            if losses := losses + ["outcomes"] * has_lost_outcomes:
                 raise AshiatoError(
                     f"{path} is left as it is, because it has {' and '.join(losses)} that the "
                     "topics have lost: `ashiato restore` it first, or name another file"
                 )
-    return Saved(days, pages, lost_days)
+    return Saved(days, pages, lost_days, outcomes)
 
 
 async def _head(broker: Broker, recorded: Recorded, topic: CatalogTopic) -> Head:
