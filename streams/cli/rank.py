@@ -1,8 +1,9 @@
 """The command `rank`, which orders offered items for the users in files of events."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,6 +14,7 @@ from clustering.text.clean import one_line
 from streams.catalog.catalog import Catalog
 from streams.cli.options import (
     as_user_option,
+    consent_option,
     files_argument,
     json_option,
     moment_of,
@@ -27,14 +29,20 @@ from streams.cli.output.terminal import (
     print_json,
     progress_bar,
 )
+from streams.cli.rejections import rejections_option, with_rejections_of
+from streams.cli.weights_file import weights_option, with_weights, with_weights_in
 from streams.errors import AshiatoError, Reject, RejectedError
 from streams.files.events import EventFiles
+from streams.files.outcomes import read_outcomes
 from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.pool.ranking_jobs import rank_offers
+from streams.records.holdout import Group
 from streams.records.offers import UserOffer, parse_offer
+from streams.records.outcome import Outcome
 from streams.run import Run
 from streams.settings import Settings
+from streams.stages.holdout import group_of
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
@@ -53,17 +61,31 @@ _COLUMNS = f"  score  strength  {padded('interest')}item"
 @click.option(
     "--offers", "offers_file", required=True, metavar="FILE", help="What to rank, and for whom."
 )
+@click.option(
+    "--outcomes",
+    "outcome_files",
+    multiple=True,
+    metavar="FILE",
+    help="First learn weights from these impressions and clicks.",
+)
+@weights_option
 @click.option("--at", metavar="TIME", help="As of then, or `now`. By default, of the last event.")
 @json_option
 @as_user_option
+@consent_option
+@rejections_option
 @with_settings
 def rank(
     settings: Settings,
     files: tuple[str, ...],
     offers_file: str,
+    outcome_files: tuple[str, ...],
+    weights_file: Path | None,
     at: str | None,
     as_json: bool,
     as_user: str | None,
+    consent_files: tuple[str, ...],
+    rejections_file: Path | None,
 ) -> int:
     """Order the items of each offer by how likely its user is to choose them.
 
@@ -72,38 +94,77 @@ def rank(
     \b
       {"user_id": "p01", "items": ["c1", "c2", "c3"]}
 
+    The outcomes are anything that `outcomes send` takes. If they show no more than chance would,
+    they change no score.
+
     Example: ashiato rank events.jsonl --offers offers.jsonl --set catalog=items.csv
     """
     moment = None if at is None else moment_of(at, settings)
     if settings.catalog is None:
         raise AshiatoError("there are no items to rank: add --set catalog=items.csv")
-    if offers_file == "-" and "-" in files:
-        raise AshiatoError("standard input can hold the events or the offers, but not both")
-    pipeline, events = Pipeline.load(settings), EventFiles(files, as_user)
-    bad_events, bad_offers = Rejections(), Rejections("offer")
+    if sum("-" in names for names in (files, [offers_file], outcome_files)) > 1:
+        raise AshiatoError("standard input can hold only one of the events, offers and outcomes")
+    if outcome_files and weights_file:
+        raise AshiatoError("give --outcomes to learn weights, or else --weights, but not both")
+    pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
+    pipeline = with_weights_in(pipeline, weights_file)
+    events = EventFiles(files, as_user)
+    bad_events, bad_offers, bad_outcomes = Rejections(), Rejections("offer"), Rejections("outcome")
     if not (offers := list(_read_offers(offers_file, bad_offers))) and bad_offers.count:
         raise AshiatoError(f"no line of {offers_file} is an offer: see `ashiato rank --help`")
+    outcomes = list(read_outcomes(outcome_files, settings.day.timezone, bad_outcomes))
+    groups = {each.user_id: group_of(each.user_id, settings.experiment.holdout) for each in offers}
     ensure_model(settings.meaning)
     unknown: dict[str, None] = {}
-    with Pool(pipeline) as pool, closing(Run(pool, bad_events)) as job:
+    with Pool(pipeline) as pool, ExitStack() as stack:
+        members = None
+        if consent_files:  # Its imports would slow the start of every ranking.
+            from streams.cli.given_consent import given_members
+
+            members = stack.enter_context(given_members(settings, consent_files))
+        job = stack.enter_context(closing(Run(pool, bad_events, members)))
         with progress_bar("Reading pages", events.size) as advance:
             job.read(events.lines(advance, bad_events), Selection())
+        if outcome_files:
+            _learn(pool, job, outcomes, moment)
         moment = moment or job.last_time()
         with progress_bar("Clustering days", None):
-            tastes = dict(job.tastes({offer.user_id for offer in offers}, moment))
-        for offer, ranking in zip(offers, _rankings(pool, offers, tastes, moment), strict=True):
+            treated = {user_id for user_id, group in groups.items() if group == "treatment"}
+            tastes = dict(job.tastes(treated, moment))
+        rankings = _rankings(pool, offers, tastes, groups, moment)
+        for offer, ranking in zip(offers, rankings, strict=True):
             unknown |= dict.fromkeys(ranking["unknown"])
             if as_json:
-                print_json({"user_id": offer.user_id, **ranking})
+                print_json({"user_id": offer.user_id, "group": groups[offer.user_id], **ranking})
             else:
-                show(_table(offer, ranking, pipeline.catalog))
+                show(_table(offer, groups[offer.user_id], ranking, pipeline.catalog))
     if unknown:
         ids = one_line(first_few(list(unknown), _IDS_SHOWN))
         note(f"The catalog lacks {counted(len(unknown), 'offered id')}: {ids}")
     if not as_json:
-        rejected = bad_offers.summary + bad_events.summary
+        rejected = bad_offers.summary + bad_events.summary + bad_outcomes.summary
         note(f"{counted(len(offers), 'offer')} ranked as of {moment:%Y-%m-%d %H:%M}{rejected}.")
-    return bad_events.status or bad_offers.status
+    return bad_events.status or bad_offers.status or bad_outcomes.status
+
+
+def _learn(pool: Pool, job: Run, outcomes: Sequence[Outcome], until: datetime | None) -> None:
+    """Give the pool the weights that the outcomes give: all of them, or those up to `until`."""
+    # A ranking without outcomes does without these imports, which take a second.
+    from streams.cli.output.learning import described, left_out
+    from streams.learning import fit_on_run
+
+    known = [each for each in outcomes if until is None or each.time <= until.timestamp()]
+    with progress_bar("Learning", None):
+        weights, gathered = fit_on_run(pool, job, known)
+    pool.pipeline = with_weights(pool.pipeline, weights)
+    if weights:
+        note(f"Learned from {described(gathered.cases)}.")
+    else:
+        note(f"No score changes: {described(gathered.cases)} show no more than chance would.")
+    for line in left_out(gathered):
+        note(line)
+    if later := len(outcomes) - len(known):
+        note(f"Left out: {counted(later, 'outcome')} from after --at.")
 
 
 def _read_offers(name: str, reject: Reject) -> Iterator[UserOffer]:
@@ -116,21 +177,34 @@ def _read_offers(name: str, reject: Reject) -> Iterator[UserOffer]:
 
 
 def _rankings(
-    pool: Pool, offers: Sequence[UserOffer], tastes: Mapping[str, bytes | None], at: datetime
+    pool: Pool,
+    offers: Sequence[UserOffer],
+    tastes: Mapping[str, bytes | None],
+    groups: Mapping[str, Group],
+    at: datetime,
 ) -> Iterator["Ranking"]:
     """Yield the ranking of each offer, in order."""
     jobs = (
-        pool.submit(rank_offers, [(tastes.get(each.user_id), each.items) for each in batch], at)
+        pool.submit(
+            rank_offers,
+            [(tastes.get(each.user_id), each.items) for each in batch],
+            at,
+            {place for place, each in enumerate(batch) if groups[each.user_id] == "control"},
+        )
         for batch in batched(offers, lambda offer: len(offer.items) + 1, _ITEMS_A_JOB)
     )
     for job in pool.ahead(jobs):
         yield from job.result()
 
 
-def _table(offer: UserOffer, ranking: "Ranking", catalog: Catalog) -> Text:
+def _table(offer: UserOffer, group: Group, ranking: "Ranking", catalog: Catalog) -> Text:
     """Return a ranking as text for people, with a line for each item and for those left out."""
     items = ranking["items"]
-    detail = "no interests, so by bid" if items and items[0]["interest"] is None else "best first"
+    detail = "best first"
+    if group == "control":
+        detail = "held out, so by bid"
+    elif items and items[0]["interest"] is None:
+        detail = "no interests, so " + ("as for anybody" if items[0]["score"] else "by bid")
     lines = [heading(one_line(offer.user_id), counted(len(items), "item"), detail)]
     lines += [Text(_COLUMNS, "dim")] if items else []
     for item in items:
