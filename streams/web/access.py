@@ -1,4 +1,4 @@
-"""Decides who may do what, by tokens, the browser's session, and viewers' links."""
+"""Decides who may do what, by tokens, the browser's session, and links to users' own pages."""
 
 import hmac
 import json
@@ -7,7 +7,11 @@ import time
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
+from typing import Any
 
+import orjson
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESSIV
 from itsdangerous import Signer, base64_decode, base64_encode
 
 from streams.records.digest import digest
@@ -23,6 +27,7 @@ class Access:
 
     def __init__(self, settings: Settings) -> None:
         self.tokens, self._key = load_keys(settings)
+        self._cipher = AESSIV(sha256(derive(self._key, "encryption").encode()).digest())
         self._logouts = settings.data_dir / "logouts"
 
     def role_of_token(self, token: str) -> TokenRole | None:
@@ -62,8 +67,22 @@ class Access:
         """Return a signature for a form to send back, which no other site or session can make."""
         return derive(self._key, json.dumps([cookie, purpose, *parts]))
 
+    def encrypt(self, purpose: str, values: tuple[object, ...]) -> str:
+        """Return values as a text that only services with this key can read or make.
+
+        It is hexadecimal, since chat apps cut punctuation off the end of an address.
+        """
+        return self._cipher.encrypt(orjson.dumps(list(values)), [purpose.encode()]).hex()
+
+    def decrypt(self, purpose: str, text: str) -> list[Any] | None:
+        """Return the values that `encrypt` was given for this purpose, or None for another text."""
+        try:
+            return list(orjson.loads(self._cipher.decrypt(bytes.fromhex(text), [purpose.encode()])))
+        except (InvalidTag, ValueError):
+            return None
+
     def link(self, user_id: str) -> str:
-        """Return the signed part of the address of a user's own page."""
+        """Return the signed part of the address of the page that only shows a user's interests."""
         return _sign(self._key, user_id, LINK_SECONDS)
 
     def user_of_link(self, link: str) -> str | None:

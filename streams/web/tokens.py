@@ -18,7 +18,7 @@ from itsdangerous import BadData, base64_decode, base64_encode
 from streams.errors import AshiatoError
 from streams.settings import Settings, WebSettings
 
-TokenRole = Literal["admin", "analyst", "ads", "ingest", "catalog", "metrics"]
+TokenRole = Literal["admin", "analyst", "ads", "ingest", "catalog", "metrics", "portal"]
 
 _SETTING_OF_ROLE: dict[TokenRole, str] = {
     "admin": "token",
@@ -27,6 +27,7 @@ _SETTING_OF_ROLE: dict[TokenRole, str] = {
     "ingest": "ingest_token",
     "catalog": "catalog_token",
     "metrics": "metrics_token",
+    "portal": "portal_token",
 }
 _LOOKUP_ROLES: tuple[TokenRole, ...] = ("ads", "metrics")
 _LOOKUP_SECRET_PREFIX = "ashiato-lookup-secret."
@@ -40,7 +41,7 @@ class Keys(NamedTuple):
 
     tokens: dict[TokenRole, str]
     signing_key: str
-    """It signs sessions and viewers' links."""
+    """It signs sessions and links."""
 
 
 def load_keys(settings: Settings) -> Keys:

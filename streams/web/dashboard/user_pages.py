@@ -1,4 +1,4 @@
-"""Draws the pages on one user, and the page that the user may see themselves."""
+"""Draws the pages on one user, and the one that only shows a user their own interests."""
 
 from collections import Counter
 from datetime import date
@@ -15,6 +15,7 @@ from streams.results.panel.period import Asked
 from streams.web.asking import ThePanel
 from streams.web.dashboard.rendering import PAGE_ROWS, PageNumber, TheView, View, paged
 from streams.web.dashboard.timeline import sittings, timeline
+from streams.web.member_page.tickets import public_url
 from streams.web.spreadsheet import csv_response
 from streams.web.state import TheDatabase, TheState, allow
 
@@ -94,7 +95,7 @@ def user(
         is_latest=is_latest,
         paging=paged([each for each in interests if not each.is_one_off], page),
         one_offs=[each for each in interests if each.is_one_off],
-        viewer_link=f"{request.base_url}view/{state.access.link(id)}",
+        viewer_link=f"{public_url(state.settings, request)}/view/{state.access.link(id)}",
     )
 
 
@@ -150,7 +151,10 @@ def pages_of_interest(
 
 @router.get("/view/{link}")
 def viewer(view: TheView, state: TheState, database: TheDatabase, link: str) -> Response:
-    """Show a user their own current interests and items. The signed link is all that it needs."""
+    """Show a user their own current interests and items. The signed link is all that it needs.
+
+    An analyst makes that link and can open it. So it changes nothing, and has the analyst's view.
+    """
     if (user_id := state.access.user_of_link(link)) is None:
         raise view.refusal(403, "bad_link")
     return view.render("viewer", answer=look_up(database, user_id, _VIEWER_ITEMS))
