@@ -50,7 +50,7 @@ class Run:
         """Buffer the selected events, and return the number of days that they make up."""
         work, counts = _Storing(), Counter[DayKey]()
         for page in each_page(self._pool, work, lines, self._reject, selection):
-            if not self._member(page.user_id).admits(
+            if not self.member(page.user_id).admits(
                 page.time, time.time(), self._is_consent_required
             ):
                 self.refused += 1
@@ -72,11 +72,11 @@ class Run:
         With `keep`, the days' interests are kept, so that `current` need not cluster them again.
         """
         keys = self._store.day_keys()
-        jobs = ((key, self._pool.submit(results_of, self._day(key))) for key in keys)
+        jobs = ((key, self._pool.submit(results_of, self.day(key))) for key in keys)
         for key, result in self._finished(jobs, "the day"):
             if keep:
                 self._store.keep_interests(key, result.interests.encode())
-            purposes = self._member(key.user_id).purposes(self._is_consent_required)
+            purposes = self.member(key.user_id).purposes(self._is_consent_required)
             yield AllowedResult(
                 result.profile if "research" in purposes else None,
                 result.recommendation if "ads" in purposes else None,
@@ -96,7 +96,10 @@ class Run:
 
     def day(self, key: DayKey, until: float = inf) -> Day:
         """Return a day with its pages up to the time `until`. It may have none."""
-        return read_day(self._store, key, until)
+        return read_day(self._store, key, until, self.member(key.user_id))
+
+    def member(self, user_id: str) -> Member:
+        return self._members.of(user_id) if self._members else NO_RECORD
 
     def last_time(self) -> datetime:
         """Return the time of the last event, or the present if there is none."""
@@ -109,7 +112,7 @@ class Run:
         jobs = (
             (user_id, self._pool.submit(merge_user, list(self._days(days, at.timestamp())), at))
             for user_id, days in groupby(counting, lambda key: key.user_id)
-            if self._member(user_id).allows("ads", self._is_consent_required)
+            if self.member(user_id).allows("ads", self._is_consent_required)
         )
         return self._finished(jobs, "the days")
 
@@ -128,14 +131,8 @@ class Run:
         for key in keys:
             if interests := self._store.interests(key, until):
                 yield interests
-            elif (day := self._day(key, until)).pages:
+            elif (day := self.day(key, until)).pages:
                 yield day
-
-    def _day(self, key: DayKey, until: float = inf) -> Day:
-        return read_day(self._store, key, until, self._member(key.user_id))
-
-    def _member(self, user_id: str) -> Member:
-        return self._members.of(user_id) if self._members else NO_RECORD
 
     def _tie_blocks(self, members: "Members", keys: Sequence[DayKey]) -> None:
         """Tie each blocked label to the interest that has it, as a worker would have by the end."""
@@ -145,7 +142,7 @@ class Run:
             member = members.of(user_id)
             counting = [key for key in own if counts_at(settings, key, at)]
             older = [key for key in own if key not in counting and member.untied_blocks]
-            days = list(map(self._day, counting)), list(map(self._day, older))
+            days = list(map(self.day, counting)), list(map(self.day, older))
             return self._pool.submit(find_examples, member, *days)
 
         by_user = groupby(keys, lambda key: key.user_id)
