@@ -9,7 +9,7 @@ from streams.proxies.squid import squid_fragment
 from streams.settings import Settings
 from streams.web.tokens import load_keys, lookup_secret
 
-_ROLES = ("admin", "analyst", "ads", "ingest", "catalog", "metrics")
+_ROLES = ("admin", "analyst", "ads", "ingest", "catalog", "metrics", "portal")
 _LOOKUP_SECRET = "lookup-secret"
 
 
@@ -25,6 +25,7 @@ def token(settings: Settings, role: str | None) -> None:
     analyst  may read everything, and log in to the dashboard
     catalog  may only read and replace the catalog
     metrics  may only read /metrics
+    portal   may only make and revoke links to members' own pages
     admin    may do all that, and erase users
 
     `lookup-secret` prints the web.secret for services with web.only_current. It holds the ads and

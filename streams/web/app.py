@@ -21,6 +21,7 @@ from streams.web.api import (
     catalog,
     events,
     lookup,
+    member_links,
     members,
     outcomes,
     ranking,
@@ -31,6 +32,7 @@ from streams.web.api import (
 from streams.web.dashboard import (
     audience_pages,
     catalog_pages,
+    consent_pages,
     item_pages,
     library_pages,
     login,
@@ -39,6 +41,8 @@ from streams.web.dashboard import (
     user_pages,
 )
 from streams.web.dashboard.rendering import CONTENT_SECURITY_POLICY, View
+from streams.web.member_page import routes as member_page
+from streams.web.member_page.visit import is_for_member, refusal_page
 from streams.web.state import Refusal, State, TheState, allow
 
 log = logging.getLogger(__name__)
@@ -52,18 +56,21 @@ _HEADERS = {
 }
 _RAW_HEADERS = [(name.lower().encode(), value.encode()) for name, value in _HEADERS.items()]
 _PATHS_FOR_PROGRAMS = ("/v1/", "/metrics", "/openapi.json")
+_CALLS = (events, outcomes, members, member_links, audience, catalog, segments, rejections, results)
 _PAGES = (
     audience_pages,
     catalog_pages,
+    consent_pages,
     item_pages,
     library_pages,
     login,
+    member_page,
     panel_pages,
     trial_pages,
     user_pages,
 )
 _MONITORING = [allow("metrics", "analyst")]
-_ANY_TOKEN = [allow("analyst", "ads", "ingest", "catalog", "metrics")]
+_ANY_TOKEN = [allow("analyst", "ads", "ingest", "catalog", "metrics", "portal")]
 
 
 def build_app(state: State | None) -> FastAPI:
@@ -75,7 +82,7 @@ def build_app(state: State | None) -> FastAPI:
     app.include_router(lookup.router)
     app.include_router(ranking.router)
     if state is None or not state.settings.web.only_current:
-        for calls in (events, outcomes, members, audience, catalog, segments, rejections, results):
+        for calls in _CALLS:
             app.include_router(calls.router)
         for pages in _PAGES:
             app.include_router(pages.router, include_in_schema=False)
@@ -175,6 +182,8 @@ async def _refusal(request: Request, error: HTTPException) -> Response:
     has_pages = not request.app.state.ashiato.settings.web.only_current
     if request.url.path.startswith(_PATHS_FOR_PROGRAMS) or not has_pages:
         return JSONResponse({"detail": error.detail}, error.status_code, error.headers)
+    if is_for_member(request):
+        return refusal_page(request, error)
     if error.status_code == 401:
         wanted = request.url.path + "?" * bool(request.url.query) + request.url.query
         return RedirectResponse(f"/login?{urlencode({'next': wanted})}", 303)
