@@ -34,7 +34,7 @@ async def reject(state: State, wanted: RejectedInterest) -> Rejection:
     """Reject an interest for an item of the catalog. Doing so twice changes nothing."""
     catalog = await asyncio.to_thread(state.writer.catalog_in_use)
     if (item := catalog.by_id.get(wanted.item)) is None:
-        raise Refusal(404, f"the catalog has no item {wanted.item!r}", "no_such_item")
+        raise Refusal(404, f"the catalog has no item {wanted.item!r}", "no_item_to_reject")
     rejection = Rejection(**dict(wanted), group=item.group)
     try:
         with_rejections(await asyncio.to_thread(state.writer.rules_in_use), [rejection])

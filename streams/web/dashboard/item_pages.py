@@ -7,9 +7,11 @@ from fastapi import APIRouter, Query, Response
 from streams.results.panel.audience import Audience
 from streams.results.panel.items import item_row, reach, reasons
 from streams.results.panel.matches import FLOORS, MatchedMembers, offered, users_reached
+from streams.web.api.key_values import item_value
 from streams.web.asking import ThePanel, csv_name
 from streams.web.dashboard.members import csv_of_members, members_values, narrowing, shown_members
 from streams.web.dashboard.rendering import PageNumber, TheView, paged
+from streams.web.rejections import listed_rejections
 from streams.web.spreadsheet import csv_response
 from streams.web.state import TheState, allow
 
@@ -68,6 +70,8 @@ def item(
         title=title,
         item=listed,
         variants=variants,
+        ad_manager_values=[item_value(each.id) for each in variants],
+        rejections=listed_rejections(state, listed.id if listed else id),
         notes=panel.advice_on(listed) if listed else [],
         why=reasons(panel, ids, [row.theme.id for row in values["fitting"]]),
         own_floor=own_floor,
