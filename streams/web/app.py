@@ -37,6 +37,7 @@ from streams.web.dashboard import (
     library_pages,
     login,
     panel_pages,
+    rejection_pages,
     trial_pages,
     user_pages,
 )
@@ -66,6 +67,7 @@ _PAGES = (
     login,
     member_page,
     panel_pages,
+    rejection_pages,
     trial_pages,
     user_pages,
 )
