@@ -12,7 +12,7 @@ from clustering.matching.candidates import Candidates
 from clustering.matching.choice import choice_features
 from clustering.matching.evidence import Evidence, kind_evidence, targeted, vetoed, word_evidence
 from clustering.matching.interest_table import InterestTable
-from clustering.matching.item_tags import ItemTags, ItemText
+from clustering.matching.item_tags import ItemTags, ItemText, Place
 from clustering.matching.item_vectors import ItemVectors
 from clustering.matching.scores import shipped_scores
 from clustering.matching.shared_tags import SharedTags
@@ -154,6 +154,17 @@ class Matcher:
     def choice_features(self, evidence: Evidence, items: Integers, strengths: Floats) -> Features:
         centred = self._vectors.centred(evidence.cosines, evidence.interests.rows["vector"], items)
         return choice_features(evidence, centred, strengths)
+
+    def likeliest_markets(self) -> Integers:
+        """Return the tag of each item's likeliest market, or 0 for an item that has none."""
+        rows = self.tags.rows
+        of_markets = np.flatnonzero(rows["place"] == Place.MARKET)
+        of_markets = of_markets[np.argsort(-rows["weight"][of_markets], kind="stable")]
+        owners = self.tags.starts.searchsorted(of_markets, "right") - 1
+        items, likeliest = np.unique(owners, return_index=True)
+        markets = np.zeros(len(self._floors), np.int64)
+        markets[items] = rows["tag"][of_markets[likeliest]]
+        return markets
 
     def matched_keywords(self, interest: Interest, item: int) -> list[str]:
         """Return those of an interest's attested keywords that an item has."""
