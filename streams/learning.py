@@ -1,5 +1,6 @@
 """Learns weights without a broker, from the pages that a run has read and from some outcomes."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -9,6 +10,7 @@ from clustering.learning.weights import Weights
 from storage.window.pages import DayKey
 from streams.pool.learning_jobs import Gathered, History, gather, min_users
 from streams.pool.pool import Pool
+from streams.records.member import Member
 from streams.records.outcome import Outcome
 from streams.run import Run
 from streams.stages.learning import shown_days
@@ -33,7 +35,7 @@ def _histories(pipeline: Pipeline, run: Run, outcomes: Iterable[Outcome]) -> Ite
         by_user[outcome.user_id].append(outcome)
     ages = range(1, pipeline.settings.recommendations.ttl_days + 1)
     for user_id in sorted(by_user):
-        shown = shown_days(pipeline, by_user.pop(user_id))
+        shown = shown_days(pipeline, _allowed(pipeline, run.member(user_id), by_user.pop(user_id)))
         earlier = sorted({each.day - timedelta(age) for each in shown for age in ages})
         days = (run.day(DayKey(user_id, str(day))) for day in earlier)
         beginnings = {
@@ -45,3 +47,11 @@ def _histories(pipeline: Pipeline, run: Run, outcomes: Iterable[Outcome]) -> Ite
             [day for day in days if day.pages],
             {day: beginning for day, beginning in beginnings.items() if beginning.pages},
         )
+
+
+def _allowed(pipeline: Pipeline, member: Member, outcomes: list[Outcome]) -> list[Outcome]:
+    """Return those of a member's outcomes that a fit may see."""
+    is_required, now = pipeline.settings.privacy.require_consent, time.time()
+    if not (member.allows("ads", is_required) and member.allows("research", is_required)):
+        return []
+    return [each for each in outcomes if member.admits(each.time, now, is_required)]

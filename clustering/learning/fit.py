@@ -22,6 +22,7 @@ from clustering.arrays import Floats, Integers
 from clustering.learning import shrinkage
 from clustering.learning.cases import Cases, bounded_counts
 from clustering.learning.features import NO_MARKET, ItemFeatures, kind_tags
+from clustering.learning.pooling import pooled
 from clustering.learning.regression import Block, Regression
 from clustering.learning.weights import CELL, DIRECTION, EVERYBODY, MAX_CELLS, Weights
 from clustering.meaning.encoder import DIMENSIONS
@@ -38,8 +39,6 @@ _OVERLAP = 4
 _WIDE_VARIANCE = 4.0
 # Interests keep at least this slope, so that they still order the items that do equally well.
 _MIN_SLOPE = 0.1
-# A direction in which the items' vectors vary less than this share of the most is rounding.
-_MIN_SPREAD = 1e-6
 _HOUR_SECONDS = 3600
 
 
@@ -95,20 +94,29 @@ class _Fitting:
         positions, columns = np.unique(self._cases["item"], return_inverse=True)
         design = _design(columns, 1)
         information = self._regression.variances @ design
-        is_common = self._people(design) >= self._min_users
-        # With so few axes, the vectors cannot single out an item that few people were shown.
-        most_axes = is_common.sum() + (~is_common).sum() // self._min_users
-        features = self._features(positions, information, most_axes)
-        finding = shrinkage.of_items(self._by_user(design), information, features, self._flips)
-        if finding.p_value <= _LEVEL_FOR_ITEMS:
-            self._evidence.append(finding.evidence[0])
-            tags = self._items.tags[positions[is_common]]
-            own = _Cells(design[:, is_common], tags, np.full(len(tags), EVERYBODY))
-            self._cells["items"] = own
-            self._regression.add(
-                items=Block(own.design, finding.variances[0]),
-                vectors=Block(design, finding.variances[1], features),
-            )
+        vectors = self._items.vectors[positions] / VECTOR_LENGTH
+        centred = _centred(vectors, information)[0]
+        finding = shrinkage.of_items(self._by_user(design), information, centred, self._flips)
+        if finding.p_value > _LEVEL_FOR_ITEMS:
+            return
+        self._evidence.append(finding.evidence[0])
+        people = csr_array(design.T @ self._users)
+        is_common = np.diff(people.indptr) >= self._min_users
+        tags = self._items.tags[positions[is_common]]
+        self._cells["items"] = own = _Cells(
+            design[:, is_common], tags, np.full(len(tags), EVERYBODY)
+        )
+
+        rare = np.flatnonzero(~is_common & vectors.any(axis=1))
+        rare = rare[np.argsort(self._items.markets[positions[rare]], kind="stable")]
+        vectors[rare] = pooled(vectors[rare], people[rare], self._min_users)
+        centred, self._mean = _centred(vectors, information)
+        # Along their main axes the vectors are uncorrelated, which makes the fit quick.
+        self._axes = np.linalg.eigh(centred.T @ (centred * information[:, None]))[1]
+        self._regression.add(
+            items=Block(own.design, finding.variances[0]),
+            vectors=Block(design, finding.variances[1], centred @ self._axes),
+        )
 
     def add_kinds(self) -> None:
         """Add the weights of items and of their markets with kinds, if they pass the test."""
@@ -165,19 +173,6 @@ class _Fitting:
         cells["subject"], cells["kind"], cells["weight"] = subjects[kept], places, weights[kept]
         return kinds, np.sort(cells)
 
-    def _features(self, positions: Integers, information: Floats, most_axes: int) -> Floats:
-        """Return the vectors of the items at these positions, along their main axes."""
-        vectors = self._items.vectors[positions] / VECTOR_LENGTH
-        has_vector = vectors.any(axis=1)
-        if not has_vector.any():
-            return np.zeros((len(positions), 0))
-        self._mean = np.average(vectors, 0, information * has_vector)
-        vectors[has_vector] -= self._mean
-        spreads, axes = np.linalg.eigh(vectors.T @ (vectors * information[:, None]))
-        count = min(most_axes, (spreads > _MIN_SPREAD * information.sum()).sum())
-        self._axes = axes[:, ::-1][:, :count]
-        return np.asarray(vectors @ self._axes)
-
     def _with_kinds(self, of_items: NDArray[np.int64]) -> _Cells:
         """Return the cells of these subjects with kinds, where enough people are behind them."""
         subjects, rows = np.unique(of_items, return_inverse=True)
@@ -208,6 +203,13 @@ class _Fitting:
     def _people(self, design: csr_array) -> Integers:
         """Count the people behind each column."""
         return np.bincount((self._users.T.tocsr() @ design).indices, minlength=design.shape[1])
+
+
+def _centred(vectors: Floats, information: Floats) -> tuple[Floats, Floats]:
+    """Return the vectors less their weighted mean, and that mean. One of all zeros stays so."""
+    has_vector = vectors.any(axis=1)
+    mean = information @ vectors / (information @ has_vector or 1)
+    return np.where(has_vector[:, None], vectors - mean, 0), mean
 
 
 def _design(columns: Integers, values: ArrayLike) -> csr_array:

@@ -23,7 +23,7 @@ from streams.stages.weights import item_features
 # Only the newest cases, up to this many, are learned from. That bounds the memory of a fit.
 MAX_CASES = 5_000_000
 # No weight rests on fewer people than this, however low `web.min_users` is.
-_MIN_USERS = 5
+_MIN_USERS = 3
 # One job works on about so many days of users.
 _DAYS_A_JOB = 50
 
