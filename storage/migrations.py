@@ -252,7 +252,7 @@ def _results_014(database: Database) -> None:
             user_id text, day text, first_day text, version text, record blob,
             primary key (user_id, day));
         create table outcome_tallies (
-            user_id text primary key, draw real, segments blob, cells blob);
+            user_id text primary key, draw real, cells blob, responses blob, memberships blob);
         create table outcome_names (
             number integer primary key, item_id text, label text, unique (item_id, label));
         create table outcome_state (name text primary key, value text)
