@@ -25,8 +25,9 @@ class StoredTally(NamedTuple):
 
     draw: float
     """The number that decides the user's group."""
-    segments: bytes
     cells: bytes
+    responses: bytes
+    memberships: bytes
 
 
 class OutcomeStore:
@@ -159,19 +160,21 @@ class OutcomeStore:
     # Tallies
 
     def put_tally(self, user_id: str, tally: StoredTally) -> None:
-        self._execute("replace into outcome_tallies values (?, ?, ?, ?)", [user_id, *tally])
+        self._execute("replace into outcome_tallies values (?, ?, ?, ?, ?)", [user_id, *tally])
         self._execute("update outcome_users set is_tallied = true where user_id = ?", [user_id])
 
     def shown_tallies(self, *, by_default: bool) -> Iterator[StoredTally]:
         """Yield the tallies of the users whom an analyst may see."""
-        query = f"""select draw, segments, cells from outcome_tallies
+        query = f"""select draw, cells, responses, memberships from outcome_tallies
             cross join outcome_users using (user_id) where {_IS_SHOWN}"""
         return map(StoredTally._make, self._execute(query, {"by_default": by_default}))
 
-    def all_cells(self) -> Iterator[bytes]:
-        return (cells for (cells,) in self._execute("select cells from outcome_tallies"))
+    def all_tallies(self) -> Iterator[StoredTally]:
+        query = "select draw, cells, responses, memberships from outcome_tallies"
+        return map(StoredTally._make, self._execute(query))
 
-    # Tallies know an item, or an item with an interest's label, by a number.
+    # Tallies know three things by a number: an item, an item with an interest's label, and a
+    # segment, whose id stands as the label of no item.
 
     def number(self, item_id: str, label: str = "") -> int | None:
         query = "select number from outcome_names where item_id = ? and label = ?"

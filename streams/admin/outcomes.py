@@ -65,6 +65,7 @@ async def outcomes_database(
     path = existing_results(settings, db)
     with closing(ResultsDatabase.open(path)) as database:
         database.outcomes.expire()
+        database.vacuum()
         yield Pipeline.of(with_floor_of(settings, path)), database
 
 

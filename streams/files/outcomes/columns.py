@@ -54,7 +54,7 @@ _KEY_VALUES = "customtargeting"
 _USER_KEY = "ashiato_user"
 _MICROSECONDS = re.compile(r"\d{15,16}")
 _AD_MANAGER_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)-(?=\d\d?:)")
-_DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})")
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?\d{1,3}(\.\d{3})+,\d+")
 _GROUPED_DIGITS = re.compile(r"-?\d{1,3}(,\d{3})+\.\d+|-?\d{1,3}(,\d{3}){2,}")
 # A spreadsheet has rounded a long number, and its last digits are lost.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
@@ -201,8 +201,8 @@ def _plain_time(cell: str) -> str:
 
 def _plain_number(cell: str) -> str:
     """Rewrite 12,80 and $1,280.00 as plain numbers. 1,280 may be either, and is left."""
-    number = cell.strip("$€£¥￥円 ")
+    number = re.sub(r"[$€£¥￥円\s']", "", cell)
     is_yen = any(sign in cell for sign in "¥￥円")  # They have no decimals.
     if is_yen or _GROUPED_DIGITS.fullmatch(number):
         return number.replace(",", "")
-    return number.replace(",", ".") if _DECIMAL_COMMA.fullmatch(number) else number
+    return number.replace(".", "").replace(",", ".") if _DECIMAL_COMMA.fullmatch(number) else number

@@ -12,7 +12,6 @@ from typing import get_args
 from zoneinfo import ZoneInfo
 
 import numpy as np
-import orjson
 
 from clustering.interests.interest import Ground
 from clustering.meaning.taxonomy import taxonomy
@@ -26,16 +25,17 @@ CELL = np.dtype(
         ("item", "<u4"),  # Its number in the table of names.
         ("pair", "<u4"),  # That of the item with the interest's label, or else the item's own.
         ("day", "<u2"),  # Days since 1970.
-        ("segments", "<u2"),  # A place in the user's list of their sets of segments.
+        ("segments", "<u2"),  # Which of the user's sets of segments they were in.
         ("strength", "u1"),  # This and the next two are places in the lists of keys below.
         ("grounds", "u1"),
         ("category", "<u2"),
         ("impressions", "<u4"),
-        ("clicks", "<u4"),
-        ("conversions", "<u4"),
-        ("value", "<f8"),
     ]
 )
+# Few cells have a click or a conversion, so those have rows of their own.
+RESPONSE = np.dtype([("cell", "<u4"), ("clicks", "<u4"), ("conversions", "<u4"), ("value", "<f8")])
+# Each of a user's sets of segments has a row for each segment in it, with that one's number.
+MEMBERSHIP = np.dtype([("set", "<u2"), ("segment", "<u4")])
 EPOCH_DAY = date(1970, 1, 1).toordinal()
 
 # Each list of keys begins with the reasons for which an outcome has no match.
@@ -53,7 +53,7 @@ CATEGORY_KEYS = [*_UNMATCHED_KEYS, *sorted(taxonomy())]
 _CATEGORY_PLACES = {id: place for place, id in enumerate(CATEGORY_KEYS)}
 
 Number = Callable[[str, str], int]
-"""A function that gives the number of an item's id with a label, or with an empty one."""
+"""A function that gives the number of an item's id and a label, either of which may be empty."""
 
 
 def day_at(time: float, timezone: ZoneInfo) -> date:
@@ -73,8 +73,8 @@ def tally(
     matches: Mapping[date, DayMatches],
     timezone: ZoneInfo,
     number: Number,
-) -> tuple[bytes, bytes]:
-    """Return a user's sets of segments as JSON, and the bytes of their cells."""
+) -> tuple[bytes, bytes, bytes]:
+    """Return the bytes of a user's cells, responses and memberships."""
     number = cache(number)
     sets: dict[tuple[str, ...], int] = {}
     counts: defaultdict[tuple[int, ...], list[float]] = defaultdict(lambda: [0, 0, 0, 0])
@@ -92,8 +92,15 @@ def tally(
             cell[KINDS.index(outcome.kind)] += 1
             if outcome.kind == "conversion":
                 cell[-1] += outcome.value
-    cells = np.array([(*key, *counts[key]) for key in sorted(counts)], CELL)
-    return orjson.dumps(list(sets)), cells.tobytes()
+    rows = sorted(counts.items())
+    cells = np.array([(*key, cell[0]) for key, cell in rows], CELL)
+    responding = [(place, *cell[1:]) for place, (_, cell) in enumerate(rows) if cell[1] or cell[2]]
+    members = [(place, number("", id)) for ids, place in sets.items() for id in ids]
+    return (
+        cells.tobytes(),
+        np.array(responding, RESPONSE).tobytes(),
+        np.array(members, MEMBERSHIP).tobytes(),
+    )
 
 
 def _described(match: ItemMatch | None) -> tuple[str, tuple[int, int, int]]:

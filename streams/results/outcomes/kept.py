@@ -21,7 +21,7 @@ from streams.records.installation import Deletions
 from streams.records.log import user_hash
 from streams.records.member import Member
 from streams.records.outcome import Outcome
-from streams.results.outcomes.cells import CELL, day_at, items_by_day, tally
+from streams.results.outcomes.cells import CELL, MEMBERSHIP, day_at, items_by_day, tally
 from streams.settings import Settings
 from streams.stages.holdout import draw_of
 from streams.stages.members import Members
@@ -122,8 +122,9 @@ class KeptOutcomes:
         with self._transaction():
             self.tally(self.store.untallied())
             is_used = np.zeros(self.store.last_number() + 1, bool)
-            for encoded in self.store.all_cells():
-                cells = np.frombuffer(encoded, CELL)
+            for stored in self.store.all_tallies():
+                cells = np.frombuffer(stored.cells, CELL)
+                is_used[np.frombuffer(stored.memberships, MEMBERSHIP)["segment"]] = True
                 is_used[cells["item"]] = is_used[cells["pair"]] = True
             numbers = np.array(self.store.numbers_in_use(), int)
             self.store.free(numbers[~is_used[numbers]].tolist())

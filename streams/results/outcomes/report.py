@@ -27,8 +27,8 @@ from streams.settings import Settings
 
 DEFAULT_LIMIT = 100
 _RATE_DIGITS = 6
-# No item has this number.
-_NO_ITEM = 0
+# No item or segment has this number.
+_UNKNOWN = 0
 
 Naming = Callable[[int], tuple[str, str | None]]
 """A function that gives the key and the name of a breakdown's row, by its number."""
@@ -65,7 +65,8 @@ def make_report(
         if question.segment is not None and question.segment not in segments:
             raise ReportError("segment", f"there is no segment {question.segment[:50]!r}")
         choice, ids = _choice(database, question), sorted(segments)
-        scan = Scan(choice, store.last_number() + 1, ids, holdout, min_users)
+        numbers = [store.number("", id) or _UNKNOWN for id in ids]
+        scan = Scan(choice, store.last_number() + 1, numbers, holdout, min_users)
         scan.read(store.shown_tallies(by_default=by_default))
         pending = store.count_unmatched(by_default=by_default)
         if question != Question() and 0 < scan.by["total"].users[0] < min_users:
@@ -98,11 +99,11 @@ def _choice(database: ResultsDatabase, question: Question) -> Choice:
     first, last = question.first or date.min, question.last or date.max
     if first > last:
         raise ReportError("from, to", f"the range runs backwards, from {first} to {last}")
-    item = None
-    if question.item is not None:
-        item = database.outcomes.store.number(question.item) or _NO_ITEM
+    number = database.outcomes.store.number
+    item = None if question.item is None else number(question.item) or _UNKNOWN
+    segment = None if question.segment is None else number("", question.segment) or _UNKNOWN
     first_day, last_day = first.toordinal() - EPOCH_DAY, last.toordinal() - EPOCH_DAY
-    return Choice(item, question.segment, first_day, last_day)
+    return Choice(item, segment, first_day, last_day)
 
 
 def _category(place: int) -> tuple[str, str | None]:

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from clustering.arrays import Flags, Floats, Integers
@@ -22,6 +21,8 @@ from streams.results.outcomes.cells import (
     FIRST_BAND,
     GROUNDS_KEYS,
     HELD_OUT,
+    MEMBERSHIP,
+    RESPONSE,
     STRENGTH_KEYS,
 )
 
@@ -33,10 +34,10 @@ _MATCH_KEYS = {"strength": STRENGTH_KEYS, "grounds": GROUNDS_KEYS, "category": C
 
 
 class Choice(NamedTuple):
-    """The cells that are counted."""
+    """The cells that are counted. An item and a segment are given by their numbers."""
 
     item: int | None
-    segment: str | None
+    segment: int | None
     first_day: int
     last_day: int
 
@@ -102,16 +103,17 @@ class Scan:
     """The sums of the chosen cells."""
 
     def __init__(
-        self, choice: Choice, names: int, segments: Sequence[str], holdout: float, min_users: int
+        self, choice: Choice, names: int, segments: Sequence[int], holdout: float, min_users: int
     ) -> None:
-        """`names` is above every number of an item or a pair."""
+        """`names` is above every number. The keys of `segments` are their places in that list."""
         sizes = {"total": 1, "day": _DAYS, "item": names, "segment": len(segments)}
         sizes |= {name: len(keys) for name, keys in _MATCH_KEYS.items()}
         self.by = {name: KeySums(size, min_users) for name, size in sizes.items()}
         # All pairs are listed only for one item, so only then do the rare ones matter.
         self.by["pair"] = KeySums(names, 1 if choice.item is None else min_users)
         self._choice, self._holdout = choice, holdout
-        self._segment_places = {id: place for place, id in enumerate(segments)}
+        self._segment_places = np.full(names, -1)
+        self._segment_places[list(segments)] = range(len(segments))
         self._users_read = 0
         self._by_user = [np.zeros((0, 4))]
         self._by_band = [np.zeros((2, 0, len(BANDS)))]
@@ -133,21 +135,28 @@ class Scan:
         return np.concatenate(self._by_band, axis=1)
 
     def _read_chunk(self, tallies: Sequence[StoredTally]) -> None:
-        cells = np.frombuffer(b"".join(each.cells for each in tallies), CELL)
-        sizes = [len(each.cells) // CELL.itemsize for each in tallies]
-        sets_by_user = [orjson.loads(each.segments) for each in tallies]
-        all_sets = [ids for own in sets_by_user for ids in own]
-        first_sets = np.cumsum([0, *map(len, sets_by_user)])
-        users = np.repeat(np.arange(len(tallies)), sizes)
-        sets = np.repeat(first_sets[:-1], sizes) + cells["segments"]
-        if not (is_chosen := self._is_chosen(cells, sets, all_sets)).all():
-            cells, users, sets = cells.compress(is_chosen), users[is_chosen], sets[is_chosen]
+        cells, users = _joined([each.cells for each in tallies], CELL)
+        responses, responders = _joined([each.responses for each in tallies], RESPONSE)
+        memberships, members = _joined([each.memberships for each in tallies], MEMBERSHIP)
+        responding = np.searchsorted(users, responders) + responses["cell"]
+        # From here on, each set of segments has a number that no other user's has.
+        most_sets = int(cells["segments"].max()) + 1
+        sets = users * most_sets + cells["segments"]
+        sets_of_members = members * most_sets + memberships["set"]
+        is_chosen = self._is_chosen(cells)
+        if (segment := self._choice.segment) is not None:
+            is_chosen &= np.isin(sets, sets_of_members[memberships["segment"] == segment])
+        if not is_chosen.all():
+            responses, responding = (
+                each[is_chosen[responding]] for each in (responses, responding)
+            )
+            responding = np.searchsorted(chosen := np.flatnonzero(is_chosen), responding)
+            cells, users, sets = cells.take(chosen), users[chosen], sets[chosen]
         if not len(cells):
             return
-        responding = np.flatnonzero((cells["clicks"] | cells["conversions"]) != 0)
-        responses = [cells[name][responding] for name in ("clicks", "conversions", "value")]
+        columns = np.stack([responses[name] for name in ("clicks", "conversions", "value")], axis=1)
         impressions = cells["impressions"].astype(float)
-        counts = _Counts(users + self._users_read, impressions, responding, np.stack(responses, 1))
+        counts = _Counts(users + self._users_read, impressions, responding, columns)
         is_control = np.array([each.draw < self._holdout for each in tallies])
         self._add_matches(cells, counts, np.flatnonzero(is_control[users]))
 
@@ -158,17 +167,19 @@ class Scan:
         groups = is_control[by_user.users - self._users_read]
         responses_by_user = by_user.dense_responses()[:, :2]
         self._by_user.append(np.column_stack([groups, by_user.impressions, responses_by_user]))
-        if self._segment_places:
-            self._add_segments(sets, all_sets, first_sets, counts)
+        is_known = (places := self._segment_places[memberships["segment"]]) >= 0
+        if is_known.any():
+            rows = _spread(
+                counts, sets, sets_of_members[is_known], members[is_known] + self._users_read
+            )
+            self.by["segment"].add(*_by_few_keys(places[is_known], rows))
 
-    def _is_chosen(self, cells: NDArray[np.void], sets: Integers, ids: list[list[str]]) -> Flags:
-        item, segment, first_day, last_day = self._choice
-        is_chosen = (cells["day"] >= first_day) & (cells["day"] <= last_day)
-        if item is not None:
-            is_chosen &= cells["item"] == item
-        if segment is not None:
-            is_chosen &= np.array([segment in each for each in ids])[sets]
-        return np.asarray(is_chosen)
+    def _is_chosen(self, cells: NDArray[np.void]) -> Flags:
+        item, _, first_day, last_day = self._choice
+        is_chosen = np.ones(len(cells), bool) if item is None else cells["item"] == item
+        if first_day > 0 or last_day < _DAYS:
+            is_chosen &= (cells["day"] >= first_day) & (cells["day"] <= last_day)
+        return is_chosen
 
     def _add_matches(self, cells: NDArray[np.void], counts: _Counts, held_out: Integers) -> None:
         """Add up by item and by match. No item was shown to a held-out user for its match."""
@@ -189,21 +200,22 @@ class Scan:
         table[:, users, keys] = counts.impressions, counts.dense_responses()[:, 0]
         self._by_band.append(table[:, :, FIRST_BAND : FIRST_BAND + len(BANDS)])
 
-    def _add_segments(
-        self, sets: Integers, ids: list[list[str]], first_sets: Integers, counts: _Counts
-    ) -> None:
-        """Add up by each user's sets of segments, and then count each set for all of its own."""
-        impressions = _sums(sets, counts.impressions, len(ids))
-        responses = np.zeros((len(ids), counts.responses.shape[1]))
-        np.add.at(responses, sets[counts.responding], counts.responses)
-        places = self._segment_places
-        pairs = [(set_, places[id]) for set_, own in enumerate(ids) for id in own if id in places]
-        if pairs:
-            rows, keys = np.array(pairs).T
-            users = np.asarray(np.searchsorted(first_sets, rows, "right")) - 1 + self._users_read
-            responding = np.flatnonzero(responses[rows].any(axis=1))
-            spread = _Counts(users, impressions[rows], responding, responses[rows[responding]])
-            self.by["segment"].add(*_by_few_keys(keys, spread))
+
+def _joined(blobs: Sequence[bytes], dtype: np.dtype[np.void]) -> tuple[NDArray[np.void], Integers]:
+    """Return the rows of several users as one array, and the place of each row's user."""
+    sizes = [len(blob) // dtype.itemsize for blob in blobs]
+    return np.frombuffer(b"".join(blobs), dtype), np.repeat(np.arange(len(blobs)), sizes)
+
+
+def _spread(counts: _Counts, sets: Integers, wanted_sets: Integers, users: Integers) -> _Counts:
+    """Add the rows up by their sets, and return a row for each wanted set, of the given user."""
+    size = max(sets.max(), wanted_sets.max()) + 1
+    responses = np.zeros((size, counts.responses.shape[1]))
+    np.add.at(responses, sets[counts.responding], counts.responses)
+    responses = responses[wanted_sets]
+    responding = np.flatnonzero(responses.any(axis=1))
+    impressions = _sums(sets, counts.impressions, size)[wanted_sets]
+    return _Counts(users, impressions, responding, responses[responding])
 
 
 def _by_few_keys(keys: Integers, counts: _Counts) -> tuple[Integers, _Counts]:

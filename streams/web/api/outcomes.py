@@ -1,19 +1,27 @@
 """Answers the calls that post outcomes and report on them."""
 
 import asyncio
+import sqlite3
 import time
+from contextlib import closing, suppress
 from datetime import date
+from functools import cache
+from pathlib import Path
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from storage.errors import StorageError
 from streams.admin.outcomes import publish_outcomes
 from streams.errors import RejectedError
 from streams.records.outcome import Outcome, OutcomeRecord, parse_outcome
 from streams.records.report import TABLE_COLUMNS, Breakdown, Report
+from streams.results.database import ResultsDatabase
 from streams.results.outcomes.keeper import UnreadOutcomesError
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, ReportError
 from streams.settings import Settings
+from streams.stages.outcome_filter import has_consent
+from streams.web.members import file_of_fresh_records
 from streams.web.parameters import only_parameters
 from streams.web.posted import BROKER_SECONDS, Receipt, Rejection, posted_values
 from streams.web.spreadsheet import csv_response
@@ -53,8 +61,9 @@ async def post_outcomes(request: Request, response: Response, state: TheState) -
     body = await read_body(request, MAX_BODY_BYTES)
     outcomes, rejected = await asyncio.to_thread(_checked, body, state.shared)
     if outcomes and state.settings.kafka.bootstrap:
+        allowed = await asyncio.to_thread(_allowed, outcomes, await file_of_fresh_records(state))
         async with connected(state, BROKER_SECONDS, "so send the outcomes again") as broker:
-            await publish_outcomes(broker, outcomes)
+            await publish_outcomes(broker, allowed)
     elif outcomes:
         await state.outcomes.store(outcomes)
     elif rejected:
@@ -73,6 +82,21 @@ def _checked(body: bytes, settings: Settings) -> tuple[list[Outcome], list[Rejec
         except RejectedError as error:
             rejected.append(Rejection(position=position, reason=error.reason, detail=error.detail))
     return outcomes, rejected
+
+
+def _allowed(outcomes: list[Outcome], members: Path | None) -> list[Outcome]:
+    """Leave out what the members' records in a database forbid, so that the topic has none of it.
+
+    Without a file that can be read, all go on to the topic, whose readers drop them too.
+    """
+    if members:
+        with (
+            suppress(sqlite3.Error, StorageError),
+            closing(ResultsDatabase.reopen(members, None)) as database,
+        ):
+            member_of = cache(database.members.of)
+            return [each for each in outcomes if has_consent(member_of(each.user_id), each)]
+    return outcomes
 
 
 @router.get(
