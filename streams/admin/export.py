@@ -30,6 +30,9 @@ class Held(NamedTuple):
 async def held_in_topics(broker: Broker, user_id: str) -> AsyncIterator[Held]:
     async for event in user_data.raw_events(broker, user_id):
         yield Held(broker.name("browse"), "event", event)
+    if await broker.has_topic("outcomes"):  # No worker may have run since an upgrade added it.
+        async for outcome in user_data.raw_events(broker, user_id, "outcomes"):
+            yield Held(broker.name("outcomes"), "outcome", outcome)
     async for entry in user_data.log_entries(broker, user_id):
         yield Held(broker.name("pages"), entry.kind, entry.model_dump(mode="json"))
     for kind in RESULT_KINDS:
@@ -61,6 +64,10 @@ def held_in_file(path: Path, user_id: str) -> Iterator[Held]:
         for kind in USER_KINDS:
             for encoded in database.current.held(kind.table, user_id):
                 yield Held(path.name, kind.name, json.loads(encoded))
+        for outcome in database.outcomes.of(user_id):
+            yield Held(path.name, "outcome", json.loads(outcome.encode()))
+        for day, matches in database.outcomes.matches(user_id).items():
+            yield Held(path.name, "outcome_matches", {"day": str(day), **matches.described()})
         yield from _changes(path.name, database.members.of(user_id))
 
 

@@ -43,7 +43,9 @@ def _take(
         record(changes)
     if rejections.count:
         raise AshiatoError("no event was read, since those rows of --consent may be withdrawals")
-    if job.overruled:
+    if files and not (job.new or job.known):
+        note("--consent has no record.")
+    elif job.overruled:
         note(import_summary(job, rejections))
 
 

@@ -38,6 +38,7 @@ _FIELD_OF_NAME = {name: field for field, names in _NAMES.items() for name in nam
 _PREFERENCES = {"blocked_categories", "blocked_interests", "paused_from", "paused_until"}
 _YES = {"1", "true", "yes", "y", "on", "はい", "同意", "同意する", "○", "◯", "〇"}
 _NO = {"0", "false", "no", "n", "off", "いいえ", "不同意", "同意しない", "×", "-", ""}
+_TOTALS = {"total", "合計"}
 _NO_PURPOSE = {"none", "なし", "-"}
 # An earlier time is a zero, or a date such as 20260401 that was written as a number.
 _FIRST_YEAR = 1990
@@ -110,7 +111,10 @@ def _json_cells(source: InputFile) -> Iterator[NamedRow]:
     """Yield each object's values by field. An empty list of purposes is an empty cell."""
     text = as_text(source.content.read()).removeprefix("\ufeff")
     for number, cells in json_rows(re.sub(r":\s*\[\s*\](?=\s*[,}])", ': ""', text)):
-        yield number, {_field(name): cell for name, cell in cells.items()}
+        yield (
+            number,
+            {f: cell for f, cell in zip(_fields([*cells]), cells.values(), strict=True) if f},
+        )
 
 
 def _table_cells(source: InputFile) -> Iterator[NamedRow]:
@@ -123,6 +127,9 @@ def _table_cells(source: InputFile) -> Iterator[NamedRow]:
         if any(map(str.strip, cells[len(fields) :])):
             cause = "more cells than columns: put quotes around a cell that holds the separator"
             source.reject("bad_field", cause, f"{source.name}:{number}")
+        elif len(cells) == 1 and cells[0].strip():  # It would count as a withdrawal of all.
+            cause = "it has only one cell: remove the row, or write none as its purposes"
+            source.reject("missing_field", cause, f"{source.name}:{number}")
         else:
             cells += [""] * len(fields)
             yield number, {f: cell.strip() for f, cell in zip(fields, cells, strict=False) if f}
@@ -199,6 +206,8 @@ def _plain(cell: str) -> str:
 def _user_id(cell: str) -> str:
     if _ROUNDED_ID.fullmatch(cell):
         raise RejectedError("bad_field", "a spreadsheet has rounded user_id: export it again")
+    if cell.lower() in _TOTALS:
+        raise RejectedError("bad_field", "it is a row of totals: remove it")
     if "\ufffd" in cell:
         raise RejectedError("bad_field", "user_id is garbled: save the file as UTF-8")
     try:

@@ -159,8 +159,8 @@ def ledger_path(settings: Settings, file: Path | None = None) -> Path:
 
 def ledger_beside(erasures: Path, key: str | None = None) -> Path:
     """Return the members' ledger that goes with a list of erasures, or with one file's `key`."""
-    start = erasures.name.removesuffix("json") if key is None else f"file-{key}."
-    return erasures.with_name(f"{start}members.db")
+    name = erasures.name.removesuffix("json") if key is None else f"file-{key}."
+    return erasures.with_name(f"members-of-{name}db")
 
 
 def open_ledger(path: Path) -> Members:

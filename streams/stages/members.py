@@ -42,6 +42,7 @@ class Members:
         """Whether the file may hold the bytes of void changes. Whoever vacuums it resets this."""
         self._on_change = on_change
         self._next_scrub = 0.0
+        self._has_records, self._searched_at = False, 0
 
     @classmethod
     def open(cls, path: Path | None = None) -> Self:
@@ -65,6 +66,13 @@ class Members:
     def of_hash(self, hashed_id: str) -> Member:
         stored = self.store.changes(hashed_id)
         return Member.of(map(_decoded, stored)) if stored else NO_RECORD
+
+    def has_records(self) -> bool:
+        """Say whether any member has more than an erasure, which the list of erasures has too."""
+        if not self._has_records and (revision := self.store.revision()) != self._searched_at:
+            self._searched_at = revision
+            self._has_records = any(change.kind != "erased" for change in self.changes())
+        return self._has_records
 
     def lacks(self, change: Change) -> bool:
         """Say whether adding this change would alter its member's record."""
