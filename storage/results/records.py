@@ -131,14 +131,16 @@ class ResultStore:
 
     # Interests that a member has removed from a written day
 
-    def whole_days(self, user_id: str) -> list[tuple[str | None, str | None, str, str]]:
+    def whole_days(
+        self, user_id: str, day: str | None = None
+    ) -> list[tuple[str | None, str | None, str, str]]:
         """Return each written day's profile, recommendation, whole interests and shown ones."""
         query = """select p.record, r.record, ifnull(i.whole, i.record), i.record
             from day_interests as i
             left join profiles as p using (user_id, day)
             left join recommendations as r using (user_id, day)
-            where user_id = ? and not i.is_followed order by day"""
-        return self._execute(query, [user_id]).fetchall()
+            where user_id = ? and day = ifnull(?, day) and not i.is_followed order by day"""
+        return self._execute(query, [user_id, day]).fetchall()
 
     def show_only(self, key: DayKey, interests: str, recommendation: str | None) -> None:
         """Replace what a day shows, and keep its whole interests. It is to be matched again."""

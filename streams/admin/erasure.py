@@ -108,7 +108,7 @@ async def _erase_on_stream(
     # 3. The partition's worker erases the current record. If it does not answer, that is done here.
     is_served = await _is_served(broker, written, patience)
     if not is_served:
-        await _erase_current(broker, written.partition, user_id)
+        await erase_current(broker, written.partition, user_id)
     slack = timedelta(seconds=segment_seconds(settings) + _SEGMENT_CHECK_SECONDS)
     start = datetime.now(settings.day.timezone).replace(microsecond=0) + slack
     config = (await read_config(broker, "profiles")).effective
@@ -154,7 +154,7 @@ async def _record_erasure(
     return written
 
 
-async def _erase_current(broker: Broker, partition: int, user_id: str) -> None:
+async def erase_current(broker: Broker, partition: int, user_id: str) -> None:
     """Delete the user's current record and taste in place of a worker that does not answer.
 
     Claiming the partition makes the broker refuse a worker that wakes up with an unpublished

@@ -83,11 +83,11 @@ async def restore(
     """
     named = {path: Ledger(path).read() for path in lists}
     for path, remembered in named.items():
-        beside = [*path.parent.glob("*members.db")] if db else [ledger_beside(path)]
+        beside = [*path.parent.glob("members-of-*.db")] if db else [ledger_beside(path)]
         if remembered.has_members and not (yes or any(map(Path.exists, beside))):
             raise AshiatoError(
-                f"withdrawals since the backup would be undone: {path} comes with a file that ends "
-                "in members.db, so copy the whole of data_dir/forgotten, or add --yes"
+                f"withdrawals since the backup would be undone: {path} comes with a file "
+                "members-of-….db, so copy the whole of data_dir/forgotten, or add --yes"
             )
     if db:
         await _restore_database(settings, file, db, named, yes=yes)

@@ -141,6 +141,9 @@ class ResultsDatabase:
             for record in (result.profile, result.recommendation, result.interests):
                 if record:
                     self.put(record)
+            # The member may have removed an interest since the day was clustered.
+            if (member := self.members.of(result.interests.user_id)).removals.version:
+                self._apply_removals(result.interests.user_id, member, str(result.interests.day))
 
     def put_followed_current(self, record: CurrentRecord | Taste, arrived_at: float) -> None:
         """Store a user's record that reached its topic at this time. Workers will renew it."""
@@ -215,11 +218,12 @@ class ResultsDatabase:
         if (before.removals, before.blocked_interests) != (after.removals, after.blocked_interests):
             self._apply_removals(user_id, after)
 
-    def _apply_removals(self, user_id: str, member: Member) -> None:
+    def _apply_removals(self, user_id: str, member: Member, day: str | None = None) -> None:
+        """Have the user's written days, or one of them, show all but what they have removed."""
         from streams.results import removing  # It would slow the start of every command.
 
-        days = removing.written_days(self.results, user_id)
-        if examples := removing.examples_in(member, days):
+        days = removing.written_days(self.results, user_id, day)
+        if day is None and (examples := removing.examples_in(member, days)):
             self.members.add(examples)  # That is a change too, and so comes back here.
             return
         for _, recommendation, _, shown in removing.changed_days(member, days):

@@ -29,7 +29,8 @@ class WrittenDay(NamedTuple):
         return not self.recommendation or self.recommendation.expires_at.timestamp() > time.time()
 
 
-def written_days(results: ResultStore, user_id: str) -> list[WrittenDay]:
+def written_days(results: ResultStore, user_id: str, day: str | None) -> list[WrittenDay]:
+    """Return all of a user's written days, or only one."""
     return [
         WrittenDay(
             Profile.model_validate_json(profile) if profile else None,
@@ -37,7 +38,7 @@ def written_days(results: ResultStore, user_id: str) -> list[WrittenDay]:
             DayInterests.model_validate_json(whole),
             DayInterests.model_validate_json(shown),
         )
-        for profile, recommendation, whole, shown in results.whole_days(user_id)
+        for profile, recommendation, whole, shown in results.whole_days(user_id, day)
     ]
 
 

@@ -10,12 +10,13 @@ from pathlib import Path
 from aiokafka.errors import KafkaError
 
 from storage.errors import StorageError
-from streams.admin.erasure import Erasure, erase
+from streams.admin.erasure import Erasure, erase, erase_current
 from streams.admin.export import Held, held_in_file, held_in_spool, held_in_topics
 from streams.admin.local_data import own_databases
 from streams.admin.members import record_in_file
 from streams.errors import BrokerError
 from streams.installation.members import MemberTopic
+from streams.kafka.progress import worker_versions
 from streams.records.member import Member
 from streams.records.member_changes import Source
 from streams.records.member_edit import Edit
@@ -50,6 +51,8 @@ async def change_member(
     if state.settings.kafka.bootstrap:
         async with _topic(state, "so make the change again") as topic:
             await topic.publish(edit.changes)
+        if not edit.member.allows("ads"):
+            await _leave_current_without_workers(state, user_id)
     else:
         await state.writer.write(record)
     return await state.writer.write(lambda database: database.members.of(user_id))
@@ -98,6 +101,15 @@ async def export_of(state: State, user_id: str) -> bytes:
         lambda: [*held_in_spool(state.settings, user_id), *held_in_file(state.path, user_id)]
     )
     return b"".join(json.dumps(each._asdict()).encode() + b"\n" for each in held)
+
+
+async def _leave_current_without_workers(state: State, user_id: str) -> None:
+    """Delete a user's current record if no worker runs, since ad servers read only that topic."""
+    async with connected(state, None, "so make the change again") as broker:
+        if not await worker_versions(broker):
+            await erase_current(
+                broker, await broker.partition_of("pages", user_id.encode()), user_id
+            )
 
 
 @asynccontextmanager

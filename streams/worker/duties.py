@@ -144,7 +144,7 @@ class Duties:
     async def _copy_to_ledger(self) -> None:
         """Read the erasures, and copy them and the settings. A full disk leaves that for later."""
         deletions = await self._intake.forgotten.refresh()
-        has_members = self._intake.members.store.revision() > 0
+        has_members = self._intake.members.has_records()
         known = Remembered(
             deletions=deletions, installations=[self._watch.latest], has_members=has_members
         )
