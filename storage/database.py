@@ -1,6 +1,8 @@
 """Opens, vacuums and deletes SQLite files."""
 
+import shutil
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
@@ -59,8 +61,16 @@ def vacuum(database: Database) -> None:
         raise BusyError("another program is reading the database: close it, and try again")
 
 
+def columns_folder(path: Path) -> Path:
+    """Return the folder in which a file of results has the panel's columns."""
+    path = path.resolve()
+    return path.with_name(f"{path.name}-panel")
+
+
 def delete_database(path: Path) -> None:
-    """Delete a file with its write-ahead log. The file goes last, so no log is left without it."""
+    """Delete a file with its log and columns. The file goes last, so none is left without it."""
+    with suppress(FileNotFoundError):
+        shutil.rmtree(columns_folder(path))
     for suffix in ("-wal", "-shm", ""):
         path.with_name(path.name + suffix).unlink(missing_ok=True)
 

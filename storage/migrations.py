@@ -276,6 +276,33 @@ def _results_014(database: Database) -> None:
             )
 
 
+@RESULTS(name="015_panel_rows")
+def _results_015(database: Database) -> None:
+    statements = """
+        drop table panel_interests;
+        drop table panel_items;
+        drop table panel_users;
+        drop table panel_days;
+        drop table themes;
+        drop table theme_terms;
+        -- No number is used twice. draw decides whether the user is held out.
+        create table panel_users (
+            number integer primary key autoincrement, user_id text unique, draw real);
+        create index panel_users_by_id on panel_users (user_id, draw);
+        create table panel_departed (number integer primary key);
+        create table panel_rows (
+            day text, user integer, pages integer, catalog_version text, row text,
+            primary key (day, user));
+        create table panel_parts (
+            day text, shard integer, version integer, users integer, pages integer,
+            primary key (day, shard)) without rowid;
+        create table panel_numbering as select abs(random() >> 1) as id;
+        -- The rows are made from the records once the file is open.
+        replace into moments values ('start of an unfinished upgrade', 0)
+    """
+    execute_all(database, statements)
+
+
 @MEMBERS(name="001_changes")
 def _members_001(database: Database) -> None:
     statements = """

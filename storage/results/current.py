@@ -101,8 +101,8 @@ class CurrentStore:
     def renew_mismatched(self, version: str | None, due_at: float) -> None:
         """Make those users due who have a day that was matched with another catalog or floor."""
         self._execute(
-            """insert into renewals select distinct user_id, ? from panel_users
-            where catalog_version != ?
+            """insert into renewals select distinct user_id, ? from panel_rows
+            join panel_users on number = user where catalog_version != ?
                 or user_id in (select user_id from recommendations where must_match_again)
             on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
             [due_at, version],

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from streams.admin.local_data import existing_results
 from streams.installation.catalog import CatalogTopic
+from streams.installation.rules import RulesTopic
 from streams.installation.settings import Installation
 from streams.kafka.broker import connect
 from streams.kafka.topics import require_topic
@@ -40,7 +41,8 @@ async def opened_panel(settings: Settings, db: Path | None, asked: Asked) -> Asy
             path = existing_results(settings, db)
             database = stack.enter_context(closing(ResultsDatabase.open(path)))
             pipeline = Pipeline.of(with_floor_of(settings, path))
-        yield Opened(Panel(database, Memory(), pipeline.reader, asked), pipeline, path)
+        view = stack.enter_context(closing(ResultsDatabase.reopen(path)))  # Any thread may use it.
+        yield Opened(Panel(view, Memory(is_kept_up=False), pipeline.reader, asked), pipeline, path)
 
 
 async def _read_topics(settings: Settings, database: ResultsDatabase) -> Pipeline:
@@ -48,7 +50,8 @@ async def _read_topics(settings: Settings, database: ResultsDatabase) -> Pipelin
     async with connect(settings.kafka) as broker:
         await require_topic(broker, "interests")
         await Follower(broker, database, write_here, ("recommendations", "interests")).once()
-        database.put_catalog(await CatalogTopic(broker).catalog())
+        database.put_catalog(await CatalogTopic(broker).catalog(), renews=False)
+        database.put_rules(await RulesTopic(broker).refresh(), renews=False)
         if recorded := await Installation(broker).read():
             return recorded.pipeline(settings)
     return Pipeline.of(settings)

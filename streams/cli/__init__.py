@@ -24,6 +24,7 @@ _COMMANDS_BY_MODULE = {
     "streams.cli.collection": ["cluster"],
     "streams.cli.connections": ["mitm-addon", "squid-conf", "token"],
     "streams.cli.consent": ["consent"],
+    "streams.cli.dump": ["dump"],
     "streams.cli.extract": ["extract"],
     "streams.cli.installation": ["apply"],
     "streams.cli.library": ["library"],

@@ -1,6 +1,7 @@
 """The command `audience`, which prints the users who fit some conditions."""
 
 from collections.abc import Callable
+from contextlib import closing
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -10,10 +11,16 @@ import click
 
 from streams.admin.panel import opened_panel
 from streams.cli.options import day_type, db_option, json_option, with_settings
+from streams.cli.output.progress import progress_bar
 from streams.cli.output.terminal import counted, note
-from streams.results.panel.audience import Audience, Members
+from streams.model.folders import ensure_model
+from streams.pool.on_demand import OnDemand
+from streams.results.panel.about import match_descriptions
+from streams.results.panel.audience import Audience
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.period import Asked
+from streams.results.panel.scan import Scans
 from streams.settings import Settings
 from streams.stages.selection import Selection
 
@@ -41,12 +48,16 @@ def _condition(name: str, metavar: str, meaning: str) -> Callable[[Any], Any]:
 
 @click.command(short_help="Print the users who fit some conditions.")
 @_condition("category", "ID", "An interest in this IAB category, or below it. A name will do.")
-@_condition("keyword", "WORD", "An interest with all of these words.")
-@_condition("item", "ID", "This item, or one of this group, was recommended.")
+@_condition("keyword", "WORD", "An interest with all of these words, or parts of words.")
+@_condition("about", "TEXT", "An interest that an item with this title would suit.")
+@_condition("item", "ID", "This item, or one of this group, was recommended. A title will do.")
+@_condition("segment", "ID", "In this saved segment over these days. A name will do.")
+@_condition("intent", "shopping|reading", "Only interests with this intent count.")
 @_condition("not-category", "ID", "No interest in this category.")
 @_condition("not-keyword", "WORD", "No interest with these words.")
 @_condition("not-item", "ID", "This item was not recommended.")
 @click.option("--min-days", type=_COUNT, default=1, metavar="N", help="Each on so many days.")
+@click.option("--min-pages", type=_COUNT, default=1, metavar="N", help="Each with so many pages.")
 @results_option
 @json_option
 @with_period
@@ -55,6 +66,7 @@ async def audience(
     settings: Settings,
     asked: Asked,
     min_days: int,
+    min_pages: int,
     db: Path | None,
     as_json: bool,
     **conditions: tuple[str, ...],
@@ -67,10 +79,14 @@ async def audience(
     Example: ashiato audience --category Camping --keyword テント --not-item c17 --last-days 14
     """
 
-    wanted = Audience.of(conditions, min_days)
-    async with opened_panel(settings, db, asked) as (panel, _, _):
+    wanted = Audience.of(conditions, min_days, min_pages)
+    async with opened_panel(settings, db, asked) as (panel, pipeline, path):
         for caution in wanted.cautions(panel):
             note(f"Note: {caution}.")
+        if wanted.descriptions(panel):
+            ensure_model(pipeline.settings.meaning)
+            with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching", None):
+                await match_descriptions(Scans(path, jobs), panel, wanted)
         print_members(panel, Members(panel, wanted), as_json=as_json)
 
 
@@ -83,6 +99,8 @@ def print_members(panel: Panel, members: Members, *, as_json: bool) -> None:
         else:
             days = f"{counted(member.days, 'day'):>8} to {member.last_day}"
             click.echo(f"{member.user_id:12} {days}  {member.grounds()}".rstrip())
+    if held_out := members.held_out:
+        note(f"The list lacks {counted(held_out, 'user')} whom experiment.holdout holds out.")
     if not panel.days:
         note("There are no closed days in this range.")
     elif not as_json:

@@ -34,7 +34,8 @@ from streams.results.floor import settle_floor, with_floor
 from streams.results.panel.audience import Audience
 from streams.results.panel.matches import MatchedMembers, users_reached
 from streams.results.panel.period import Asked
-from streams.results.panel.trial import Draft, Trial
+from streams.results.panel.scan import Scans
+from streams.results.panel.trial import Draft, Tried, trial_of
 from streams.results.refreshing import refresh
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
@@ -158,12 +159,12 @@ async def try_(
             note(f"Note: {remark}")
         ensure_model(pipeline.settings.meaning)
         with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching", None):
-            await (trial := Trial(draft, panel, path, jobs)).whole()
-        everyone = Audience({})
-        placed = MatchedMembers(panel, everyone, trial.matches(panel, draft.floor, is_placed=True))
-        suited = users_reached(panel, everyone, trial.matches(panel, draft.floor, is_placed=False))
+            await (trial := await trial_of(Scans(path, jobs), draft, panel)).whole()
+        everyone, tried = Audience({}), Tried(panel, trial)
+        placed = MatchedMembers(panel, everyone, tried.matches(draft.floor, is_placed=True))
+        suited = users_reached(panel, everyone, tried.matches(draft.floor, is_placed=False))
         print_members(panel, placed, as_json=as_json)
-        by_floor = trial.reach_by_floor(panel, everyone, draft.floor, is_placed=True)
+        by_floor = tried.reach_by_floor(everyone, draft.floor, is_placed=True)
     if outranked := suited - placed.count:
         note(f"It suits {outranked:,} more, whose places better matches take.")
     if not as_json:

@@ -1,98 +1,79 @@
-"""Enters a day's recommendation in the panel's tables, and each of its interests in a theme."""
+"""Turns a day's recommendation into the row that the panel counts."""
 
-import json
-from functools import lru_cache
+from collections.abc import Iterable
+from typing import get_args
 
-from clustering.interests.themes import SAME_THEME, Vector, closeness, fold, vector
-from storage.errors import decoding
-from storage.results.panel import PanelDay, PanelInterest, PanelStore
-from storage.results.themes import ThemeStore, ThemeTerm
+from clustering.interests.interest import Ground, Interest, Keyword
+from clustering.interests.keyword_keys import keyword_keys
+from clustering.interests.theme_keys import theme_key
+from clustering.interests.themes import fold
+from clustering.meaning.taxonomy import lineage, taxonomy
+from storage.results.panel import Offer, PanelDay, PanelInterest, PanelStore
 from storage.window.pages import DayKey
-from streams.records.results import DayInterests, Recommendation
+from streams.records.results import DayInterests, PublicInterest, Recommendation
+from streams.records.segment import pages_of
+from streams.stages.holdout import draw_of
 
-# An interest looks for its theme by this many of its first keywords.
-_SEARCHED_TERMS = 4
-
-Keywords = list[tuple[str, float]]
+GROUND_BITS = {ground: 1 << number for number, ground in enumerate(get_args(Ground))}
 
 
-def count_day(
-    panel: PanelStore, themes: ThemeStore, key: DayKey, day: Recommendation | None
-) -> None:
-    """Enter a day in the panel's tables, or take it out if `day` is None.
-
-    An interest that is as it was stays in its theme.
-    """
-    earlier = {(each.label, each.keywords): each.theme for each in panel.interests(key)}
-    interests = _placed(themes, day, earlier) if day else []
-    for (label, keywords), theme in earlier.items():
-        with decoding():
-            themes.leave(theme, _theme_terms(label, json.loads(keywords)))
-    if day is None:
-        return panel.replace_day(key, None)
-    theme_of = {each.label: each.theme for each in interests}
+def count_day(panel: PanelStore, day: Recommendation, whole: DayInterests | None) -> None:
+    """Enter a day in the panel. `whole` adds stems and pages, once it has come."""
+    by_label = {each.label: each for each in whole.interests} if whole else {}
+    ranks = {each.label: rank for rank, each in enumerate(day.interests)}
+    with_items = {item.interest for item in day.items}
+    interests = []
+    for public in day.interests:
+        interest = by_label.get(label := public.label) or as_interest(public)
+        # Without `unmatched`, only the items tell whether one suits the interest.
+        is_matched = label in with_items if day.unmatched is None else label not in day.unmatched
+        pages = pages_of(interest, whole) if whole else 1
+        interests.append(_row(interest, pages, is_matched=is_matched))
     offers = [
-        (item.id, theme_of.get(item.interest, 0), item.by, item.matched, item.strength)
+        Offer(
+            item=item.id,
+            rank=ranks.get(item.interest),
+            grounds=ground_bits(item.by),
+            matched=item.matched,
+            strength=item.strength,
+        )
         for item in day.items
     ]
-    panel.replace_day(key, PanelDay(day.revision, day.catalog_version or "", interests, offers))
-    return panel.put_items((item.id, item.title) for item in day.items)
+    catalog = day.catalog_version or ""
+    row = PanelDay(pages=day.revision, catalog=catalog, interests=interests, offers=offers)
+    panel.put_day(DayKey(day.user_id, str(day.day)), row, draw_of(day.user_id))
+    panel.put_items((item.id, item.title) for item in day.items)
 
 
-def stems_by_label(day: DayInterests) -> dict[str, str]:
-    """Return the stems of each interest's keywords, with spaces between them."""
-    return {each.label: " ".join(k.stems for k in each.keywords) for each in day.interests}
+def ground_bits(grounds: Iterable[Ground]) -> int:
+    return sum(map(GROUND_BITS.__getitem__, grounds))
 
 
-def _placed(
-    themes: ThemeStore, day: Recommendation, earlier: dict[tuple[str, str], int]
-) -> list[PanelInterest]:
-    """Return the day's interests, each in its theme.
-
-    `earlier` has the theme of each interest that the day had before, by label and keywords. Those
-    that stay are removed from it.
-    """
-    interests, with_items = [], {item.interest for item in day.items}
-    for interest in day.interests:
-        keywords = [(keyword.term, keyword.weight) for keyword in interest.keywords]
-        keywords = keywords or [(interest.label, 1.0)]  # It still counts for its categories.
-        label, encoded = interest.label, json.dumps(keywords, ensure_ascii=False)
-        terms = _theme_terms(label, keywords)
-        theme = earlier.pop((label, encoded), None)
-        interests.append(
-            PanelInterest(
-                theme or themes.join(_closest_theme(themes, keywords, terms), terms),
-                label,
-                interest.weight,
-                # Without `unmatched`, only the items tell whether one suits the interest.
-                label in with_items if day.unmatched is None else label not in day.unmatched,
-                encoded,
-                "".join(f"\n{each.term}" for each in terms) + "\n",
-                " ".join(category.id for category in interest.categories),
-            )
-        )
-    return interests
+def as_interest(public: PublicInterest) -> Interest:
+    """Return an interest of which only what a recommendation has is known."""
+    return Interest(
+        label=public.label,
+        weight=public.weight,
+        keywords=[Keyword(term=each.term, weight=each.weight) for each in public.keywords],
+        categories=public.categories,
+        shopping_share=public.intent == "shopping",
+    )
 
 
-def _closest_theme(themes: ThemeStore, keywords: Keywords, terms: list[ThemeTerm]) -> int | None:
-    """Return the theme that is most like these keywords, if it is close enough."""
-    interest = vector(keywords)
-    candidates = themes.candidates(each.term for each in terms[:_SEARCHED_TERMS])
-    scores = {theme: closeness(interest, _vector(each)) for theme, each in candidates.items()}
-    best = max(scores, key=scores.__getitem__, default=None)
-    return best if best is not None and scores[best] >= SAME_THEME else None
-
-
-def _theme_terms(label: str, keywords: Keywords) -> list[ThemeTerm]:
-    """Return an interest's keywords as a theme tallies them, each folded form once."""
-    terms = (ThemeTerm(fold(term), term, weight, term == label) for term, weight in keywords)
-    return list({each.term: each for each in terms}.values())
-
-
-@lru_cache(maxsize=20_000)
-def _vector(signature: str) -> Vector:
-    with decoding():
-        return vector(json.loads(signature))
-
-
-forget_signatures = _vector.cache_clear
+def _row(interest: Interest, pages: int, *, is_matched: bool) -> PanelInterest:
+    keywords = interest.keywords or [Keyword(term=interest.label, weight=1)]
+    categories = [each.id for each in interest.categories]
+    return PanelInterest(
+        label=interest.label,
+        key=theme_key(interest),
+        weight=interest.weight,
+        pages=pages,
+        is_shopping=interest.intent == "shopping",
+        is_matched=is_matched,
+        categories=categories,
+        within=sorted({above for id in categories if id in taxonomy() for above in lineage(id)}),
+        keywords=[each.term for each in keywords],
+        terms=[fold(each.term) for each in keywords],
+        weights=[round(each.weight * 1000) for each in keywords],
+        words=sorted(keyword_keys(interest)),
+    )

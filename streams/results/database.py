@@ -9,20 +9,22 @@ sort of rows has a retention of its own.
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from functools import cached_property
 from math import inf
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
 
 from sqlite_utils import Database
 
-from storage.database import open_database, reopen_database, vacuum
+from clustering.interests.keyword_keys import forget_keywords
+from storage.database import columns_folder, open_database, reopen_database, vacuum
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, decoding
 from storage.migrations import RESULTS
+from storage.results.columns import Columns
 from storage.results.current import MISSING, USER_TABLES, CurrentStore
 from storage.results.panel import PanelStore
 from storage.results.records import FOLLOWED, LAST_DAY, WRITTEN, ResultStore
 from storage.results.rules import RuleStore
-from storage.results.themes import ThemeStore
 from storage.results.viewers import UserHashes, Viewer, hide_withdrawn
 from storage.window.pages import DayKey
 from streams.catalog.catalog import NO_CATALOG, Catalog
@@ -41,7 +43,7 @@ from streams.records.results import (
 )
 from streams.records.rules import NO_RULES, Changes, RuleKind, Rules
 from streams.records.taste import Taste
-from streams.results.counting import count_day, forget_signatures, stems_by_label
+from streams.results.counting import count_day
 from streams.results.derived import derived_interests
 from streams.results.outcomes.kept import KeptOutcomes
 from streams.stages.members import Members
@@ -78,7 +80,6 @@ class ResultsDatabase:
         self.results = ResultStore(database)
         self.current = CurrentStore(database)
         self.panel = PanelStore(database)
-        self.themes = ThemeStore(database)
         self._rules = RuleStore(database)
         self.outcomes = KeptOutcomes(database, self._note_deletion)
         self.members = Members(database, self._member_changed)
@@ -94,6 +95,9 @@ class ResultsDatabase:
                     opened._derive_interests(key)
                 opened.current.renew_missing()
                 opened.user_hashes.add_all()
+                for key in opened.results.day_keys():
+                    for recommendation in opened.recommendations(*key, key.day):
+                        opened._count(key, recommendation)
                 opened.results.set_moment(_UPGRADING, None)
         return opened
 
@@ -107,6 +111,12 @@ class ResultsDatabase:
         if viewer:
             hide_withdrawn(database, viewer)
         return cls(database)
+
+    @cached_property
+    def columns(self) -> Columns:
+        """The panel's cache, in the folder beside the file."""
+        (_, _, file) = self.database.execute("pragma database_list").fetchone()
+        return Columns(self.panel, columns_folder(Path(file)))
 
     def close(self) -> None:
         self.database.close()
@@ -127,11 +137,12 @@ class ResultsDatabase:
                 self.results.delete_derived(key)
             self.results.put(table, key, record.revision, record.encode().decode(), arrived_at)
             if isinstance(record, Recommendation):
-                self._count(key, record)
                 if record.unmatched is None:  # Release 0.1 made it.
                     self._derive_interests(key)
+                self._count(key, record)
             elif isinstance(record, DayInterests):
-                self.panel.put_stems(key, stems_by_label(record))
+                for recommendation in self.recommendations(*key, key.day):
+                    self._count(key, recommendation, record)
             if arrived_at is None:
                 self._outdate(key.user_id)
 
@@ -187,20 +198,24 @@ class ResultsDatabase:
         self.current.delete(f"user_id = ? and {WRITTEN}", user_id)
         self.current.renew_at(user_id, MISSING)
 
-    def _count(self, key: DayKey, recommendation: Recommendation | None) -> None:
-        """Enter a changed day in the panel's tables, unless its user has withdrawn a purpose."""
-        if not all(self.members.of(key.user_id).consent.stated.values()):
-            recommendation = None
-        count_day(self.panel, self.themes, key, recommendation)
-        for day in self.day_interests(*key, key.day):
-            self.panel.put_stems(key, stems_by_label(day))
+    def _count(
+        self, key: DayKey, recommendation: Recommendation | None, day: DayInterests | None = None
+    ) -> None:
+        """Enter a changed day in the panel's rows, unless its user has withdrawn a purpose.
+
+        `day` spares it reading the stored interests.
+        """
+        if recommendation is None or not all(self.members.of(key.user_id).consent.stated.values()):
+            self.panel.delete_day(key)
+        else:
+            day = day or next(iter(self.day_interests(*key, key.day)), None)
+            count_day(self.panel, recommendation, day)
 
     def _derive_interests(self, key: DayKey) -> None:
         """Give a day the interests of its recommendation, unless it has a record of its own."""
         if not self.day_interests(*key, key.day):
             day = derived_interests(*self.recommendations(*key, key.day))
             self.results.put_derived(key, day.encode().decode())
-            self.panel.put_stems(key, stems_by_label(day))
 
     # Members
 
@@ -320,7 +335,7 @@ class ResultsDatabase:
         """Delete these days' records. Their bytes stay in the file until it is vacuumed."""
         with self.results.transaction():
             for key in keys:
-                forget_signatures()  # They may hold the day's keywords.
+                forget_keywords()
                 deleted = [kind for kind in kinds if self.results.delete(kind.table, key)]
                 if RECOMMENDATION in deleted:
                     self.results.delete_derived(key)  # No tombstone will come for those.
@@ -361,7 +376,7 @@ class ResultsDatabase:
         self.members.erase(user_id)
         try:
             self.vacuum()
-        except (sqlite3.DatabaseError, StorageError) as error:
+        except (sqlite3.DatabaseError, StorageError, OSError) as error:
             raise UnfinishedErasureError(
                 "the user's results are deleted, but traces stay in the database's file until "
                 f"a running web service or another `forget` can write it anew: {cause_of(error)}"
@@ -387,6 +402,10 @@ class ResultsDatabase:
             with self.results.transaction():
                 self.user_hashes.drop_unused()
                 self.outcomes.sweep()
+            departed = self.panel.departed()
+            self.columns.scrub()
+            with self.results.transaction():
+                self.panel.forget_departed(departed)
             vacuum(self.database)
             self.members.has_deleted = False
             self.results.set_moment(_FIRST_DELETION, None)

@@ -7,7 +7,7 @@ from fastapi import Depends, HTTPException, Query, Request, Response
 from pydantic import BeforeValidator, Field
 from starlette.datastructures import QueryParams
 
-from streams.results.panel.audience import Members
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.period import DEFAULT_DAYS, Asked
 from streams.web.spreadsheet import csv_response

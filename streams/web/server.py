@@ -5,14 +5,12 @@ import logging
 import socket
 import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from sqlite3 import DatabaseError
 from threading import Thread
 
 import uvicorn
 
-from storage.errors import StorageError
 from storage.results.current import MISSING
 from streams.errors import AshiatoError
 from streams.kafka.broker import require_bootstrap
@@ -20,8 +18,8 @@ from streams.pool.on_demand import OnDemand
 from streams.results.connection import Connection
 from streams.results.floor import with_floor_of
 from streams.results.outcomes.keeper import OutcomeKeeper
-from streams.results.panel.period import Asked
-from streams.results.panel.trial import Trials
+from streams.results.panel.scan import Scans
+from streams.results.panel.upkeep import keep_up
 from streams.results.ranker import Ranker
 from streams.results.writer import Writer
 from streams.settings import Settings, WebSettings
@@ -30,10 +28,6 @@ from streams.web.app import build_app
 from streams.web.state import State
 
 log = logging.getLogger(__name__)
-
-# The panel's arrays and keyword indexes are brought up to date this often, for so many days.
-_PRELOAD_SECONDS = 10
-_PRELOADED_DAYS = 31
 
 
 class WebServer:
@@ -53,9 +47,9 @@ class WebServer:
         if not settings.kafka.bootstrap:
             settings = with_floor_of(settings, path)
         jobs = OnDemand((connection := Connection(settings, writer)).pipeline)
-        trials, ranker = Trials(path, jobs), Ranker(writer, connection)
+        scans, ranker = Scans(path, jobs), Ranker(writer, connection)
         keeper = OutcomeKeeper(writer, connection, jobs)
-        self.state = State(settings, path, access, writer, connection, jobs, trials, ranker, keeper)
+        self.state = State(settings, path, access, writer, connection, jobs, scans, ranker, keeper)
         host = f"[{web.host}]" if ":" in web.host else web.host
         self.url = f"http{'s' * bool(web.tls_cert)}://{host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(
@@ -97,7 +91,7 @@ class WebServer:
                     tasks.create_task(self.state.connection.run()),
                     tasks.create_task(self.state.ranker.run()),
                     tasks.create_task(self.state.outcomes.run()),
-                    tasks.create_task(self._keep_panel_loaded()),
+                    tasks.create_task(keep_up(writer, self.state.connection, self.state.memory)),
                 ]
                 await self._server.serve([self._socket])
                 for duty in duties:
@@ -108,21 +102,6 @@ class WebServer:
             log.exception("The web service failed")
         finally:
             self.state.jobs.close()
-
-    async def _keep_panel_loaded(self) -> None:
-        """Load the panel's changed days before an analyst asks, who would otherwise wait."""
-        while not self.state.settings.web.only_current:
-            await asyncio.to_thread(self._load_panel)
-            await asyncio.sleep(_PRELOAD_SECONDS)
-
-    def _load_panel(self) -> None:
-        with (
-            suppress(DatabaseError, StorageError, AshiatoError),
-            self.state.writer.reading() as database,
-        ):
-            panel = self.state.panel(database, Asked(last_days=_PRELOADED_DAYS))
-            if panel.words:
-                panel.word_keys("言葉 word")  # The first text loads the dictionaries.
 
 
 def _listen(web: WebSettings) -> socket.socket:

@@ -25,7 +25,7 @@ from streams.results.database import ResultsDatabase
 from streams.results.outcomes.keeper import OutcomeKeeper
 from streams.results.panel.panel import Memory, Panel
 from streams.results.panel.period import Asked
-from streams.results.panel.trial import Trials
+from streams.results.panel.scan import Scans
 from streams.results.ranker import Ranker
 from streams.results.segment_sizes import SegmentSizes
 from streams.results.writer import Writer
@@ -75,7 +75,7 @@ class State:
     writer: Writer
     connection: Connection
     jobs: OnDemand
-    trials: Trials
+    scans: Scans
     ranker: Ranker
     outcomes: OutcomeKeeper
     memory: Memory = field(default_factory=Memory)

@@ -1,16 +1,17 @@
 """Tells what an audience's members read, and when. No part under `min_users` is told."""
 
+from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from clustering.meaning.taxonomy import branch, lineage, taxonomy
-from storage.results.shared_terms import Theme
-from streams.results.panel.audience import Audience, Members
-from streams.results.panel.categories import shown
-from streams.results.panel.counts import category_numbers
-from streams.results.panel.pairs import Pairs, ranked, users_by_key, users_of
+from storage.results.panel import SHARD_USERS
+from streams.results.panel.audience import Audience
+from streams.results.panel.categories import shown, users_by_category
+from streams.results.panel.conditions import EVERY_INTEREST
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
+from streams.results.panel.shared_terms import Theme
+from streams.results.panel.themes import Themes, ranked
 
 _ROWS = 10
 
@@ -37,62 +38,76 @@ class Breakdown:
 
     def __init__(self, panel: Panel, audience: Audience, members: Members) -> None:
         self._panel, self._audience, self._members = panel, audience, members
-        self._everyone = panel.users_by("interests")
-        self._fitting = users_by_key(map(self._of_members, members.hits), len(self._everyone))
 
     def daily(self) -> list[int | None]:
         """Return how many members fitted on each day. None stands for too few to be shown."""
-        return [shown(self._panel, n) for n in self._members.daily.sum(axis=1).tolist()]
+        return [shown(self._panel, n) for n in self._fitted([[day] for day in self._panel.days])]
 
     def halves(self) -> tuple[int, int] | None:
         """Return how many fitted in each half of the period, if both can be told."""
         period = self._panel.period
-        earlier, later = (
-            int(self._members.daily[np.isin(period.days, half)].any(axis=0).sum())
-            for half in (period.earlier, period.later)
-        )
+        earlier, later = self._fitted([period.earlier, period.later])
         is_known = period.earlier and period.earlier[0] in period.days
         is_told = None not in (shown(self._panel, earlier), shown(self._panel, later))
         return (earlier, later) if is_known and is_told else None
 
     def fitting(self) -> list[ThemeShare]:
         """Return the themes through which the members fit."""
-        return self._themes(self._fitting, self._fitting >= self._panel.min_users)
+        return self._themes(self._fitting)
 
     def other_interests(self) -> list[ThemeShare]:
         """Return the members' themes through which at most half of their users fit."""
-        pairs = (self._of_members(day.interests) for day in self._panel.days)
-        users = users_by_key(pairs, len(self._fitting))
-        return self._themes(users, (users >= self._panel.min_users) & (self._fitting * 2 <= users))
+        if self._members.is_everyone:
+            return self._themes(self._everyone)
+        users = self._by_theme(EVERY_INTEREST).items()
+        return self._themes({id: n for id, n in users if self._fitting.get(id, 0) * 2 <= n})
 
     def other_categories(self) -> list[CategoryShare]:
         """Return the members' categories, but for those that were asked for.
 
         A child that has most of its parent's users is listed in the parent's place.
         """
-        pairs = (self._of_members(day.categories) for day in self._panel.days)
-        ids, users = list(taxonomy()), users_by_key(pairs, len(taxonomy()))
-        is_shown, everyone = users >= self._panel.min_users, self._panel.users_by("categories")
-        for number in np.flatnonzero(is_shown).tolist():
-            if (parent := category_numbers().get(taxonomy()[ids[number]].parent)) is not None:
-                is_shown[parent] &= users[number] * 2 <= users[parent]
+        panel, everyone = self._panel, users_by_category(self._panel)
+        users = users_by_category(panel, None if self._members.is_everyone else self._members.table)
+        large = ranked(users, panel.min_users)
+        parents = ((id, taxonomy()[id].parent) for id in large)
+        hidden = {parent for id, parent in parents if users[id] * 2 > users.get(parent, 0)}
         for name in ("category", "with_category"):
             for id in self._audience.values.get(name, ()):
-                is_shown[[category_numbers()[each] for each in (*lineage(id), *branch(id))]] = False
+                hidden.update(lineage(id), branch(id))
         return [
-            CategoryShare(ids[n], users.item(n), self._lift(users.item(n), everyone.item(n)))
-            for n in ranked(users, is_shown)[:_ROWS]
+            CategoryShare(id, users[id], self._lift(users[id], everyone.get(id, 0)))
+            for id in [id for id in large if id not in hidden][:_ROWS]
         ]
 
-    def _of_members(self, pairs: Pairs) -> Pairs:
-        return np.asarray(pairs[self._members.mask[users_of(pairs)]])
+    def _fitted(self, spans: list[list[str]]) -> list[int]:
+        """Count the members who fitted within each of some spans of days."""
+        counts = (f"count(*) filter ({self._members.fitted_on(days)})" for days in spans)
+        query = f"select {', '.join(counts)} from {self._members.table}"
+        return list(self._panel.tables.rows(query)[0]) if spans else []
 
-    def _themes(self, users: np.ndarray, is_shown: np.ndarray) -> list[ThemeShare]:
-        is_shown[:1] = False  # An item whose interest has no keywords is of no theme.
-        describe, everyone = self._panel.terms.describe, self._everyone
+    @cached_property
+    def _everyone(self) -> dict[int, int]:
+        return {theme: each.users for theme, each in Themes(self._panel).users.items()}
+
+    @cached_property
+    def _fitting(self) -> dict[int, int]:
+        return self._by_theme(self._members.hits) if self._members.hits else {}
+
+    def _by_theme(self, hits: str) -> dict[int, int]:
+        """Count the members who have one of some interests in each theme."""
+        rows = self._panel.tables.added_up(
+            f"""select theme, count(distinct user) from ({hits})
+            semi join (from {self._members.table} where user // {SHARD_USERS} = $shard) using (user)
+            join {self._panel.themes} using (key) group by theme"""
+        )
+        return {theme: users for theme, (users,) in rows.items()}
+
+    def _themes(self, users: dict[int, int]) -> list[ThemeShare]:
+        described = self._panel.terms.describe(ranked(users, self._panel.min_users)[:_ROWS])
         return [
-            ThemeShare(describe(n), users.item(n), self._lift(users.item(n), everyone.item(n)))
-            for n in ranked(users, is_shown[: len(everyone)])[:_ROWS]
+            ThemeShare(theme, users[id], self._lift(users[id], self._everyone.get(id, 0)))
+            for id, theme in described.items()
         ]
 
     def _lift(self, members: int, everyone: int) -> float:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.interests.keyword_keys import loosely
 from storage.window.pages import DayKey
 from streams.catalog.items import Item
-from streams.results.panel.counts import GROUND_BITS
-from streams.results.panel.keywords import loosely
-from streams.results.panel.pairs import Numbers, keys_of, numbers, paired, users_by_key, users_of
+from streams.results.counting import GROUND_BITS
+from streams.results.panel.conditions import offers_of
 from streams.results.panel.panel import Panel
 
 # The keywords that matched are counted over this many of a theme's users.
@@ -18,6 +18,8 @@ _USERS_ASKED = 30
 _KEYWORDS_TOLD = 5
 # A ground is told if it spoke for this share of the offers.
 _LEAST_GROUND_SHARE = 1 / 3
+# Records have strengths in so many steps.
+_STRENGTH_STEPS = 10_000
 
 
 class Reach(NamedTuple):
@@ -52,23 +54,34 @@ def reach(panel: Panel, query: str = "") -> list[Reach]:
 
     With a query, return only those that have each of its words in their id, group or title.
     """
-    catalog, offered = panel.catalog, panel.snapshot.items
-    gone = offered.keys() - catalog.by_id.keys() if catalog.version else None
-    titles = panel.database.panel.item_titles(gone)
-    products = [*catalog.variants.values()]
-    products += ([Item.model_construct(id=id, title=title)] for id, title in titles.items())
-    places = {item.id: place for place, variants in enumerate(products) for item in variants}
-    place_of = numbers(places.get(id, len(products)) for id in offered)
-    pairs = (paired(place_of[day.offered], users_of(day.offers)) for day in panel.days)
-    users = users_by_key(pairs, len(products))[: len(products)]
-    strengths = _mean_strengths(panel, place_of, len(products) + 1)
-    is_listed = users > 0
-    is_listed[: len(catalog.variants) if catalog.version else None] = True
-    order = np.flatnonzero(is_listed)[np.argsort(-users[is_listed], kind="stable")].tolist()
-    reaches = [Reach(products[place], users.item(place), strengths[place]) for place in order]
+    reaches = panel.tables.remembered(("reach", panel.catalog.version), lambda: _reaches(panel))
     for word in loosely(query).split():
         reaches = [each for each in reaches if any(_has(item, word) for item in each.variants)]
     return reaches
+
+
+def _reaches(panel: Panel) -> list[Reach]:
+    catalog, tables = panel.catalog, panel.tables
+    titles = panel.database.panel.item_titles()
+    products = [*catalog.variants.values()]
+    gone = (id for id in titles if id not in catalog.by_id)
+    products += ([Item.model_construct(id=id, title=titles[id])] for id in gone)
+    places = {item.id: place for place, variants in enumerate(products) for item in variants}
+    place_of = f"""select unnest({tables.listed(places, "varchar")}) as item,
+        unnest({tables.listed(places.values(), "integer")}) as place"""
+    # Strengths are added up as whole numbers, so that the order of the rows plays no part.
+    rows = tables.added_up(
+        f"""select place, count(distinct user), count(strength),
+            ifnull(sum((strength * {_STRENGTH_STEPS})::integer), 0)
+        from offers join ({place_of}) using (item) group by place"""
+    )
+    reaches = []
+    for place, variants in enumerate(products):
+        users, offers, total = rows.get(place, (0, 0, 0))
+        if users or not catalog.version or place < len(catalog.variants):
+            strength = round(total / offers / _STRENGTH_STEPS, 2) if offers else None
+            reaches.append(Reach(variants, users, strength))
+    return sorted(reaches, key=lambda each: -each.users)
 
 
 def item_row(panel: Panel, product: Reach) -> ItemRow:
@@ -85,39 +98,51 @@ def reasons(panel: Panel, ids: list[str], themes: Sequence[int]) -> dict[int, Wh
 
     A keyword is told only if it matched for `min_users` users.
     """
-    offered = list(zip(panel.days, panel.is_offered(ids), strict=True))
-    if not offered:
-        return {}
-    pairs = np.concatenate([day.offers[chosen] for day, chosen in offered])
-    grounds = np.concatenate([day.grounds[chosen] for day, chosen in offered])
-    days = np.repeat(range(len(offered)), [chosen.sum() for _, chosen in offered])
-    by_theme = {}
-    for theme in themes:
-        chosen = np.flatnonzero(keys_of(pairs) == theme)
-        users, firsts = np.unique(users_of(pairs[chosen]), return_index=True)
+    shares = ", ".join(f"avg((grounds & {bit} > 0)::integer)" for bit in GROUND_BITS.values())
+    rows = panel.tables.rows(
+        f"""select theme, {shares} from ({offers_of(panel, ids)}) join {panel.themes} using (key)
+        where list_contains({panel.tables.value(list(themes))}, theme) group by theme"""
+    )
+    by_theme, behind = {}, matches_behind(panel, ids, themes, _USERS_ASKED)
+    for theme, *own_shares in rows:
         matched = Counter[str]()
-        for user, day in zip(users[:_USERS_ASKED], days[chosen[firsts]], strict=False):
-            key = DayKey(panel.snapshot.user_ids[user], panel.period.days[day])
-            offers = panel.database.panel.offers(key)
-            keywords = (offer[3] for offer in offers if offer[0] in ids and offer[1] == theme)
-            matched.update(set[str]().union(*keywords))
-        shares = {name: (grounds[chosen] & bit > 0).mean() for name, bit in GROUND_BITS.items()}
+        for key, rank in behind[theme]:
+            offers = panel.database.panel.day(key)["offers"]
+            own = (each for each in offers if each["item"] in ids and each["rank"] == rank)
+            matched.update(sorted({keyword for each in own for keyword in each["matched"]}))
+        grounds = zip(GROUND_BITS, own_shares, strict=True)
         by_theme[theme] = Why(
-            [name for name, share in shares.items() if share >= _LEAST_GROUND_SHARE],
+            [name for name, share in grounds if share >= _LEAST_GROUND_SHARE],
             sorted(k for k, n in matched.most_common(_KEYWORDS_TOLD) if n >= panel.min_users),
         )
     return by_theme
 
 
-def _mean_strengths(panel: Panel, place_of: Numbers, size: int) -> list[float | None]:
-    """Return the mean strength of each product's offers. `place_of` has each item's product."""
-    totals, counts = np.zeros(size), np.zeros(size)
-    for day in panel.days:
-        is_known = ~np.isnan(day.strengths)
-        totals += np.bincount(place_of[day.offered[is_known]], day.strengths[is_known], size)
-        counts += np.bincount(place_of[day.offered[is_known]], minlength=size)
-    means = (totals / np.maximum(counts, 1)).round(2)
-    return list(np.where(counts > 0, means.astype(object), np.array(None)))
+def matches_behind(
+    panel: Panel, ids: list[str], themes: Sequence[int], users: int
+) -> dict[int, list[tuple[DayKey, int]]]:
+    """Return for each theme some interests for which these items were recommended.
+
+    They are the latest of each of its first so many users by id. Each is given as its day, and its
+    position among that day's interests.
+    """
+    latest = panel.tables.arrays(
+        f"""select theme, user, max(day) as last_day, arg_max(rank, (day, -rank)) as rank
+        from ({offers_of(panel, ids)}) join {panel.themes} using (key)
+        where list_contains({panel.tables.value(list(themes))}, theme) group by all order by user"""
+    )
+    in_order, behind = panel.database.panel.in_order_of_id(), {}
+    for theme in themes:
+        rows = np.flatnonzero(latest["theme"] == theme)
+        firsts = in_order[np.isin(in_order, latest["user"][rows])][:users]
+        user_ids = panel.database.panel.user_ids(firsts)
+        chosen = zip(firsts, rows[latest["user"][rows].searchsorted(firsts)], strict=True)
+        behind[theme] = [
+            (DayKey(user_ids[user], str(latest["last_day"][row])[:10]), latest["rank"].item(row))
+            for user, row in chosen
+            if user in user_ids
+        ]
+    return behind
 
 
 def _has(item: Item, word: str) -> bool:

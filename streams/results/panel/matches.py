@@ -1,52 +1,37 @@
-"""Tells how strongly an item or a draft matched each user, and whom each floor would leave."""
+"""Tells how strongly an item or a draft matched each user, and whom each floor would leave.
+
+*Matches* are a query for the `HIT` of each interest that was matched, with its `strength` and its
+`grounds`. A strength is null where an earlier release made the match.
+"""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from functools import cached_property
 
 import numpy as np
 from pydantic import Field
 
-from clustering.arrays import Flags
+from clustering.arrays import Integers
 from clustering.interests.interest import Ground
 from storage.window.pages import DayKey
-from streams.results.panel.audience import Audience, Member, Members
-from streams.results.panel.counts import GROUND_BITS
-from streams.results.panel.pairs import NONE, Numbers, Pairs, keys_of, users_of
+from streams.results.counting import GROUND_BITS
+from streams.results.panel.audience import Audience
+from streams.results.panel.conditions import offers_of
+from streams.results.panel.members import Member, Members
 from streams.results.panel.panel import Panel
+from streams.results.panel.tables import Arrays
 
 FLOORS = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 """The floors of strength for which a page tells the reach."""
-# Records have strengths to so many places, and the arrays hold them in single precision.
-_PLACES = 4
 
 
-class DayMatches(NamedTuple):
-    """One item's matches on one day. The arrays have an entry for each."""
-
-    pairs: Pairs
-    """The theme and the user of the interest."""
-    strengths: np.ndarray
-    """They are NaN where an earlier release made the match."""
-    grounds: np.ndarray
-    """As `GROUND_BITS`."""
-
-    def only(self, chosen: Flags | Numbers) -> Self:
-        return type(self)(*(each[chosen] for each in self))
-
-    def reaches(self, floor: float) -> Flags:
-        """Return a flag for each match, set if its strength is at least `floor`."""
-        return np.asarray(self.strengths >= np.float32(floor))
+def offered(panel: Panel, ids: list[str]) -> str:
+    """Return the matches by which these items were recommended."""
+    return f"from {panel.tables.keep(offers_of(panel, ids))}"
 
 
-Matches = list[DayMatches]
-"""An item's matches, for each day of the range."""
-
-
-def offered(panel: Panel, ids: list[str], floor: float | None = None) -> Matches:
-    """Return the matches by which these items were recommended, or those that reach a floor."""
-    days = zip(panel.days, panel.is_offered(ids), strict=True)
-    matches = [DayMatches(d.offers, d.strengths, d.grounds).only(flags) for d, flags in days]
-    return matches if floor is None else [day.only(day.reaches(floor)) for day in matches]
+def reaching(matches: str, floor: float | None) -> str:
+    """Return the matches that reach a floor, or all of them."""
+    return matches if floor is None else f"from ({matches}) where strength >= '{floor}'::double"
 
 
 class MatchedMember(Member):
@@ -68,37 +53,38 @@ class MatchedMembers(Members):
 
     columns = tuple(MatchedMember.model_fields)
 
-    def __init__(self, panel: Panel, audience: Audience, matches: Matches) -> None:
+    def __init__(self, panel: Panel, audience: Audience, matches: str) -> None:
         """Find the users of `matches` who fit the audience too."""
-        super().__init__(panel, audience, [day.pairs for day in matches])
-        self._all = DayMatches(*map(np.concatenate, zip([NONE] * 3, *matches, strict=True)))
-        self._day_of = np.repeat(np.arange(len(matches)), [len(day.pairs) for day in matches] or 0)
-        order = np.argsort(-self._all.strengths, kind="stable")  # NaN comes last.
-        users, firsts = np.unique(users_of(self._all.pairs[order]), return_index=True)
-        self._strongest = np.zeros(panel.snapshot.size, dtype=int)
-        """For each member, the position of their strongest match."""
-        self._strongest[users] = order[firsts]
+        super().__init__(panel, audience, matches)
+        self._matches = matches
 
-    def keenest_first(self) -> Numbers:
+    @cached_property
+    def _strongest(self) -> Arrays:
+        """Each member's strongest match, by number. Of equals it is the earliest."""
+        return self._panel.tables.arrays(
+            f"""select distinct on (user) ifnull(strength, 'nan') as strength, grounds,
+                day::varchar as day, ifnull(rank, -1) as rank
+            from ({self._matches}) as matches semi join {self.table} using (user)
+            order by user, matches.strength desc nulls last, day, rank, grounds"""
+        )
+
+    def keenest_first(self) -> Integers:
         """Return the members, those with the strongest matches first."""
         users = super().keenest_first()
-        return users[np.argsort(-self._all.strengths[self._strongest[users]], kind="stable")]
+        return users[np.argsort(-self._strongest["strength"][self._places(users)], kind="stable")]
 
-    def described(self, users: Sequence[int] | Numbers) -> Iterator[MatchedMember]:
-        panel = self._panel
-        for user, member in zip(users, super().described(users), strict=True):
-            match = self._all.only(position := self._strongest[user])
-            key = DayKey(member.user_id, panel.period.days[self._day_of[position]])
-            theme, strength = keys_of(match.pairs), float(match.strengths)
-            labels = (e.label for e in panel.database.panel.interests(key) if e.theme == theme)
+    def described(self, users: Sequence[int] | Integers) -> Iterator[MatchedMember]:
+        for place, member in self._described(users):
+            strength, grounds, day, rank = (each.item(place) for each in self._strongest.values())
+            interests = self._panel.database.panel.day(DayKey(member.user_id, day))["interests"]
             yield MatchedMember(
                 **vars(member),
-                strength=None if np.isnan(strength) else round(strength, _PLACES),
-                by=[ground for ground, bit in GROUND_BITS.items() if match.grounds & bit],
-                interest=next(labels, ""),
+                strength=None if np.isnan(strength) else strength,
+                by=[ground for ground, bit in GROUND_BITS.items() if grounds & bit],
+                interest=interests[rank]["label"] if 0 <= rank < len(interests) else "",
             )
 
 
-def users_reached(panel: Panel, audience: Audience, matches: Matches) -> int:
+def users_reached(panel: Panel, audience: Audience, matches: str) -> int:
     """Count the users of some matches who fit an audience too."""
-    return Members(panel, audience, [day.pairs for day in matches]).count
+    return Members(panel, audience, matches).count

@@ -1,28 +1,23 @@
-"""Holds the panel over a range of days, and finds who in it meets one condition."""
+"""Holds the panel over a range of days, as one request sees it."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Collection
 from datetime import datetime
 from functools import cached_property
-from typing import Literal
 
-import numpy as np
-
-from clustering.arrays import Flags
-from storage.results.shared_terms import SharedTerms
+from clustering.interests.keyword_keys import loosely
 from streams.catalog.advice import advice
 from streams.catalog.items import Item
 from streams.catalog.remarks import Remark
 from streams.errors import AshiatoError
+from streams.records.segment import Segment, segments_of
 from streams.results.database import ResultsDatabase
-from streams.results.panel.counts import Counts, DayCounts, category_numbers
-from streams.results.panel.keywords import DayWords, Keywords
-from streams.results.panel.pairs import NONE, Numbers, Pairs, distinct, keys_of, users_of, with_key
+from streams.results.holdout import holdout_in_force
 from streams.results.panel.period import Asked, Period
+from streams.results.panel.shared_terms import SharedTerms
+from streams.results.panel.tables import Engine, Tables
+from streams.results.panel.theme_map import Formed, ThemeMap
 from streams.stages.page_reader import ANALYSING, PageReader
-
-Condition = Literal["category", "keyword", "item", "interest", "unmatched"]
-Hits = list[Pairs]
-"""For each day of the range: the theme and user of the interests that meet a condition."""
 
 
 class RebuildingError(AshiatoError):
@@ -34,16 +29,17 @@ class RebuildingError(AshiatoError):
         )
 
 
-@dataclass(frozen=True)
 class Memory:
-    """The arrays that outlast a request, so that each day is read from the file only once."""
+    """What outlasts a request: DuckDB with the answers that it has given, and the themes."""
 
-    counts: Counts = field(default_factory=Counts)
-    keywords: Keywords = field(default_factory=Keywords)
+    def __init__(self, *, is_kept_up: bool = True) -> None:
+        """A command has no task that keeps up, so it first writes whatever is outdated."""
+        self.engine = Engine(is_kept_up=is_kept_up)
+        self.themes = ThemeMap(self.engine)
 
 
 class Panel:
-    """All users over one range of days, as one request sees them."""
+    """All users over one range of days."""
 
     def __init__(
         self, database: ResultsDatabase, memory: Memory, reader: PageReader, asked: Asked
@@ -51,85 +47,109 @@ class Panel:
         if database.is_rebuilding:
             raise RebuildingError
         self.database, self.word_keys, self._memory = database, reader.word_keys, memory
-        self._reader = reader
+        self._reader, self.settings = reader, reader.settings
         self.min_users = reader.settings.web.min_users
+        self.holdout = holdout_in_force(database, reader.settings)
         self.now = datetime.now(reader.settings.day.timezone)
-        self.snapshot = memory.counts.refresh(database.panel)
-        pages = {day: held.pages for day, held in self.snapshot.days.items()}
+        self._parts, pages = database.panel.parts(), Counter[str]()
+        for part, state in self._parts.items():
+            pages[part.day] += state.pages
+        self.all_days = list(pages)
+        """The days with results, also those outside the range."""
         self.period = Period.of(asked, pages, self.now.date())
-        self.days = self.held(self.period.days)
-        first, last = str(self.period.first), str(self.period.last)
-        self.terms = SharedTerms(database.database, self.min_users, first, last)
+        self.days = self.period.days
         self.catalog = database.catalog()
+        self.about: dict[str, str] = {}
+        """For each text of the condition `about` that has been matched, a query for its hits."""
 
-    def held(self, days: list[str]) -> list[DayCounts]:
-        """Return the arrays of these days."""
-        return [self.snapshot.days[day] for day in days]
+    @cached_property
+    def tables(self) -> Tables:
+        return Tables(self.database, self._memory.engine, self.days)
 
-    def mask(self, *users: np.ndarray) -> Flags:
-        """Return a flag for each user's number, set for those in any of the arrays."""
-        is_among = np.zeros(self.snapshot.size, dtype=bool)
-        for part in users:
-            is_among[part] = True
-        return is_among
+    @cached_property
+    def compared_tables(self) -> Tables:
+        """The tables with all days of both halves: a single day is compared with the one before."""
+        if set(self.period.earlier) <= set(self.days):
+            return self.tables
+        return Tables(self.database, self._memory.engine, self.period.earlier + self.days)
+
+    @property
+    def versions(self) -> list[int]:
+        """Numbers that change whenever a day of the range does."""
+        return [state.version for part, state in self._parts.items() if part.day in self.days]
 
     @cached_property
     def users(self) -> int:
         """The number of users who browsed, including those with no interest that may be shown."""
-        return int(self.mask(*(day.users for day in self.days)).sum())
-
-    def users_by(self, part: Literal["interests", "categories"]) -> Numbers:
-        """Return the number of users for each theme, or for each of `category_numbers`."""
-        return self.snapshot.users_by(part, tuple(self.period.days))
+        query = "select count(distinct user) from users"
+        return self.tables.remembered("users", lambda: self.tables.number(query))
 
     @property
     def has_categories(self) -> bool:
-        return any(len(day.categories) for day in self.days)
+        return bool(self.tables.rows("select 1 from categories limit 1"))
+
+    @property
+    def has_offers(self) -> bool:
+        return bool(self.tables.rows("select 1 from offers limit 1"))
+
+    def shared(self, keywords: Collection[str]) -> set[str]:
+        """Return those of the keywords that enough users have for a link to lead anywhere."""
+        words = ", ".join(map(self.tables.value, {*map(loosely, keywords)})) or "null"
+        query = f"select word, count(distinct user) from words where word in ({words}) group by 1"
+        users = self.tables.added_up(query)
+        return {each for each in keywords if users.get(loosely(each), [0])[0] >= self.min_users}
+
+    # Themes
 
     @cached_property
-    def words(self) -> list[DayWords]:
-        """The index of keywords for each day of the range."""
-        return self._memory.keywords.of(self.period.days, self.snapshot, self.database.panel)
+    def formed(self) -> Formed:
+        return self._memory.themes.of(self.database)
 
-    def is_shared(self, keyword: str) -> bool:
-        """Tell whether enough users have just this keyword for a link to lead anywhere."""
-        users = set[int]()
-        for day in self.words:
-            users.update(users_of(day.spelled(keyword)[: 10 * self.min_users]).tolist())
-            if len(users) >= self.min_users:
-                return True
-        return False
+    @cached_property
+    def themes(self) -> str:
+        """The name of the table that has the `theme` of each `key`."""
+        return self.tables.table_of(self.formed.arrays)
+
+    def theme_of(self, key: int) -> int:
+        """Return a key's theme. A link still leads there after its theme has joined another."""
+        return self.formed.of_key.get(key, 0)
+
+    @cached_property
+    def terms(self) -> SharedTerms:
+        known = self.tables.remembered(("terms", self.formed.source, self.min_users), dict)
+        return SharedTerms(self.tables, self.themes, self.min_users, known)
+
+    def theme_label(self, key: int) -> str:
+        """Return the name of a key's theme, which is empty if its users share no keyword."""
+        theme = self.theme_of(key)
+        return self.terms.describe([theme])[theme].label
 
     # Catalogs
+
+    @cached_property
+    def _catalogs(self) -> list[set[str]]:
+        """The versions of the catalog with which each day's users were matched."""
+        query = "select list(catalog) from (select distinct day, catalog from users) group by day"
+        rows = self.tables.remembered("catalogs", lambda: self.tables.rows(query))
+        return [set(versions) for (versions,) in rows]
 
     @cached_property
     def outdated_days(self) -> int:
         """The number of days on which some users were matched with an earlier catalog."""
         version = self.catalog.version
-        return sum(bool(day.by_catalog.keys() - {version}) for day in self.days) if version else 0
+        return sum(bool(versions - {version}) for versions in self._catalogs) if version else 0
 
     @cached_property
     def has_days_of_the_catalog(self) -> bool:
-        return any(self.catalog.version in day.by_catalog for day in self.days)
+        return any(self.catalog.version in versions for versions in self._catalogs)
 
-    @cached_property
-    def unmatched(self) -> Hits:
-        """The users for whom nothing matches in a theme, on any day.
+    def tells_of_catalog(self, tables: Tables) -> str:
+        """Return the condition for the interests whose `is_matched` counts.
 
         Days of an earlier catalog say nothing of this one, and count only if there are no others.
         """
-        lacking, served = [], []
-        for day in self.days:
-            is_counted = np.ones(len(day.interests), dtype=bool)
-            if self.has_days_of_the_catalog and self.outdated_days:
-                users = day.by_catalog.get(self.catalog.version or "", NONE)
-                is_counted = self.mask(users)[users_of(day.interests)]
-            lacking.append(day.interests[is_counted & ~day.is_matched])
-            served.append(day.interests[is_counted & day.is_matched])
-        # The greatest number ends the array, so that no search runs past its end.
-        all_served = distinct([*served, np.array([np.iinfo(np.int64).max])])
-        lacking = list(map(np.sort, lacking))
-        return [pairs[all_served[all_served.searchsorted(pairs)] != pairs] for pairs in lacking]
+        is_mixed = self.has_days_of_the_catalog and self.outdated_days
+        return f"catalog = {tables.value(self.catalog.version)}" if is_mixed else "true"
 
     def advice_on(self, item: Item) -> list[Remark]:
         """Return the notes that `catalog check` would have on an item in this catalog."""
@@ -142,25 +162,11 @@ class Panel:
         variants = () if id in self.catalog.by_id else self.catalog.variants.get((id, ""), ())
         return [item.id for item in variants] or [id]
 
-    def is_offered(self, ids: list[str]) -> list[Flags]:
-        """Return a flag for each offer of each day, set for the offers of these items."""
-        wanted = np.zeros(len(self.snapshot.items), dtype=bool)
-        wanted[[self.snapshot.items[id] for id in ids if id in self.snapshot.items]] = True
-        return [wanted[day.offered] for day in self.days]
+    def item_title(self, id: str) -> str:
+        """Return the title of an item or a group, or "" if it is unknown."""
+        item = self.catalog.by_id.get(self.item_ids(id)[0])
+        return item.title if item else self.database.panel.item_titles([id]).get(id, "")
 
-    def hits(self, condition: Condition, value: str) -> Hits:
-        """Return the interests that meet one condition, day by day."""
-        match condition:
-            case "category":
-                number = category_numbers()[value]
-                return [d.interests[users_of(with_key(d.in_categories, number))] for d in self.days]
-            case "keyword":
-                readings = self.word_keys(value)
-                return [day.having(value, readings) for day in self.words]
-            case "item":
-                offered = self.is_offered(self.item_ids(value))
-                return [day.offers[flags] for day, flags in zip(self.days, offered, strict=True)]
-            case "interest":
-                return [day.interests[keys_of(day.interests) == int(value)] for day in self.days]
-            case "unmatched":
-                return [with_key(pairs, int(value)) for pairs in self.unmatched]
+    @cached_property
+    def segments(self) -> dict[str, Segment]:
+        return segments_of(self.database.rules())

@@ -1,6 +1,6 @@
 """Settles a range of days, and the two halves of it that a change compares."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from statistics import median
 from typing import NamedTuple, Self
@@ -53,3 +53,8 @@ class Period(NamedTuple):
         half = len(compared) // 2
         later = compared[len(compared) - half :]
         return cls(first, last, days, days[len(complete) :], compared[:half], later)
+
+
+def among(days: Sequence[str]) -> str:
+    """Return the condition in SQL for the rows of some days that follow one another."""
+    return f"day between date '{days[0]}' and date '{days[-1]}'" if days else "false"

@@ -3,16 +3,17 @@
 No theme, label or keyword is shown or found with fewer than `min_users` in the range.
 """
 
-from collections.abc import Sequence
-from functools import cached_property, reduce
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Literal, NamedTuple, TypeVar
 
 from clustering.interests.themes import fold
 from clustering.text.kana import kana_spellings
-from storage.results.shared_terms import Theme
-from streams.results.panel.pairs import Numbers, ranked, users_by_key
 from streams.results.panel.panel import Panel
+from streams.results.panel.period import among
+from streams.results.panel.shared_terms import Theme
 
+Key = TypeVar("Key", int, str)
 Ranking = Literal["top", "rising", "unmatched"]
 _SEARCHED_WORDS = 5
 
@@ -32,46 +33,61 @@ class ThemeRow(NamedTuple):
         return self.later - self.earlier
 
 
+class ThemeUsers(NamedTuple):
+    """The numbers of one `ThemeRow`."""
+
+    users: int
+    earlier: int
+    later: int
+    unmatched: int
+
+
 class Themes:
     """The rankings of a panel's themes. Each is a list of their ids, the first in rank first."""
 
     def __init__(self, panel: Panel) -> None:
         self._panel, self._min_users = panel, panel.min_users
-        self.users = panel.users_by("interests")
+        period = panel.period
+        question = "themes", panel.formed.source, panel.catalog.version, *map(tuple, period[2:])
+        self.users = panel.compared_tables.remembered(question, self._count)
 
     def top(self) -> list[int]:
-        return ranked(self.users, self.users >= self._min_users)
+        return ranked({theme: n.users for theme, n in self.users.items()}, self._min_users)
 
     def rising(self) -> list[int]:
-        earlier, later = self._halves
-        return ranked(later - earlier, (later >= self._min_users) & (later > earlier))
+        large = ((theme, n) for theme, n in self.users.items() if n.later >= self._min_users)
+        return ranked({theme: n.later - n.earlier for theme, n in large}, 1)
 
     def unmatched(self) -> list[int]:
-        return ranked(self._unmatched, self._unmatched >= self._min_users)
+        return ranked({theme: n.unmatched for theme, n in self.users.items()}, self._min_users)
 
     def search(self, query: str) -> list[int]:
         """Return the themes that have each word of the query inside a shared keyword."""
         words = list(map(kana_spellings, fold(query).split()[:_SEARCHED_WORDS]))
         return reduce(self._panel.terms.search, words, self.top()) if words else []
 
-    def rows(self, themes: Sequence[int], *, with_unmatched: bool = False) -> list[ThemeRow]:
-        return [
-            ThemeRow(
-                self._panel.terms.describe(theme),
-                self.users.item(theme),
-                self._halves[0].item(theme),
-                self._halves[1].item(theme),
-                self._unmatched.item(theme) if with_unmatched else 0,
-            )
-            for theme in themes
-        ]
+    def rows(self, themes: Sequence[int]) -> list[ThemeRow]:
+        described = self._panel.terms.describe(themes)
+        return [ThemeRow(described[theme], *self.users[theme]) for theme in themes]
 
-    @cached_property
-    def _halves(self) -> list[Numbers]:
-        period, size = self._panel.period, len(self.users)
-        halves = map(self._panel.held, (period.earlier, period.later))
-        return [users_by_key((day.interests for day in half), size)[:size] for half in halves]
+    def _count(self) -> dict[int, ThemeUsers]:
+        """Count all figures in one pass, since finding the distinct users is what takes time."""
+        panel, period, tables = self._panel, self._panel.period, self._panel.compared_tables
+        counts = f"{among(period.days)} and {panel.tells_of_catalog(tables)}"
+        rows = tables.added_up(
+            f"""select theme, count(*) filter (in_range), count(*) filter (earlier),
+                count(*) filter (later), count(*) filter (not is_served)
+            from (select theme, user, bool_or({among(period.days)}) as in_range,
+                    bool_or({among(period.earlier)}) as earlier,
+                    bool_or({among(period.later)}) as later,
+                    bool_or(case when {counts} then is_matched end) as is_served
+                from interests join {tables.table_of(panel.formed.arrays)} using (key) group by all)
+            group by theme"""
+        )
+        return {theme: ThemeUsers(*numbers) for theme, numbers in rows.items()}
 
-    @cached_property
-    def _unmatched(self) -> Numbers:
-        return users_by_key(self._panel.unmatched, len(self.users))
+
+def ranked(values: Mapping[Key, int], least: int) -> list[Key]:
+    """Return the keys whose values are at least `least`, the greatest first."""
+    shown = sorted(key for key, value in values.items() if value >= least)
+    return sorted(shown, key=values.__getitem__, reverse=True)

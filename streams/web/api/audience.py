@@ -8,10 +8,13 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from streams.results.panel.audience import EXCLUSIONS, Audience, Member, Members
+from clustering.interests.interest import Intent
+from streams.results.panel.about import match_descriptions
+from streams.results.panel.audience import EXCLUSIONS, Audience
 from streams.results.panel.matches import MatchedMember, MatchedMembers
+from streams.results.panel.members import Member, Members
 from streams.results.panel.panel import Panel
-from streams.results.panel.trial import DRAFT_FIELDS, Draft
+from streams.results.panel.trial import DRAFT_FIELDS, Draft, Tried, trial_of
 from streams.web.api.results import NEXT, Limit
 from streams.web.asking import PERIOD_NAMES, TheWholePanel, members_as_csv
 from streams.web.parameters import only_parameters
@@ -20,19 +23,21 @@ from streams.web.state import TheState, allow
 router = APIRouter(prefix="/v1", dependencies=[allow("analyst")])
 
 Values = Annotated[list[str], Query(default_factory=list)]
+_Least = Annotated[int, Query(ge=1, le=10**9)]
 Format = Literal["json", "csv"]
 _OR_CSV: dict[int | str, dict[str, Any]] = {200: {"content": {"text/csv": {}}}}
 _SHARED_NAMES = (*PERIOD_NAMES, "limit", "format")
+_CONDITIONS = ("category", "keyword", "about", "item", "segment", "intent", *EXCLUSIONS)
 _AUDIENCE_PARAMETERS = only_parameters(
-    *("category", "keyword", "item", *EXCLUSIONS, "min_days", *_SHARED_NAMES),
-    may_be_empty=["after"],
+    *_CONDITIONS, "min_days", "min_pages", *_SHARED_NAMES, may_be_empty=["after"]
 )
 _DRAFT_PARAMETERS = only_parameters(*_SHARED_NAMES, may_be_empty=["after", *DRAFT_FIELDS])
 
 
 class Found(BaseModel):
     users: Sequence[Member] = Field(description="In order of id.")
-    count: int = Field(description="Of all pages.")
+    count: int = Field(description="Of all pages, and with those who are held out.")
+    held_out: int = Field(description="The members in the control group, whom no page lists.")
     next: str | None = NEXT
     first_day: date | None = Field(description="Of the range's days with results.")
     last_day: date | None
@@ -47,29 +52,39 @@ class Reached(Found):
 @router.get(
     "/audience", dependencies=[_AUDIENCE_PARAMETERS], response_model=Found, responses=_OR_CSV
 )
-def get_audience(
+async def get_audience(
+    request: Request,
+    state: TheState,
     panel: TheWholePanel,
     category: Values,
     keyword: Values,
+    about: Values,
     item: Values,
+    segment: Values,
     not_category: Values,
     not_keyword: Values,
     not_item: Values,
-    min_days: Annotated[int, Query(ge=1)] = 1,
+    intent: Intent | None = None,
+    min_days: _Least = 1,
+    min_pages: _Least = 1,
     after: str = "",
     limit: Limit = 100,
     format: Format = "json",
 ) -> Found | Response:
     """List the users who fit. Values of one name are alternatives, and all names must hold.
 
-    CSV is not paged.
+    CSV is not paged. For `about`, every interest in the range is matched, which takes time.
     """
-    wanted = {"category": category, "keyword": keyword, "item": item}
-    unwanted = {"not_category": not_category, "not_keyword": not_keyword, "not_item": not_item}
-    members = Members(panel, audience := Audience.of(wanted | unwanted, min_days))
-    if format == "csv":
-        return members_as_csv(panel, members, f"audience {audience}")
-    return _page(panel, members, after, limit, list(map(str, audience.cautions(panel))))
+    given = {name: request.query_params.getlist(name) for name in _CONDITIONS}
+    await match_descriptions(state.scans, panel, wanted := Audience.of(given, min_days, min_pages))
+
+    def answer() -> Found | Response:
+        members = Members(panel, wanted)
+        if format == "csv":
+            return members_as_csv(panel, members, f"audience {wanted}")
+        return _page(panel, members, after, limit, list(map(str, wanted.cautions(panel))))
+
+    return await asyncio.to_thread(answer)
 
 
 @router.get(
@@ -97,15 +112,15 @@ async def try_item(
     Every interest in the range is matched, which takes time.
     """
     draft = Draft.of(request.query_params, state.shared, panel.catalog)
-    await (trial := state.trials.of(draft, panel)).whole()
+    await (trial := await trial_of(state.scans, draft, panel)).whole()
 
     def answer() -> Reached | Response:
-        everyone, floor = Audience({}), draft.floor
-        members = MatchedMembers(panel, everyone, trial.matches(panel, floor, is_placed=True))
+        everyone, floor, tried = Audience({}), draft.floor, Tried(panel, trial)
+        members = MatchedMembers(panel, everyone, tried.matches(floor, is_placed=True))
         if format == "csv":
             return members_as_csv(panel, members, f"reach of draft {title}")
         found = _page(panel, members, after, limit, list(map(str, panel.advice_on(draft.item))))
-        by_floor = trial.reach_by_floor(panel, everyone, floor, is_placed=True)
+        by_floor = tried.reach_by_floor(everyone, floor, is_placed=True)
         return Reached(**vars(found), by_min_strength=by_floor)
 
     return await asyncio.to_thread(answer)
@@ -118,6 +133,7 @@ def _page(panel: Panel, members: Members, after: str, limit: int, notes: list[st
     return Found(
         users=users,
         count=members.count,
+        held_out=members.held_out,
         next=users[-1].user_id if len(rest) > limit else None,
         first_day=min(days, default=None),
         last_day=max(days, default=None),

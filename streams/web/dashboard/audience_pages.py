@@ -6,8 +6,10 @@ from fastapi import APIRouter, Query, Request, Response
 
 from clustering.meaning import taxonomy
 from streams.catalog.keywords import keywords_in
-from streams.results.panel.audience import EXCLUSIONS, NAMES, Audience, AudienceError, Members
+from streams.results.panel.audience import EXCLUSIONS, NAMES, Audience, AudienceError
+from streams.results.panel.categories import users_by_category
 from streams.results.panel.items import item_row, reach
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.web.asking import PERIOD_NAMES, PREFILLED, Days, ThePanel
 from streams.web.dashboard.members import csv_of_members, members_values, shown_members
@@ -66,7 +68,7 @@ def _typed_keywords(given: dict[str, list[str]]) -> dict[str, list[str]]:
 
 def _choice_of_categories(panel: Panel) -> list[tuple[str, int]]:
     """Return the categories with enough users, in the tree's order, each with its depth."""
-    users = zip(taxonomy.taxonomy(), panel.users_by("categories").tolist(), strict=True)
+    users = users_by_category(panel).items()
     paths = [taxonomy.lineage(id)[::-1] for id, count in users if count >= panel.min_users]
     ordered = sorted(paths, key=lambda path: list(map(taxonomy.name, path)))
     return [(path[-1], len(path) - 1) for path in ordered]

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from streams.results.panel.audience import Audience
 from streams.results.panel.items import item_row, reach, reasons
-from streams.results.panel.matches import FLOORS, MatchedMembers, offered, users_reached
+from streams.results.panel.matches import FLOORS, MatchedMembers, offered, reaching, users_reached
 from streams.web.api.key_values import item_value
 from streams.web.asking import ThePanel, csv_name
 from streams.web.dashboard.members import csv_of_members, members_values, narrowing, shown_members
@@ -55,7 +55,8 @@ def item(
     ids, narrowed = [each.id for each in variants] or [id], narrowing(view)
     # The condition on the item holds for weaker matches too, so a floor takes its place.
     wanted = Audience(narrowed.values | {"item": ids}) if min_strength is None else narrowed
-    matched = MatchedMembers(panel, wanted, offered(panel, ids, min_strength))
+    offers = offered(panel, ids)
+    matched = MatchedMembers(panel, wanted, reaching(offers, min_strength))
     members = shown_members(panel, wanted, matched)
     if view.wants_csv:
         return csv_of_members(panel, members, f"reach of {id}", matched.columns)
@@ -78,7 +79,7 @@ def item(
         floor=floor,
         by_floor={
             each: users_reached(
-                panel, narrowed, offered(panel, ids, None if each == own_floor else each)
+                panel, narrowed, reaching(offers, None if each == own_floor else each)
             )
             for each in sorted({*FLOORS, own_floor, floor})
         },

@@ -6,8 +6,9 @@ from typing import Any
 from fastapi import Response
 
 from clustering.meaning import taxonomy
-from streams.results.panel.audience import NARROWINGS, Audience, Members
+from streams.results.panel.audience import NARROWINGS, Audience
 from streams.results.panel.breakdown import Breakdown
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.web.asking import csv_name, members_as_csv
 from streams.web.dashboard.rendering import View, paged
@@ -18,6 +19,8 @@ _USERS_A_PAGE = 25
 _BY_INTEREST = {
     "category",
     "keyword",
+    "about",
+    "segment",
     "interest",
     "unmatched",
     "via",
@@ -70,8 +73,9 @@ def _label(view: View, panel: Panel, name: str, value: str) -> str:
     if name.endswith("category"):
         return taxonomy.name(value, view.language)
     if name.endswith("item"):
-        item = panel.catalog.by_id.get(panel.item_ids(value)[0])
-        return item.title if item else panel.database.panel.item_titles([value]).get(value, value)
+        return panel.item_title(value) or value
+    if name == "segment" and value in panel.segments:
+        return panel.segments[value].name
     if name.endswith(("interest", "unmatched", "via")):
-        return panel.terms.describe(int(value)).label or view.text("unnamed")
+        return panel.theme_label(int(value)) or view.text("unnamed")
     return value

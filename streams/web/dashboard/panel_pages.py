@@ -3,10 +3,11 @@
 from fastapi import APIRouter, Response
 
 from clustering.meaning import taxonomy
-from streams.results.panel.audience import Audience, Members
+from streams.results.panel.audience import Audience
 from streams.results.panel.breakdown import Breakdown
-from streams.results.panel.categories import category_row, children
+from streams.results.panel.categories import category_rows, children
 from streams.results.panel.items import item_row, reach
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.themes import Ranking, Themes
 from streams.web.asking import ThePanel, csv_name
@@ -30,13 +31,12 @@ def overview(view: TheView, panel: ThePanel) -> Response:
     """Show the first rows of each ranking of interests, and of the items."""
     themes, items = Themes(panel), reach(panel)
     lists = {"top": themes.top(), "rising": themes.rising(), "unmatched": themes.unmatched()}
+    firsts = {name: ranked[:_OVERVIEW_ROWS] for name, ranked in lists.items()}
+    panel.terms.describe(set[int]().union(*firsts.values()))  # One query serves all three lists.
     return view.render(
         "overview",
         panel=panel,
-        lists={
-            name: themes.rows(ranked[:_OVERVIEW_ROWS], with_unmatched=name == "unmatched")
-            for name, ranked in lists.items()
-        },
+        lists={name: themes.rows(ranked) for name, ranked in firsts.items()},
         totals={name: len(ranked) for name, ranked in lists.items()} | {"items": len(items)},
         items=[item_row(panel, each) for each in items[:_OVERVIEW_ROWS]],
     )
@@ -60,7 +60,7 @@ def categories(view: TheView, panel: ThePanel, id: str = "") -> Response:
     rows = children(panel, id)
     if view.wants_csv:
         # A category that has none to list below it gives its own figures.
-        listed = [category_row(panel, id)] if id and not rows else rows
+        listed = category_rows(panel, [id]) if id and not rows else rows
         cells = (
             (row.id, taxonomy.name(row.id, view.language), row.users, row.change, *row.daily)
             for row in listed
@@ -86,7 +86,7 @@ def _list_of_themes(view: View, panel: Panel, name: str, page: int, query: str =
     themes = Themes(panel)
     ranked = themes.search(query) if name == "search" else getattr(themes, name)()
     shown = paged(ranked, page)
-    rows = themes.rows(ranked if view.wants_csv else shown.rows, with_unmatched=name == "unmatched")
+    rows = themes.rows(ranked if view.wants_csv else shown.rows)
     if not view.wants_csv:
         values = {"name": name, "query": query, "paging": shown, "rows": rows}
         return view.render("interests", panel=panel, has_themes=bool(themes.top()), **values)

@@ -14,11 +14,13 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
 
 from streams.catalog.remarks import CatalogError
-from streams.results.panel.audience import Audience, Members
+from streams.results.panel.audience import Audience
 from streams.results.panel.matches import MatchedMembers, users_reached
+from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.period import Asked
-from streams.results.panel.trial import DRAFT_FIELDS, Draft, Trial
+from streams.results.panel.scan import Scan
+from streams.results.panel.trial import DRAFT_FIELDS, Draft, Tried, trial_of
 from streams.web.asking import ThePanel
 from streams.web.dashboard.members import csv_of_members, members_values, narrowing
 from streams.web.dashboard.rendering import PageNumber, TheView, View
@@ -54,7 +56,8 @@ async def try_an_ad(
         draft = Draft.of(cells, state.shared, panel.catalog)
     except CatalogError as error:
         return view.render("try", **form | {"mistakes": error.mistakes})
-    report = _Report(view, narrowing(view), draft, state.trials.of(draft, panel), suited, page)
+    narrowed, trial = narrowing(view), await trial_of(state.scans, draft, panel)
+    report = _Report(view, narrowed, draft, trial, suited, page)
     if view.wants_csv:
         await report.trial.whole()
         members = await asyncio.to_thread(report.members, panel)
@@ -74,13 +77,13 @@ class _Report:
     view: View
     narrowed: Audience
     draft: Draft
-    trial: Trial
+    trial: Scan
     suited: bool
     page: int
 
     def members(self, panel: Panel) -> Members | None:
         """Return the users so far, or None if they are too few: a draft can be any keyword."""
-        matches = self.trial.matches(panel, self.draft.floor, is_placed=not self.suited)
+        matches = Tried(panel, self.trial).matches(self.draft.floor, is_placed=not self.suited)
         members = MatchedMembers(panel, self.narrowed, matches)
         return members if members.count >= panel.min_users else None
 
@@ -93,13 +96,13 @@ class _Report:
         state.require_fresh()
         with state.writer.reading() as database:
             panel = state.panel(database, asked)
-            trial, narrowed, floor = self.trial, self.narrowed, self.draft.floor
+            tried, narrowed, floor = Tried(panel, self.trial), self.narrowed, self.draft.floor
             return self.view.html(
                 "try_result",
-                suits=users_reached(panel, narrowed, trial.matches(panel, floor, is_placed=False)),
+                suits=users_reached(panel, narrowed, tried.matches(floor, is_placed=False)),
                 suited=self.suited,
                 floor=floor,
-                by_floor=trial.reach_by_floor(panel, narrowed, floor, is_placed=not self.suited),
+                by_floor=tried.reach_by_floor(narrowed, floor, is_placed=not self.suited),
                 **members_values(self.view, panel, narrowed, self.members(panel), self.page),
             )
 

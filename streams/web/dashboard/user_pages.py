@@ -50,7 +50,7 @@ def users(
         if today := _so_far(database, user_id) if user_id in open_days else None:
             labels = [each.label for each in today.interests]
         else:
-            labels = [each.label for each in database.panel.interests(DayKey(user_id, last))]
+            labels = [e["label"] for e in database.panel.day(DayKey(user_id, last))["interests"]]
         shown.append((user_id, days, open_days.get(user_id, last), today is not None, labels[:4]))
     following = shown[-1][0] if len(user_ids) > PAGE_ROWS else None
     return view.render("users", rows=shown, query=q, after=after, following=following, open=open)
@@ -75,7 +75,7 @@ def user(
         raise view.refusal(404, "no_such_user")
     stored = database.day_interests(id, days[0], days[-1]) if days else []
     # The week ends with the panel's newest day: the user's own may be long past.
-    known = map(date.fromisoformat, [*database.panel.versions(), *days])
+    known = map(date.fromisoformat, [*database.panel.days(), *days])
     week_end = min(until, max(known, default=until))
     shares = database.results.shares(id, days[0], days[-1]) if days else {}
     interests = courses(stored, shares, since := recent_since(week_end))
@@ -119,6 +119,7 @@ def day(
         profile=profile,
         panel=panel,
         link_range=link_range,
+        shared=panel.shared([k.term for each in profile.clusters for k in each.keywords]),
         timeline=timeline(profile.clusters),
         paging=paged(list(enumerate(profile.clusters)), page, _CLUSTERS_SHOWN),
         clusters_shown=_CLUSTERS_SHOWN,

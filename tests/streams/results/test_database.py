@@ -29,7 +29,7 @@ def test_the_last_record_of_a_day_is_kept_and_survives_reopening(tmp_path):
         store(path, day_of(*texts, user="u'1"))
     assert query(path, "select user_id, revision from recommendations") == [("u'1", 3)]
     assert query(path, "select rank, label, pages from interests") == [(1, "アイスクリーム", 3)]
-    assert query(path, "select label, size from themes") == [("アイスクリーム", 1)]
+    assert query(path, "select users, pages from panel_parts") == [(1, 3)]
     assert path.stat().st_mode & 0o077 == 0
 
 
@@ -71,7 +71,7 @@ def test_results_expire_by_when_they_were_stored(tmp_path):
         for days, expired in ((1, 0), (0, 1)):
             database.results.set_retention(days)
             assert database.expire() == expired
-    for name in ("recommendations", "panel_interests", "panel_days", "themes", "theme_terms"):
+    for name in ("recommendations", "panel_rows", "panel_parts", "panel_users"):
         assert query(path, f"select * from {name}") == []
 
 

@@ -53,7 +53,8 @@ def naive(query, first, last, min_days):
             for name, values in query.items()
         }
         fits = (n == 0 if name[:4] == "not_" else n >= min_days for name, n in days.items())
-        found += [user] * (len(own) >= min_days and all(fits))
+        counted = [day for day in own if day or not (query or min_days > 1)]
+        found += [user] * (len(counted) >= min_days and all(fits))
     return found
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from streams.pool.on_demand import OnDemand
 from streams.results.database import ResultsDatabase
-from streams.results.panel import trial
+from streams.results.panel import scan, trial
 from tests.browser import download, logged_in
 from tests.support import ICE, SHOES, day_of, eventually, pipeline, results
 from tests.web import serving
@@ -131,11 +131,11 @@ def test_what_is_typed_while_a_draft_is_tried_stays(client, page, held_trials):
 
 
 def test_a_trial_that_nobody_waits_for_is_given_up(client, page, held_trials, monkeypatch):
-    monkeypatch.setattr(trial, "_ABANDONED_SECONDS", 2)
+    monkeypatch.setattr(scan, "_ABANDONED_SECONDS", 2)
     page.goto(f"{client.url}/try?title=Kayak", wait_until="commit")
     expect(page.locator(".progress:visible")).to_have_count(1, timeout=60_000)
     page.goto(f"{client.url}/users")
-    *_, running = client.state.trials._kept.values()
+    *_, running = client.state.scans._kept.values()
     eventually(lambda: running._is_abandoned)
 
 

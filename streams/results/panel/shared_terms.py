@@ -1,0 +1,69 @@
+"""Finds the only words that the panel may show or search: those that enough users share."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from streams.results.panel.tables import Tables
+
+_SHOWN_TERMS = 12
+
+
+class Theme(NamedTuple):
+    """A theme as the panel shows it."""
+
+    id: int
+    label: str
+    """It is empty if no keyword is shared."""
+    keywords: list[str]
+
+
+class SharedTerms:
+    """The themes' keywords that `min_users` users had, in that theme, within a range of days."""
+
+    def __init__(self, tables: Tables, themes: str, min_users: int, known: dict[int, Theme]):
+        """`themes` names the table of each key's theme. `known` keeps what has been described."""
+        self._tables, self._themes, self._min_users, self._known = tables, themes, min_users, known
+
+    def describe(self, themes: Collection[int]) -> dict[int, Theme]:
+        """Return each theme with its heaviest shared keywords, under the one most often a label."""
+        if missing := [theme for theme in themes if theme not in self._known]:
+            rows = self._tables.rows(
+                f"""select theme, keyword, labels from ({self._shared(missing)}) qualify
+                row_number() over (partition by theme order by weight desc, term) <= {_SHOWN_TERMS}
+                order by weight desc, term"""
+            )
+            keywords = defaultdict[int, dict[str, int]](dict)
+            for theme, keyword, labels in rows:
+                keywords[theme][keyword] = labels
+            for theme in missing:
+                label = max(keywords[theme], key=keywords[theme].__getitem__, default="")
+                self._known[theme] = Theme(theme, label, list(keywords[theme]))
+        return {theme: self._known[theme] for theme in themes}
+
+    def search(self, themes: Sequence[int], spellings: Sequence[str]) -> list[int]:
+        """Return the themes, in order, that have one of the spellings inside a shared keyword."""
+        has_part = " or ".join(f"contains(term, {self._tables.value(s)})" for s in spellings)
+        rows = self._tables.rows(f"select distinct theme from ({self._shared(themes, has_part)})")
+        having = {theme for (theme,) in rows}
+        return [theme for theme in themes if theme in having]
+
+    def commonest(self, themes: Sequence[int], limit: int) -> list[str]:
+        """Return the heaviest shared keywords of these themes."""
+        query = f"""select keyword from ({self._shared(themes)}) group by keyword
+            order by sum(weight) desc, keyword limit {limit}"""
+        return [keyword for (keyword,) in self._tables.rows(query)]
+
+    def _shared(self, themes: Sequence[int], condition: str = "true") -> str:
+        """Return a query for these themes' shared terms, each in its heaviest spelling."""
+        tables, least = self._tables, self._min_users
+        wanted = (
+            f"from {self._themes} where theme in (select unnest({tables.listed(themes, 'bigint')}))"
+        )
+        # A term is shared as soon as any one day has enough users, so no more of them are needed.
+        spellings = f"""select theme, term, keyword, sum(weight) as weight, sum(labels) as labels,
+                flatten(list({tables.without_departed("users")}[:{least}])) as users
+            from terms join ({wanted}) using (key) where {condition} group by all"""
+        return f"""select theme, term, arg_max(keyword, (weight, keyword)) as keyword,
+                sum(weight) as weight, sum(labels) as labels
+            from ({spellings}) group by all having list_unique(flatten(list(users))) >= {least}"""
