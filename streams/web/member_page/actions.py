@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from math import inf
 from typing import Literal
@@ -13,14 +13,17 @@ from fastapi import APIRouter, Response
 from clustering.meaning.taxonomy import taxonomy
 from streams.records.member_changes import Purpose
 from streams.records.member_edit import MAX_BLOCKED_INTERESTS, BadEditError, Edit, Subject
+from streams.results.database import ResultsDatabase
 from streams.web.member_page.pages import is_blocked
 from streams.web.member_page.tickets import HOME
 from streams.web.member_page.visit import VISIT_COOKIE, Notice, TheVisit, Visit
 from streams.web.members import change_member, export_of, leave, member_of
 
 _PAUSE_SECONDS = {"hour": 3600, "day": 86400, "until-resumed": inf}
-# After a removal, or its end, the answer waits this long at most for the new current record.
-_RECORD_SECONDS = 3
+# An answer waits this long at most for a worker's new results. The page hides a removal by itself.
+_BRIEF_SECONDS = 1.5
+# Only a worker can bring an interest back, and by default it publishes a user every 5 seconds.
+_PATIENT_SECONDS = 7
 _POLL_SECONDS = 0.1
 _DOWNLOAD_HEADERS = {"Content-Disposition": 'attachment; filename="ashiato-my-data.jsonl"'}
 
@@ -36,7 +39,7 @@ async def remove(visit: TheVisit, subject: Subject) -> Response:
         return visit.lead_to("", Notice("too_many"))
     block = Edit.block_interest if subject == "interest" else Edit.block_category
     name = _name(visit, subject)
-    await _change_removals(visit, lambda edit: block(edit, name))
+    await _change_and_wait(visit, lambda edit: block(edit, name), visit.purposes, _BRIEF_SECONDS)
     return visit.lead_to("", Notice(f"removed_{subject}", name))
 
 
@@ -44,7 +47,7 @@ async def remove(visit: TheVisit, subject: Subject) -> Response:
 async def allow_again(visit: TheVisit, subject: Subject) -> Response:
     allow = Edit.allow_interest if subject == "interest" else Edit.allow_category
     name = _name(visit, subject)
-    await _change_removals(visit, lambda edit: allow(edit, name))
+    await _change_and_wait(visit, lambda edit: allow(edit, name), visit.purposes, _PATIENT_SECONDS)
     return visit.lead_to("", Notice(f"allowed_{subject}", name))
 
 
@@ -71,7 +74,11 @@ async def turn_on(visit: TheVisit, purpose: Purpose) -> Response:
     """Grant one purpose. Nothing is recorded of the other, to which the member has not answered."""
     if not visit.may_turn_on:
         raise visit.screen.view.refusal(403, "my_bad_form")
-    await _change(visit, lambda e: e.set_purpose(purpose, allowed=True, version=visit.version))
+
+    def grant(edit: Edit) -> None:
+        edit.set_purpose(purpose, allowed=True, version=visit.version)
+
+    await _change_and_wait(visit, grant, [*visit.purposes, purpose], _BRIEF_SECONDS)
     return visit.lead_to("/settings", Notice(f"{purpose}_on"))
 
 
@@ -114,15 +121,22 @@ async def _change(visit: Visit, make_changes: Callable[[Edit], None]) -> None:
     raise visit.screen.view.refusal(400, "my_bad_form")
 
 
-async def _change_removals(visit: Visit, make_changes: Callable[[Edit], None]) -> None:
-    """Record a change, and wait a moment for its effect, so that the next page can show it."""
+async def _change_and_wait(
+    visit: Visit,
+    make_changes: Callable[[Edit], None],
+    purposes: Collection[Purpose],
+    seconds: float,
+) -> None:
+    """Record a change, and wait for what the page lists under these purposes to change too."""
 
-    def current_record() -> str | None:
-        return visit.state.writer.look(lambda file: file.current.get(visit.user_id, time.time()))
+    def listed(file: ResultsDatabase) -> object:
+        if "ads" in purposes:
+            return file.current.get(visit.user_id, time.time())
+        return file.results.records("day_interests", visit.user_id)
 
-    before = current_record()
+    before = visit.state.writer.look(listed)
     await _change(visit, make_changes)
     with suppress(TimeoutError):
-        async with asyncio.timeout(_RECORD_SECONDS):
-            while "ads" in visit.purposes and current_record() in (before, None):
+        async with asyncio.timeout(seconds):
+            while purposes and visit.state.writer.look(listed) in (before, None):
                 await asyncio.sleep(_POLL_SECONDS)

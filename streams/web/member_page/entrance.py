@@ -22,7 +22,7 @@ _BROWSER_COOKIE = "ashiato_entrance"
 router = APIRouter()
 
 
-@router.get(ENTRANCE)
+@router.api_route(ENTRANCE, methods=["GET", "HEAD"])
 async def entrance(screen: TheScreen) -> Response:
     _ticket_of_link(screen)
     return _entrance(screen, was_refused=False)

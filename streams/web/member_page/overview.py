@@ -46,6 +46,13 @@ class ShownCategory(NamedTuple):
     labels: list[str]
 
 
+class ShownSegment(NamedTuple):
+    """A segment, with the labels of the interests that plainly have its categories or keywords."""
+
+    segment: Segment
+    labels: list[str]
+
+
 class Overview(NamedTuple):
     """What a member's page lists. Whatever rests on single pages alone stands apart."""
 
@@ -53,10 +60,10 @@ class Overview(NamedTuple):
     read_once: list[ShownInterest]
     categories: list[ShownCategory]
     categories_read_once: list[ShownCategory]
-    segments: list[Segment]
+    segments: list[ShownSegment]
     items: list[RecommendedItem]
     is_behind: bool
-    """Whether segments and items are left out, since they are yet to be worked out again."""
+    """Whether segments and some items are left out, since they are yet to be worked out again."""
 
 
 def overview_of(
@@ -74,7 +81,8 @@ def overview_of(
     ]
     is_up_to_date = is_delivered and len(interests) == len(known)
     segments = segments_of(database.rules()) if is_up_to_date and record["segments"] else {}
-    items = record["items"][:_MAX_ITEMS] if is_up_to_date else []
+    labels = {each.label for each in interests if is_delivered}
+    items = [each for each in record["items"] if each["interest"] in labels][:_MAX_ITEMS]
 
     profiles = {str(each.day): each for each in database.profiles(user_id, first_day, LAST_DAY)}
     shown = [ShownInterest(e, _examples(e.label, of_closed_days, profiles)) for e in interests]
@@ -88,7 +96,9 @@ def overview_of(
         read_once=[each for each in shown if each.interest.label in once],
         categories=[each for each in categories if not once.issuperset(each.labels)],
         categories_read_once=[each for each in categories if once.issuperset(each.labels)],
-        segments=[segments[id] for id in record["segments"] if id in segments],
+        segments=[
+            _explained(segments[id], interests) for id in record["segments"] if id in segments
+        ],
         items=list(map(RecommendedItem.model_validate, items)),
         is_behind=has_ads and bool(interests) and not is_up_to_date,
     )
@@ -102,6 +112,15 @@ def _is_removed(interest: CurrentInterest, member: Member) -> bool:
 
 def _is_in(interest: CurrentInterest, category_ids: Collection[str]) -> bool:
     return any(id in category_ids for each in interest.categories for id in lineage(each.id))
+
+
+def _explained(segment: Segment, interests: Sequence[CurrentInterest]) -> ShownSegment:
+    def fits(interest: CurrentInterest) -> bool:
+        terms = [fold(each.term) for each in interest.keywords]
+        has_keyword = any(fold(wanted) in term for wanted in segment.keyword for term in terms)
+        return has_keyword or _is_in(interest, segment.category)
+
+    return ShownSegment(segment, [each.label for each in interests if fits(each)])
 
 
 def _examples(

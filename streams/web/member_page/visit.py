@@ -10,7 +10,7 @@ from fastapi.responses import RedirectResponse
 from starlette.exceptions import HTTPException
 
 from streams.records.member import Member
-from streams.records.member_changes import Grant, Purpose
+from streams.records.member_changes import Grant, MemberErased, Purpose
 from streams.web.dashboard.rendering import View, link
 from streams.web.member_page.tickets import HOME, Ticket, public_url
 from streams.web.members import member_of
@@ -147,7 +147,8 @@ async def _visit(screen: TheScreen) -> Visit:
     cookie = request.cookies.get(VISIT_COOKIE, "")
     if (ticket := Ticket.read(state.access, "cookie", cookie)) is None:
         raise screen.view.refusal(403, "my_visit_over")
-    if ticket.is_revoked(member := await member_of(state, ticket.user_id)):
+    member = await member_of(state, ticket.user_id)
+    if ticket.is_revoked(member) and not _repeats_leaving(request, member):
         raise screen.view.refusal(403, "my_visit_over")
     if not state.connection.has_read_installation:  # The page would state the wrong settings.
         raise screen.view.refusal(503, "my_unavailable")
@@ -155,6 +156,16 @@ async def _visit(screen: TheScreen) -> Visit:
     if form is None:
         raise screen.view.refusal(403, "my_bad_form")
     return Visit(screen, cookie, ticket, member, form)
+
+
+def _repeats_leaving(request: Request, member: Member) -> bool:
+    """Tell whether a member asks again for the erasure that has ended their visit.
+
+    It may have failed half-way, or they may have pressed the button twice.
+    """
+    erased_at = [each.at for each in member.of_kind(MemberErased)]
+    has_left = member.links_revoked_at in erased_at and not member.purposes()
+    return has_left and (request.method, request.url.path) == ("POST", f"{HOME}/leave")
 
 
 TheVisit = Annotated[Visit, Depends(_visit)]
