@@ -19,8 +19,10 @@ def read_rejections(path: Path) -> Iterator[Rejection]:
     """Yield the rejections in a JSON array or in JSON Lines. A bad one raises AshiatoError."""
     if len(content := read_bytes(path, "--rejections", _MAX_BYTES + 1)) > _MAX_BYTES:
         raise AshiatoError(f"{path} is over {_MAX_BYTES >> 20} MiB, so it is no file of rejections")
+    if not (text := as_text(content)).strip():  # A failed download must not undo all rejections.
+        raise AshiatoError(f"{path} is empty: for no rejections, write []")
     try:
-        for number, cells in json_rows(as_text(content)):
+        for number, cells in json_rows(text):
             # An id follows from the other fields.
             fields = {name: cell for name, cell in cells.items() if cell and name != "id"}
             keywords = list(filter(None, fields.get("keywords", "").split("\n")))

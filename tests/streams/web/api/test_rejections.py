@@ -120,7 +120,11 @@ def test_a_file_is_read_however_it_was_saved(tmp_path, content):
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("item,interest", "not JSON"), ('[{"item": "a"}]', "rejection 1: interest: Field required")],
+    [
+        ("", "is empty"),
+        ("item,interest", "not JSON"),
+        ('[{"item": "a"}]', "rejection 1: interest: Field required"),
+    ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, cause):
     (path := tmp_path / "rejections.json").write_text(text)
