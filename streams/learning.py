@@ -1,6 +1,5 @@
 """Learns weights without a broker, from the pages that a run has read and from some outcomes."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
@@ -14,6 +13,7 @@ from streams.records.member import Member
 from streams.records.outcome import Outcome
 from streams.run import Run
 from streams.stages.learning import shown_days
+from streams.stages.outcome_filter import has_consent
 from streams.stages.pipeline import Pipeline
 
 # A page counts only if it is this much older than a showing, since two clocks are never the same.
@@ -51,7 +51,7 @@ def _histories(pipeline: Pipeline, run: Run, outcomes: Iterable[Outcome]) -> Ite
 
 def _allowed(pipeline: Pipeline, member: Member, outcomes: list[Outcome]) -> list[Outcome]:
     """Return those of a member's outcomes that a fit may see."""
-    is_required, now = pipeline.settings.privacy.require_consent, time.time()
-    if not (member.allows("ads", is_required) and member.allows("research", is_required)):
+    is_required = pipeline.settings.privacy.require_consent
+    if not member.allows("research", is_required):
         return []
-    return [each for each in outcomes if member.admits(each.time, now, is_required)]
+    return [each for each in outcomes if has_consent(member, each, is_required)]

@@ -95,8 +95,8 @@ class _Fitting:
         design = _design(columns, 1)
         information = self._regression.variances @ design
         vectors = self._items.vectors[positions] / VECTOR_LENGTH
-        centred = _centred(vectors, information)[0]
-        finding = shrinkage.of_items(self._by_user(design), information, centred, self._flips)
+        _centre(vectors, information)
+        finding = shrinkage.of_items(self._by_user(design), information, vectors, self._flips)
         if finding.p_value > _LEVEL_FOR_ITEMS:
             return
         self._evidence.append(finding.evidence[0])
@@ -107,15 +107,16 @@ class _Fitting:
             design[:, is_common], tags, np.full(len(tags), EVERYBODY)
         )
 
+        np.divide(self._items.vectors[positions], VECTOR_LENGTH, out=vectors)
         rare = np.flatnonzero(~is_common & vectors.any(axis=1))
         rare = rare[np.argsort(self._items.markets[positions[rare]], kind="stable")]
         vectors[rare] = pooled(vectors[rare], people[rare], self._min_users)
-        centred, self._mean = _centred(vectors, information)
+        self._mean = _centre(vectors, information)
         # Along their main axes the vectors are uncorrelated, which makes the fit quick.
-        self._axes = np.linalg.eigh(centred.T @ (centred * information[:, None]))[1]
+        self._axes = np.linalg.eigh(vectors.T @ (vectors * information[:, None]))[1]
         self._regression.add(
             items=Block(own.design, finding.variances[0]),
-            vectors=Block(design, finding.variances[1], centred @ self._axes),
+            vectors=Block(design, finding.variances[1], vectors @ self._axes),
         )
 
     def add_kinds(self) -> None:
@@ -205,11 +206,12 @@ class _Fitting:
         return np.bincount((self._users.T.tocsr() @ design).indices, minlength=design.shape[1])
 
 
-def _centred(vectors: Floats, information: Floats) -> tuple[Floats, Floats]:
-    """Return the vectors less their weighted mean, and that mean. One of all zeros stays so."""
+def _centre(vectors: Floats, information: Floats) -> Floats:
+    """Take their weighted mean off the vectors in place, and return it. Zero vectors stay so."""
     has_vector = vectors.any(axis=1)
     mean = information @ vectors / (information @ has_vector or 1)
-    return np.where(has_vector[:, None], vectors - mean, 0), mean
+    np.subtract(vectors, mean, out=vectors, where=has_vector[:, None])
+    return np.asarray(mean)
 
 
 def _design(columns: Integers, values: ArrayLike) -> csr_array:

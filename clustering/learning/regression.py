@@ -36,7 +36,9 @@ class Block(NamedTuple):
     def information(self, variances: Floats) -> Floats:
         """Return how much cases with these variances tell of each weight by itself."""
         sums = variances @ self.design.power(2)
-        return np.asarray(sums if self.basis is None else sums @ self.basis**2)
+        return np.asarray(
+            sums if self.basis is None else np.einsum("i,ij,ij->j", sums, self.basis, self.basis)
+        )
 
 
 class Regression:

@@ -86,7 +86,12 @@ def _cases_of_users(pipeline: Pipeline, users: Sequence[tuple[int, History]]) ->
     for user, history in users:
         days = [_interests(pipeline, day) for day in history.days]
         for shown in filter(lambda shown: shown.counts, history.shown):
-            before = days_before(pipeline.settings, days, shown.day)
+            # A file's days may have been cut in another time zone, and reach into this one.
+            before = [
+                each
+                for each in days_before(pipeline.settings, days, shown.day)
+                if each.newest and each.newest.timestamp() < shown.first_time
+            ]
             if beginning := history.beginnings.get(shown.day):
                 before.append(_interests(pipeline, beginning))
             parts.append(cases_of(pipeline, user, shown, before))
