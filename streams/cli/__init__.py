@@ -27,6 +27,7 @@ _COMMANDS_BY_MODULE = {
     "streams.cli.dump": ["dump"],
     "streams.cli.extract": ["extract"],
     "streams.cli.installation": ["apply"],
+    "streams.cli.learn": ["learn"],
     "streams.cli.library": ["library"],
     "streams.cli.model": ["model"],
     "streams.cli.operations": ["replay", "status"],
