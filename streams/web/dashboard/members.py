@@ -59,7 +59,7 @@ def members_values(
     return {
         "panel": panel,
         "audience": audience,
-        "label": lambda name, value: _label(view, panel, name, value),
+        "label": lambda name, value: label_of(view, panel, name, value),
         "members": members,
         "breakdown": breakdown,
         "fitting": breakdown.fitting() if breakdown else [],
@@ -68,7 +68,7 @@ def members_values(
     }
 
 
-def _label(view: View, panel: Panel, name: str, value: str) -> str:
+def label_of(view: View, panel: Panel, name: str, value: str) -> str:
     """Return what a page calls one value of an audience, such as a category's name for its id."""
     if name.endswith("category"):
         return taxonomy.name(value, view.language)
