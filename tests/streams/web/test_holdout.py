@@ -87,6 +87,9 @@ def test_a_file_keeps_its_holdout_until_another_is_applied(tmp_path, catalog):
         assert_is_ranked_as_unknown(client)
         unknown = json.loads(looked_up(client, UNKNOWN_HELD).body)
         assert unknown == {"user_id": UNKNOWN_HELD, "group": "control", **NOTHING}
+        audience = client.json("/v1/audience")
+        assert ([each["user_id"] for each in audience["users"]], audience["count"]) == ([SERVED], 2)
+        assert HELD not in client.text("/v1/audience?format=csv")
         ashiato("apply", "--db", path, "--set", "experiment.holdout=0")
         assert item_ids(client, HELD) == ["shoes"]
 
