@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.panel import CAMPING
-from tests.support import ICE, SHOES, day_of, eventually, results, yesterday
-from tests.web import serving
+from tests.segments.readers import demo_days
+from tests.support import eventually
 
 TENTS = {
     "name": "In the market for tents",
@@ -21,33 +21,32 @@ TENTS = {
 }
 
 
-@pytest.fixture(scope="module")
-def client(tmp_path_factory):
-    events = day_of(*SHOES, user="a", day=yesterday()) + day_of(*ICE, user="b", day=yesterday())
-    with serving(tmp_path_factory.mktemp("api"), results(events), "processes=1") as client:
-        yield client
-
-
 def put(client, id, segment, role="catalog"):
     return client.call("PUT", f"/v1/segments/{id}", json.dumps(segment), role=role)
 
 
 def test_a_segment_reaches_its_members_changes_and_goes(client):
     def members():
-        return [client.json(f"/v1/users/{id}/recommendations")["segments"] for id in "ab"]
+        records = (client.json(f"/v1/users/{id}/recommendations") for id in demo_days())
+        return {each["user_id"] for each in records if "fans" in each["segments"]}
+
+    def readers_of(term):
+        read = ((id, e) for id, days in demo_days().items() for d in days for e in d.interests)
+        return {id for id, each in read if any(term in k.term for k in each.keywords)}
 
     assert json.loads(put(client, "tents", TENTS).body) == {"id": "tents"} | TENTS
-    assert put(client, "fans", {"name": "Runners", "about": ["running shoes"]}).status == 200
+    assert put(client, "fans", {"name": "Fans", "keyword": ["テント"]}).status == 200
     assert client.json("/v1/segments", role="analyst")[1] == {"id": "tents"} | TENTS
-    eventually(lambda: members() == [["fans"], []])
-    edited = client.json("/v1/segments/fans") | {"about": [], "keyword": ["アイス"]}
+    assert set() != readers_of("テント") != readers_of("アイス") != set()
+    eventually(lambda: members() == readers_of("テント"))
+    edited = client.json("/v1/segments/fans") | {"keyword": ["アイス"]}
     assert put(client, "fans", edited, role="admin").status == 200
-    eventually(lambda: members() == [[], ["fans"]])
+    eventually(lambda: members() == readers_of("アイス"))
     for id in ("fans", "tents"):
         assert client.call("DELETE", f"/v1/segments/{id}", role="catalog").status == 204
     assert client.call("DELETE", "/v1/segments/fans").status == 404
     assert client.json("/v1/segments") == []
-    eventually(lambda: members() == [[], []])
+    eventually(lambda: not members())
 
 
 def test_only_the_catalogs_and_the_admins_token_may_write(client):
