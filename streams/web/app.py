@@ -38,6 +38,7 @@ from streams.web.dashboard import (
     login,
     panel_pages,
     rejection_pages,
+    segment_pages,
     trial_pages,
     user_pages,
 )
@@ -68,6 +69,7 @@ _PAGES = (
     member_page,
     panel_pages,
     rejection_pages,
+    segment_pages,
     trial_pages,
     user_pages,
 )
