@@ -6,6 +6,7 @@
 import argparse
 import asyncio
 import csv
+import json
 import os
 import random
 import time
@@ -22,6 +23,7 @@ from streams.files.outcomes import read_outcomes
 from streams.installation.settings import ensure_topics
 from streams.kafka.broker import connect
 from streams.kafka.local.broker import local_broker
+from streams.kafka.table import Table
 from streams.records.attribution import DayMatches, ItemMatch
 from streams.records.log import user_hash
 from streams.records.outcome import Outcome
@@ -120,11 +122,11 @@ async def through_kafka(settings, log):
 
     async def check(broker):
         task = asyncio.create_task(keep_checking_outcomes(broker, settings))
-        await broker.publish(
-            "outcomes", b"the last record", partition=settings.kafka.partitions - 1
-        )
-        while not any((await broker.end_offsets(await broker.partitions("failed"))).values()):
-            await asyncio.sleep(0.2)
+        total = sum((await broker.end_offsets(await broker.partitions("outcomes"))).values())
+        notes = Table(broker, "progress")
+        while sum(json.loads(each.value)["offset"] for each in notes.records.values()) < total:
+            await asyncio.sleep(0.5)
+            await notes.refresh()
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task

@@ -1,10 +1,13 @@
 """The commands `outcomes send` and `report`."""
 
-from collections.abc import Iterator
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from concurrent.futures import Future
 from contextlib import closing
 from datetime import date
-from functools import partial
 from pathlib import Path
+from queue import Queue
+from threading import Thread
 from zoneinfo import ZoneInfo
 
 import click
@@ -17,7 +20,7 @@ from streams.cli.output.display import show
 from streams.cli.output.outcomes import report_text
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
-from streams.files.outcomes import check_files, read_outcomes
+from streams.files.outcomes import check_files, is_pipe, read_outcomes
 from streams.files.outcomes.columns import FIELDS
 from streams.installation.settings import ensure_topics
 from streams.kafka.broker import connect
@@ -35,9 +38,13 @@ from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 
 # One transaction stores this many outcomes. A web service that has the file waits meanwhile.
-_OUTCOMES_A_TRANSACTION = 50_000
+_OUTCOMES_A_BATCH = 50_000
+# What has come through a pipe is passed on this often.
+_PIPE_SECONDS = 0.2
 # For people, a list has this many rows unless more are asked for.
 _ROWS_SHOWN = 10
+
+Batches = AsyncIterator[list[Outcome]]
 
 
 @click.group(short_help="Take in impressions, clicks and conversions.")
@@ -85,21 +92,54 @@ async def send(
         raise AshiatoError("there is nowhere to send them: set kafka.bootstrap, or give --db FILE")
     rejections = Rejections("outcome")
     check_files(files)
-    read = partial(read_outcomes, files, reject=rejections, kind=kind, columns=columns)
+
+    def batches(timezone: ZoneInfo) -> Batches:
+        given = read_outcomes(files, timezone, rejections, kind=kind, columns=columns)
+        return _as_they_come(given) if any(map(is_pipe, files)) else _in_batches(given)
+
     if db:
         with closing(ResultsDatabase.open(db)) as database:
             timezone = _prepare(database, db, settings)
             with progress_bar("Storing", None):
-                stored, dropped = await _store(database, settings, read(timezone))
+                stored, dropped = await _store(database, settings, batches(timezone))
         left_out = f", {dropped:,} left out as erased or without consent" if dropped else ""
         note(f"{counted(stored, 'outcome')} stored{left_out}{rejections.summary}.")
     else:
         async with connect(settings.kafka) as broker:
             await ensure_topics(broker, settings, ["outcomes"])
             with progress_bar("Sending", None):
-                sent = await publish_outcomes(broker, read(settings.day.timezone))
+                sent = 0
+                async for batch in batches(settings.day.timezone):
+                    sent += await publish_outcomes(broker, batch)
         note(f"{counted(sent, 'outcome')} sent{rejections.summary}.")
     return rejections.status
+
+
+async def _in_batches(given: Iterator[Outcome]) -> Batches:
+    for batch in batched(given, lambda _: 1, _OUTCOMES_A_BATCH):
+        yield batch
+
+
+async def _as_they_come(given: Iterator[Outcome]) -> Batches:
+    """Wait for a pipe in a thread, and yield what has come meanwhile. Ctrl-C does not wait."""
+    waiting: Queue[Outcome] = Queue(_OUTCOMES_A_BATCH)
+    ended: Future[None] = Future()
+
+    def read() -> None:
+        try:
+            for outcome in given:
+                waiting.put(outcome)
+        except Exception as error:
+            ended.set_exception(error)
+        else:
+            ended.set_result(None)
+
+    Thread(target=read, daemon=True).start()
+    while not (ended.done() and waiting.empty()):
+        await asyncio.sleep(_PIPE_SECONDS)
+        if batch := [waiting.get() for _ in range(waiting.qsize())]:
+            yield batch
+    ended.result()
 
 
 def _prepare(database: ResultsDatabase, path: Path, settings: Settings) -> ZoneInfo:
@@ -114,11 +154,11 @@ def _prepare(database: ResultsDatabase, path: Path, settings: Settings) -> ZoneI
 
 
 async def _store(
-    database: ResultsDatabase, settings: Settings, given: Iterator[Outcome]
+    database: ResultsDatabase, settings: Settings, batches: Batches
 ) -> tuple[int, int]:
     """Store and tally outcomes. Return the numbers of those stored and of those left out."""
     stored = count = 0
-    for batch in batched(given, lambda _: 1, _OUTCOMES_A_TRANSACTION):
+    async for batch in batches:
         allowed = filter_of_file(settings, database)  # A user may be erased meanwhile.
         stored += database.outcomes.add(batch, allowed, is_followed=False)
         count += len(batch)

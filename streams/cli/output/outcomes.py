@@ -89,7 +89,7 @@ def _poor_match(row: PoorMatch) -> Text:
 
 def _lift(measure: str, lift: Lift) -> Iterator[Text]:
     figure = "" if lift.lift is None else f"{lift.lift:+.1%} ({lift.low:+.1%} to {lift.high:+.1%})"
-    yield Text.assemble((f"Lift in {measure}  ", "bold"), (figure, "cyan"))
+    yield Text.assemble((f"Lift in {measure}", "bold"), (figure and f"  {figure}", "cyan"))
     yield Text(f"  {lift.message}")
     if lift.verdict != "no_holdout":
         yield Text(

@@ -48,10 +48,14 @@ def read_outcomes(
             reject(place, RejectedError("bad_body", str(error)))
 
 
+def is_pipe(name: str) -> bool:
+    return name == "-" or Path(name).is_fifo() or Path(name).is_char_device()
+
+
 def check_files(names: Sequence[str]) -> None:
     """Raise AshiatoError if one of the files is missing or cannot be read."""
     for name in names:
-        if name != "-" and not (Path(name).is_fifo() or Path(name).is_char_device()):
+        if not is_pipe(name):
             with opened(name):
                 pass
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 
 from streams.errors import RejectedError
 from streams.files.delimited import TableError, column_name
@@ -52,6 +53,8 @@ _GOOGLE_NAMES = ("timeusec2", "eventtimeusec2", "eventsubtype")
 # Ad Manager encrypts its own ids of users, but logs a request's key-values as they were sent.
 _KEY_VALUES = "customtargeting"
 _USER_KEY = "ashiato_user"
+# Databases and spreadsheets write these for an empty cell.
+_NULLS = frozenset(["null", "Null", "NULL", "(null)", "\\N", "NaN", "nan", "N/A", "#N/A", "-"])
 _MICROSECONDS = re.compile(r"\d{15,16}")
 _AD_MANAGER_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)-(?=\d\d?:)")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?\d{1,3}(\.\d{3})+,\d+")
@@ -135,7 +138,7 @@ class Layout:
             cause = "more cells than columns: put quotes around a cell that holds the separator"
             raise RejectedError("bad_field", cause)
         cells = [*cells, *[""] * (len(self._names) - len(cells))]
-        fields = {field: cells[place].strip() for field, place in self._places.items()}
+        fields = {field: _filled(cells[place]) for field, place in self._places.items()}
         if _is_header(fields["timestamp"], self._names[self._places["timestamp"]]):
             return
         for field, key in self._keys.items():
@@ -172,6 +175,11 @@ class Layout:
         return "" if cell == "0" and self._is_from_google else cell
 
 
+def _filled(cell: str) -> str:
+    """Return a cell without spaces around it, or an empty string if it stands for nothing."""
+    return "" if (cell := cell.strip()) in _NULLS else cell
+
+
 def _is_header(time_cell: str, name: str) -> bool:
     """Tell whether a row is the header again, as in logs that were joined."""
     return not time_cell[:1].isdigit() and _bare(time_cell) == name
@@ -201,7 +209,7 @@ def _plain_time(cell: str) -> str:
 
 def _plain_number(cell: str) -> str:
     """Rewrite 12,80 and $1,280.00 as plain numbers. 1,280 may be either, and is left."""
-    number = re.sub(r"[$€£¥￥円\s']", "", cell)
+    number = re.sub(r"[$€£¥円\s']", "", normalize("NFKC", cell))
     is_yen = any(sign in cell for sign in "¥￥円")  # They have no decimals.
     if is_yen or _GROUPED_DIGITS.fullmatch(number):
         return number.replace(",", "")

@@ -117,6 +117,7 @@ class _Tables:
     def __init__(self, database: ResultsDatabase, scan: Scan, min_users: int) -> None:
         self._store, self._items = database.outcomes.store, database.catalog().by_id
         self._by, self._min_users = scan.by, min_users
+        self._outside_segment = scan.by["total"].users[0] - scan.wholly_in_segment
         self._correlation = correlation(scan.by["total"].clicks)
 
     def item(self, number: int) -> tuple[str, str | None]:
@@ -140,9 +141,9 @@ class _Tables:
         return self._rows(sums, shown, naming) + pooled
 
     def segments(self, naming: Naming) -> list[Row]:
-        """Return the segments, but none that has all users except for a few."""
+        """Return the segments, but none outside which only a few users have outcomes."""
         sums = self._by["segment"]
-        others = self._by["total"].users[0] - sums.users
+        others = self._outside_segment
         is_shown = (sums.users >= self._min_users) & ((others == 0) | (others >= self._min_users))
         return self._rows(sums, np.flatnonzero(is_shown), naming)
 

@@ -59,6 +59,10 @@ class _Counts(NamedTuple):
         np.add.at(responses, places, self.responses)
         return _Counts(users, impressions, responding, responses)
 
+    def outcomes(self) -> Floats:
+        """Return each row's number of outcomes of any kind."""
+        return self.impressions + self.dense_responses()[:, :2].sum(axis=1)
+
     def dense_responses(self) -> Floats:
         responses = np.zeros((len(self.users), self.responses.shape[1]))
         responses[self.responding] = self.responses
@@ -111,6 +115,8 @@ class Scan:
         self.by = {name: KeySums(size, min_users) for name, size in sizes.items()}
         # All pairs are listed only for one item, so only then do the rare ones matter.
         self.by["pair"] = KeySums(names, 1 if choice.item is None else min_users)
+        self.wholly_in_segment = np.zeros(len(segments), int)
+        """For each segment, the number of users who have no outcome outside it."""
         self._choice, self._holdout = choice, holdout
         self._segment_places = np.full(names, -1)
         self._segment_places[list(segments)] = range(len(segments))
@@ -172,7 +178,12 @@ class Scan:
             rows = _spread(
                 counts, sets, sets_of_members[is_known], members[is_known] + self._users_read
             )
-            self.by["segment"].add(*_by_few_keys(places[is_known], rows))
+            keys, by_segment = _by_few_keys(places[is_known], rows)
+            self.by["segment"].add(keys, by_segment)
+            whole = np.zeros(len(tallies))
+            whole[by_user.users - self._users_read] = by_user.outcomes()
+            is_whole = by_segment.outcomes() == whole[by_segment.users - self._users_read]
+            np.add.at(self.wholly_in_segment, keys[is_whole], 1)
 
     def _is_chosen(self, cells: NDArray[np.void]) -> Flags:
         item, _, first_day, last_day = self._choice

@@ -89,11 +89,14 @@ async def update_matches(
     """Match and count the users who lack matches by now. `advance` is told of each."""
     store = database.outcomes.store
 
+    def is_outdated() -> bool:
+        return store.state(_VERSION) != basis.version
+
     def keep(user_id: str, work: _Work, matches: dict[date, DayMatches]) -> None:
-        """Store a job's results, unless the days have changed. New outcomes leave the user due."""
+        """Store a job's results if its inputs still hold. New outcomes leave the user due."""
         with database.results.transaction():
             now = _work_of(database, basis, user_id)
-            if (now.interests, now.profiles) != (work.interests, work.profiles):
+            if is_outdated() or (now.interests, now.profiles) != (work.interests, work.profiles):
                 return
             for day in matches.keys() & now.items.keys():
                 days = str(day), str(day - basis.ttl)
@@ -118,6 +121,8 @@ async def update_matches(
         advance(1)
 
     for batch in batched(await write(store.unmatched), lambda _: 1, _USERS_AT_ONCE):
+        if await write(is_outdated):
+            return
         await asyncio.gather(*map(match, batch))
 
 

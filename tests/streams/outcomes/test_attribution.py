@@ -81,6 +81,22 @@ def test_a_segment_counts_from_the_page_that_led_into_it_until_that_expires(data
     assert set(rows(reported(database, using, segment="fans"), "item")) == {"1", "2"}
 
 
+def test_a_job_whose_inputs_changed_meanwhile_leaves_its_user_due(database, using):
+    def new_segments():
+        database.change_rules("segment", {"all": Segment(name="All").model_dump_json()})
+        settle_basis(database, using)
+
+    for change in (new_segments, lambda: database.delete([DayKey("u1", "2026-04-01")])):
+
+        async def run_job(job, *arguments, catalog, rules, change=change):
+            change()
+            return job(using, *arguments)
+
+        store(database, [outcome(item="shoes")])
+        asyncio.run(update_matches(database, settle_basis(database, using), run_job))
+        assert database.outcomes.store.unmatched() == ["u1"]
+
+
 def test_matches_follow_the_days_and_the_catalog(database, using, days, tmp_path):
     def labels():
         return set(rows(reported(database, using, item="shoes"), "interest"))

@@ -2,7 +2,9 @@
 
 import csv
 import json
+import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from io import StringIO
 
@@ -12,7 +14,7 @@ from storage.results.caches import is_cache
 from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
 from tests.outcomes import counts, file_of, outcome, post, rows, store
-from tests.support import ashiato, files_holding, json_lines, write_events
+from tests.support import ashiato, encode, eventually, files_holding, json_lines, write_events
 from tests.web import printed, service, serving
 
 ALL_SHOWN = "--set=web.min_users=1"
@@ -44,6 +46,22 @@ def test_the_command_names_bad_rows_and_prints_a_report(tmp_path, db):
     assert "2026-04-03" not in printed("report", "--db", db)
     table = printed("report", "--db", db, ALL_SHOWN, "--csv", "--by", "item").lstrip("\ufeff")
     assert [row["key"] for row in csv.DictReader(StringIO(table))] == ["'=1+1", "c1"]
+
+
+def test_what_comes_through_a_pipe_is_stored_before_the_pipe_ends(tmp_path, db):
+    def feed():
+        with pipe.open("wb", buffering=0) as file:
+            file.write(encode(outcome()) + b"\n")
+            eventually(lambda: held.outcomes.of("u1"), 30)
+            file.write(encode(outcome("click")))
+
+    os.mkfifo(pipe := tmp_path / "pipe")
+    send(db, [])
+    with closing(ResultsDatabase.reopen(db)) as held, ThreadPoolExecutor() as threads:
+        fed = threads.submit(feed)
+        printed("outcomes", "send", pipe, "--db", db)
+        fed.result()
+    assert counts(reported(db)) == (1, 1, 0, 1)
 
 
 def test_a_file_keeps_the_time_zone_that_it_was_given(db):

@@ -84,7 +84,14 @@ def test_a_row_of_an_impression_may_tell_what_followed(tmp_path):
 
 @pytest.mark.parametrize(
     ("cell", "value"),
-    [("12,80", 12.8), ("$1,280.50", 1280.5), ("1.280,50 €", 1280.5), ("1,280円", 1280), ("-3", -3)],
+    [
+        ("12,80", 12.8),
+        ("$1,280.50", 1280.5),
+        ("1.280,50 €", 1280.5),
+        ("1,280円", 1280),
+        ("-３", -3),
+        ("NULL", 0),
+    ],
 )
 def test_a_value_is_read_as_it_is_spelled(tmp_path, cell, value):
     (only,), _ = read(tmp_path / "a", f'{HEADER},value\n{ROW},"{cell}"')
@@ -101,6 +108,7 @@ def test_a_value_is_read_as_it_is_spelled(tmp_path, cell, value):
         ("p01,17,click,2999-04-01 21:03:10", "in the future"),
         ("p01,1.38E+11,click,2026-04-01 21:03:10", "a spreadsheet has rounded item_id"),
         (f'{ROW},"1,280"', "value should be a number"),
+        ("Null,17,click,2026-04-01 21:03:10", "has no user_id"),
         (f"{ROW},inf", "value should be a number"),
         (f"{ROW},1,2", "more cells than columns"),
         pytest.param("x" * 200_000, "too long", id="long"),

@@ -176,10 +176,11 @@ def test_neither_a_segment_nor_a_group_leaves_a_few_users_over(tmp_path):
         for share in range(1, 50)
         if sum(group_of(user, share / 100) == "control" for user in users) == 1
     )
-    with file_of(tmp_path / "a.db", [outcome(user=user) for user in users]) as database:
-        database.change_rules("segment", dict.fromkeys(["half", "nearly-all"], SEGMENT))
+    given = [*(outcome(user=user) for user in users), outcome(user="u5", at="2026-04-01T12:00")]
+    with file_of(tmp_path / "a.db", given) as database:
+        database.change_rules("segment", dict.fromkeys(["half", "all-but-one-day"], SEGMENT))
         for n, user in enumerate(users):
-            match(database, user, "2026-04-02", {}, ["half"] * (n < 3) + ["nearly-all"] * (n < 5))
+            match(database, user, "2026-04-02", {}, ["all-but-one-day"] + ["half"] * (n < 3))
         made = report(database, "web.min_users=3", f"experiment.holdout={holdout}")
     assert list(rows(made, "segment")) == ["half"]
     assert (made["lift"]["treatment_rate"], made["lift"]["control_rate"]) == (None, None)
