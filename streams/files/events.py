@@ -47,7 +47,7 @@ class EventFiles:
     def __init__(self, names: Sequence[str], as_user: str | None = None) -> None:
         self._names = names
         self._as_user = as_user
-        sizes = [_checked_size(name) for name in names if not _is_stream(name)]
+        sizes = [_checked_size(name) for name in names if not is_stream(name)]
         self.size = sum(sizes) if len(sizes) == len(names) else None
         """The bytes of all the files, or None if one is a pipe."""
 
@@ -83,7 +83,7 @@ class _Rewound(RawIOBase):
         return len(data)
 
 
-def _is_stream(name: str) -> bool:
+def is_stream(name: str) -> bool:
     return name == "-" or Path(name).is_fifo() or Path(name).is_char_device()
 
 
