@@ -166,10 +166,12 @@ class Window:
         From here on, the day expires and is erased like any other. If its events are not known, it
         is published anew from whatever pages it gets.
         """
-        is_wanted = mark.published_at > self.store.forgotten_until(user_hash(mark.user_id))
-        if is_wanted and not (mark.event_ids or self.store.state(day_key(mark))):
+        if mark.published_at <= self.store.forgotten_until(user_hash(mark.user_id)):
+            return
+        self._changed(mark.user_id)  # The member may have withdrawn the day's results.
+        if not (mark.event_ids or self.store.state(day_key(mark))):
             self.store.open_day(day_key(mark), at, mark.published_at)
-        elif is_wanted and self.store.expect_pages(day_key(mark), mark.event_ids):
+        elif self.store.expect_pages(day_key(mark), mark.event_ids):
             self.store.open_day(day_key(mark), at, mark.published_at)
             for page in self.store.whole_pages(day_key(mark)):
                 self._release_place(page)
