@@ -16,7 +16,7 @@ def free_port():
         return str(listener.getsockname()[1])
 
 
-def test_the_tutorial_ends_with_an_ad_from_curl(tmp_path):
+def test_the_tutorial_gives_an_ad_from_curl_and_ends_with_a_report(tmp_path):
     page = (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
     port = free_port()
     steps = re.findall(r"```sh\n(.*?)```", page.replace(":8000", f":{port}"), re.DOTALL)
@@ -37,11 +37,16 @@ def test_the_tutorial_ends_with_an_ad_from_curl(tmp_path):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(shell.pid, signal.SIGKILL)
-        _, profile, matched, _, answer, ranking, _ = shell.stdout.read().split("---\n")
+        _, profile, matched, _, answer, ranking, receipt, report = shell.stdout.read().split(
+            "---\n"
+        )
 
     assert all(word in profile for word in ("tent", "coffee", "(sensitive)"))
     assert [item in matched for item in ("tent-2", "mill-1", "piano-8")] == [True, True, False]
     (item,) = json.loads(answer)["items"]
     assert item["url"] in ("https://shop.example/tent-2", "https://shop.example/mill-1")
     assert [item["id"] for item in json.loads(ranking)["items"]] == ["tent-2", "piano-8"]
-    assert "diabetes" not in profile + matched + answer + ranking
+    assert json.loads(receipt) == {"accepted": 3, "rejected": []}
+    assert re.search(r"tent-2 .* 1 +1 +1 +100.00%", report)
+    assert re.search(r"piano-8 .* 1 +1 +0 +0.00%", report)
+    assert "diabetes" not in profile + matched + answer + ranking + report

@@ -19,11 +19,12 @@ _NOTHING_DONE = 2
 _COMMANDS_BY_MODULE = {
     "streams.cli.audience": ["audience"],
     "streams.cli.backup": ["backup", "restore"],
-    "streams.cli.batch": ["demo", "run"],
+    "streams.cli.batch": ["run"],
     "streams.cli.catalog": ["catalog"],
     "streams.cli.collection": ["cluster"],
     "streams.cli.connections": ["mitm-addon", "squid-conf", "token"],
     "streams.cli.consent": ["consent"],
+    "streams.cli.demo": ["demo"],
     "streams.cli.dump": ["dump"],
     "streams.cli.extract": ["extract"],
     "streams.cli.installation": ["apply"],

@@ -1,8 +1,5 @@
-"""The commands `run` and `demo`, which do the whole job, from events to printed results."""
+"""The command `run`, which does the whole job, from events to printed results."""
 
-import os
-import shlex
-import shutil
 import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -13,6 +10,7 @@ from streams.cli.options import (
     as_user_option,
     consent_option,
     db_option,
+    emit_option,
     files_argument,
     json_option,
     moment_of,
@@ -23,30 +21,21 @@ from streams.cli.output.report import report, report_current
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.cli.rejections import rejections_option, with_rejections_of
 from streams.cli.weights_file import weights_option, with_weights_in
-from streams.demo.sample import CATALOG, sample_lines
 from streams.errors import AshiatoError
 from streams.files.events import EventFiles
 from streams.model.folders import ensure_model
 from streams.pool.pool import Pool
 from streams.pool.segment_jobs import check_segments
-from streams.records.results import AllowedResult
 from streams.run import Run
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
-_emit_option = click.option(
-    "--emit",
-    type=click.Choice(["profiles", "recommendations", "current"]),
-    default="profiles",
-    help="Print profiles (the default), what ad delivery gets for each day, or for each user.",
-)
-
 
 @click.command(short_help="Find each user's daily interests in files of events.")
 @files_argument
 @json_option
-@_emit_option
+@emit_option
 @click.option("--at", metavar="TIME", help="With --emit current: as of then, or `now`.")
 @db_option("Store the results in SQLite, for `ashiato web --db`.")
 @consent_option
@@ -123,56 +112,3 @@ def run(
     if not as_json:
         note(f"{summary}{rejections.summary}." + (f" Stored in {db}." if db else ""))
     return rejections.status
-
-
-@click.command(short_help="Show what Ashiato does, on a made-up sample.")
-@click.option("--kafka", is_flag=True, help="Go through the agents, on a broker of the demo's own.")
-@json_option
-@_emit_option
-@with_settings
-def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
-    """Print the interests and recommendations of a made-up panel.
-
-    The sample has nine users, who read Japanese and English pages on the three days up to
-    yesterday, and a catalog of 32 items. The results replace those in demo.db, under data_dir.
-
-    --kafka needs Java 17 and Maven.
-    """
-    from streams.cli import results_file
-
-    privacy = settings.privacy.model_copy(update={"require_consent": False})  # Nobody is real.
-    shown = settings.model_copy(update={"catalog": settings.catalog or CATALOG, "privacy": privacy})
-    pipeline = Pipeline.load(shown)
-    ensure_model(settings.meaning)
-    lines, rejections = sample_lines(settings.day.timezone), Rejections()
-    path = settings.data_dir / "demo.db"
-    with Pool(pipeline) as pool, results_file.writing(path, pool, rejections) as store:
-        check_segments(pool)
-        if kafka:
-            # Kafka's client would slow the start of every `run`.
-            from streams.demo.through_kafka import through_kafka
-
-            results = [AllowedResult(*each) for each in through_kafka(shown, lines, rejections)]
-        else:
-            with progress_bar("Reading pages", None), closing(Run(pool, rejections)) as job:
-                job.read(lines, Selection())
-                results = list(job.results())
-        store.delete(store.results.day_keys())
-        store.results.set_retention(settings.retention_days)
-        store.put_floor(settings.matching.min_strength)
-        store.put_catalog(pipeline.catalog)
-        store.put_rules(pipeline.rules)
-        summary = report(results, store.put_day, as_json=as_json, emit=emit)
-    if emit == "current":
-        with closing(store.reopen(path, "ads")) as refreshed:
-            users = sorted({result.interests.user_id for result in results})
-            report_current(filter(None, map(refreshed.current_record, users)), as_json=as_json)
-    note(f"{summary}, all made up. For your own events, see `ashiato run --help`.")
-    note(f"To open these in the dashboard: {_own_command()} web --db {shlex.quote(str(path))}")
-    return rejections.status
-
-
-def _own_command() -> str:
-    """Return how the user calls Ashiato. After `scripts/demo`, it is not on PATH."""
-    is_hidden = Path(sys.argv[0]).name == "ashiato" and not shutil.which("ashiato")
-    return shlex.quote(os.path.relpath(sys.argv[0])) if is_hidden else "ashiato"

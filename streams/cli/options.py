@@ -22,6 +22,12 @@ files_argument = click.argument("files", nargs=-1, required=True, metavar="FILE.
 as_user_option = click.option(
     "--as-user", metavar="ID", help="The user of a capture file. By default, the file's name."
 )
+emit_option = click.option(
+    "--emit",
+    type=click.Choice(["profiles", "recommendations", "current"]),
+    default="profiles",
+    help="Print profiles (the default), what ad delivery gets for each day, or for each user.",
+)
 consent_option = click.option(
     "--consent",
     "consent_files",

@@ -14,6 +14,7 @@ from streams.files.lines import Line
 
 _FOLDER = Path(__file__).parent
 CATALOG = _FOLDER / "catalog.csv"
+SEGMENTS = _FOLDER / "segments.json"
 # The pages of one sitting are dated this far apart.
 _READING_TIME = timedelta(minutes=4)
 

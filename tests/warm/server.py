@@ -22,6 +22,7 @@ from tests.warm import client
 
 # The product imports these only when it needs them.
 _SERVICES = ("streams.worker.supervisor", "streams.worker.duties", "streams.web.server")
+_get_context = multiprocessing.get_context
 _FORK = multiprocessing.get_context("fork")
 
 
@@ -83,6 +84,8 @@ def _watch(news, caches):
 
 def _main(arguments, files, group):
     """Run the command line or, without one, a pool's fork server."""
+    if "serve" in (arguments or ()):  # It has threads, and a fork would inherit their locks.
+        multiprocessing.get_context = _get_context
     os.setpgid(0, group)
     for number, file in enumerate(files[:3]):
         os.dup2(file, number)
