@@ -42,8 +42,9 @@ def test_a_page_that_was_just_read_shows_in_the_bid_request(stream):
     stream.set("live.delay_seconds=0")
     segment = {"runners": Segment(name="Runners", keyword=["running shoes"]).as_rule()}
     asyncio.run(change_rules(stream.settings, None, "segment", segment, None))
-    serve = stream.start_web(command="serve")
-    client, responses, troubles = serve.client, [], []
+    stream.start_worker()
+    web = stream.start_web()
+    client, responses, troubles = web.client, [], []
     with example_site(client, "u/1") as site, sync_playwright() as playwright:
         address = site.stdout.readline().strip()
         browser = playwright.chromium.launch(
@@ -83,6 +84,6 @@ def test_a_page_that_was_just_read_shows_in_the_bid_request(stream):
         assert categories["ext"] == {"segtax": 4}
         assert (segments["id"], segments["segment"]) == ("ashiato-segments", [{"id": "runners"}])
 
-        stream.kill(serve)
+        stream.kill(web)
         assert not auction("An ad for anyone").get("data")
     assert troubles == []

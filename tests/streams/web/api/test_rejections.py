@@ -75,7 +75,8 @@ def test_a_rejection_holds_for_a_file_through_new_catalogs_and_runs_until_undone
 def test_the_stream_equals_a_run_with_the_same_rejections(stream, tmp_path):
     (catalog := tmp_path / "items.csv").write_text(CATALOG)
     stream.set(*AT_ONCE, f"catalog={catalog}")
-    client = stream.start_web(command="serve").client
+    stream.start_worker()
+    client = stream.start_web().client
     stream.produce(EVENTS)
     stream.settles_on(EVENTS, "recommendations")
     before = stream.last("recommendations")
