@@ -57,7 +57,7 @@ def page_of_now(user, text):
 
 
 def test_withdrawals_and_removals_reach_every_topic_and_can_be_undone(stream):
-    _, web = started(stream)
+    worker, web = started(stream)
     put(web, "never", "consent", version="1", purposes=["research"])
     events = [each for user in ("ann", "bob", "cy", "never") for each in day_of_both(user, 2)]
     events += day_of(*ICE, user="plain", day=yesterday(2))
@@ -85,6 +85,11 @@ def test_withdrawals_and_removals_reach_every_topic_and_can_be_undone(stream):
         put(web, user, "consent", version="1", purposes=["ads", "research"])
     put(web, "cy", "preferences", blocked_interests=[])
     eventually(lambda: {topic: stream.last(topic) for topic in RESULTS} == before)
+
+    # Ad servers that read only `current` need not wait for a worker.
+    stream.stop(worker)
+    put(web, "ann", "consent", version="1", purposes=["research"])
+    assert not topics_with(stream, "ann") & {"current", "tastes"}
 
 
 def test_a_pause_holds_for_late_pages_and_a_replay_and_consent_may_be_required(stream):
