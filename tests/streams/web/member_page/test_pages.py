@@ -24,9 +24,9 @@ def test_each_thing_has_its_reason_and_one_page_stands_apart(client):
     assert client.call("PUT", "/v1/segments/s-17", json.dumps(segment)).status == 200
     eventually(lambda: client.json("/v1/users/u1/recommendations")["segments"])
     text = visitor(client, "u1").get("/mypage").text
-    lasting = between(text, "running shoes 2 pages on", "Read only once (1)")
+    lasting = between(text, "running shoes 2 pages on", "just one page (1)")
     assert ("Page 0" in lasting, "midsole" in lasting, "lava" in lasting.lower()) == (1, 1, 0)
-    assert "lava" in between(text, "Read only once (1)", "Your interests are sorted").lower()
+    assert "lava" in between(text, "just one page (1)", "Your interests are sorted").lower()
     assert "Because you read about “running shoes”" in between(text, "are sorted", "Groups that")
     assert "Keen runners You read pages that mention “shoes” or “spikes”. There were 2" in text
     assert "Racer running shoes Because you read about “running shoes”" in text
