@@ -1,109 +1,160 @@
-"""Every page's time, with 10,000 users and 28 days: python -m benchmarks.dashboard [FOLDER]
+"""The web service on a large panel: python -m benchmarks.dashboard [USERS [FOLDER]] | follow
 
-Filling the database takes some minutes. In a FOLDER it is kept for the next run.
+It gives the time to be ready, each page's time and the peak memory, for 100,000 users by default
+or a multiple of that, and 28 days. Filling the tables takes minutes, and in a FOLDER they are kept
+for the next run. `follow` gives the speed at which a service stores the topics' results.
 """
 
+import asyncio
 import re
+import subprocess
 import sys
 import time
-from contextlib import closing
-from datetime import timedelta
-from itertools import accumulate, chain
+from contextlib import closing, contextmanager
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.made_up import Words
-from clustering.interests.interest import Interest, Keyword
-from clustering.meaning.taxonomy import Category, is_special, taxonomy
-from streams.catalog.catalog import Catalog
-from streams.catalog.items import Item
-from streams.records.results import RecommendedItem
-from streams.results.database import ResultsDatabase
-from tests.support import ICE, SHOES, day_of, results, yesterday
-from tests.web import serving
+import psutil
 
-USERS, DAYS, SUBJECTS, INTERESTS_A_DAY = 10_000, 28, 5000, 4
+from benchmarks.made_up_panel import DAYS, LOT, OWN_SUBJECTS, Days, fill
+from streams.installation.settings import ensure_topics
+from streams.kafka.broker import connect
+from streams.kafka.configs import DAY_TOPICS
+from streams.kafka.local.broker import local_broker
+from streams.records.kinds import kind_of
+from streams.results.database import ResultsDatabase, write_here
+from streams.results.follower import Follower
+from streams.results.panel.panel import Memory
+from streams.settings import load_settings
+from streams.web.access import Access
+from tests.support import eventually
+from tests.web import Client
 
-
-def fill(path):
-    """Each user has twelve subjects, some far more popular than others, and reads four a day."""
-    words = Words()
-    rng, (sample,) = words.rng, results(day_of(*ICE, *SHOES, day=yesterday()))
-    subjects = [rng.sample(words.words, 14) for _ in range(SUBJECTS)]
-    ordinary = [id for id in taxonomy() if not is_special(id)]
-    categories = [[Category.of(id, 0.5) for id in rng.sample(ordinary, 2)] for _ in subjects]
-    popularity = list(accumulate(1 / (rank + 3) for rank in range(SUBJECTS)))
-    items = [
-        [Item(id=f"c{n}-{k}", title=" ".join(own[:3])) for k in range(n % 4)]
-        for n, own in enumerate(subjects)
-    ]
-    catalog = Catalog(chain.from_iterable(items))
-
-    def day(own):
-        interests, offers = {}, []
-        for subject in set(rng.sample(own, INTERESTS_A_DAY)):
-            terms = rng.sample(subjects[subject][:4], 3) + rng.sample(subjects[subject][4:], 5)
-            keywords = [Keyword(term=t, weight=0.85**n, stems=t) for n, t in enumerate(terms)]
-            interests[terms[0]] = Interest(
-                label=terms[0], weight=0.25, keywords=keywords, categories=categories[subject]
-            )
-            offer = {"url": "", "score": 0.2, "matched": terms[:2], "start": None, "end": None}
-            offers += [
-                RecommendedItem(id=item.id, title=item.title, interest=terms[0], **offer)
-                for item in items[subject]
-            ]
-        return {"interests": list(interests.values()), "items": offers}
-
-    with closing(ResultsDatabase.open(path)) as database:
-        database.database.execute("pragma cache_size = -2000000")
-        database.put_catalog(catalog)
-        for user in range(USERS):
-            own = rng.choices(range(SUBJECTS), cum_weights=popularity, k=12)
-            with database.results.transaction():
-                for age in range(DAYS):
-                    key = {"user_id": f"u{user}", "day": sample.profile.day - timedelta(age)}
-                    made = day(own) | key | {"catalog_version": catalog.version, "unmatched": None}
-                    for record in sample:
-                        fields = {name: made[name] for name in made if name in vars(record)}
-                        database.put(record.model_copy(update=fields))
+FOLLOWED_DAYS = 5000
 
 
-def measure(folder):
-    if not (folder / "web.db").exists():
-        start = time.process_time()
-        fill(folder / "web.db")
-        print(f"filled at {(time.process_time() - start) / USERS / DAYS * 1000:.1f} ms a day")
-    start, month = time.monotonic(), f"from={yesterday(DAYS)}&to={yesterday()}"
-    with serving(folder, []) as client:
-        client.text(f"/v1/audience?keyword=word&{month}")
-        print(f"{time.monotonic() - start:6.1f} s  to start, and load the days")
-        start, overview = time.monotonic(), client.text(f"/?{month}")
-        print(f"{(time.monotonic() - start) * 1000:6.0f} ms for the first page")
-        overview += client.text(f"/categories?{month}")
-        theme, lacking, keyword, item, category = (
-            re.search(rf"{name}=([\w-]+)", overview)[1]
-            for name in ("interest", "unmatched", "keyword", r"item\?.*?id", "category")
-        )
-        three = f"category={category}&keyword={keyword}&not_item=c5-0&min_days=2&"
-        panel = ["/?", *(f"/interests/{name}?" for name in ("top", "rising", "unmatched"))]
-        panel += ["/search?q=e&", "/categories?", f"/categories?id={category}&", "/items?"]
-        panel += [f"/item?id={item}&", "/audience?", f"/audience?interest={theme}&"]
-        panel += [f"/audience?unmatched={lacking}&", f"/audience?{three}", f"/v1/audience?{three}"]
-        day = f"user=u5000&day={yesterday()}"
-        panel += [f"/v1/audience?{three}format=csv&", f"/day?{day}&"]
-        paths = [path + month for path in panel] + ["/", "/users", "/users?q=9999", "/catalog"]
-        paths += ["/user?id=u5000", f"/day/pages?{day}&rank=1", "/v1/users/u5000/recommendations"]
-        paths += [re.search(r"/view/[\w.-]+", client.text("/user?id=u5000"))[0]]
-        for path in [*paths, f"/try?title={keyword}&{month}"]:
-            times = []
-            for _ in range(5):
-                start = time.monotonic()
-                client.text(path)
-                times.append((time.monotonic() - start) * 1000)
-            print(f"{median(times):6.0f} ms, at most {max(times):4.0f}  {path[:60]}")
+@contextmanager
+def web_process(folder):
+    """The service in a process of its own, with a `client` once it listens."""
+    assignments, log = [f"data_dir={folder}", "web.port=0"], folder / "web.log"
+    command = [sys.executable, "-m", "streams", "web", *(f"--set={each}" for each in assignments)]
+    with (
+        log.open("w") as output,
+        psutil.Popen(command, stderr=output, stdout=subprocess.DEVNULL) as process,
+    ):
+        try:
+            address = eventually(lambda: re.search(r"http://[\d.:]+", log.read_text()), 120)[0]
+            process.client = Client(address, Access(load_settings(None, assignments)).tokens)
+            yield process
+        finally:
+            process.terminate()
+
+
+def cpu_of(process):
+    return sum(process.cpu_times()[:2])
+
+
+def timed(process, path):
+    """A page, with its seconds on the clock and of the service's CPU."""
+    started, used = time.monotonic(), cpu_of(process)
+    text = process.client.text(path)
+    return text, time.monotonic() - started, cpu_of(process) - used
+
+
+def until_idle(process):
+    """Wait until the service has counted the usual ranges."""
+    used = -1
+    while cpu_of(process) - used > 0.1:
+        used = cpu_of(process)
+        time.sleep(2)
+
+
+def pages_of(client, last_day):
+    """The pages that count the panel, each on its largest theme, category or item; and others."""
+    links = client.text("/") + client.text("/categories")
+    theme, lacking, keyword, item, category = (
+        re.search(rf"{name}=([\w-]+)", links)[1]
+        for name in ("interest", "unmatched", "keyword", r"item\?.*?id", "category")
+    )
+    three = f"category={category}&keyword={keyword}&not_item=c5-0&min_days=2&"
+    ranged = ["/?", *(f"/interests/{name}?" for name in ("top", "rising", "unmatched"))]
+    ranged += [f"/search?q={keyword[:3]}&", "/categories?", f"/categories?id={category}&"]
+    ranged += ["/items?", f"/item?id={item}&", "/audience?", f"/audience?interest={theme}&"]
+    ranged += [f"/audience?unmatched={lacking}&", f"/audience?category={category}&"]
+    ranged += [f"/audience?{three}", f"/v1/audience?{three}"]
+    ranged += [f"/v1/audience?keyword={keyword}&intent=shopping&min_pages=5&"]
+    day = f"user=u50&day={last_day}"
+    others = ["/users", "/users?q=9999", "/catalog", "/user?id=u50", f"/day/pages?{day}&rank=1"]
+    others += [re.search(r"/view/[\w.-]+", client.text("/user?id=u50"))[0]]
+    return [*ranged, f"/day?{day}&"], others
+
+
+def measure(folder, users):
+    fill(folder / "web.db", users)
+    with closing(ResultsDatabase.reopen(folder / "web.db")) as database:
+        days, started = database.panel.days(), time.process_time()
+        if not database.columns.themes():
+            themes = Memory(is_kept_up=False).themes.renewed(database).of_key
+            used, count = time.process_time() - started, len(set(themes.values()))
+            print(f"{used:6.1f} s of CPU to form {count:,} themes of {len(themes):,} keys")
+    started = time.monotonic()
+    with web_process(folder) as process:
+        eventually(lambda: process.client.call("GET", "/readyz").status == 200, 120)
+        print(f"{time.monotonic() - started:6.1f} s, {cpu_of(process):.1f} of CPU, to be ready")
+        process.client.text("/")
+        print(f"{time.monotonic() - started:6.1f} s, {cpu_of(process):.1f} of CPU, to a first page")
+        until_idle(process)
+        print(f"{cpu_of(process):6.1f} s of CPU until it is idle")
+        ranged, others = pages_of(process.client, days[-1])
+        # The service counts the first two ranges ahead. The third is one that nobody has asked for.
+        ranges = ["", f"from={days[0]}&to={days[-1]}", f"from={days[1]}&to={days[-1]}"]
+        print(f"First view, seconds (of CPU):\n{7:7} days{DAYS:10} days{DAYS - 1:10} days")
+        for path in ranged:
+            print_row([timed(process, path + each) for each in ranges], path)
+        for path in others:
+            print_row([timed(process, path)], path)
+        peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]
+        print(f"{int(peak) / 2**20:6.2f} GiB at the most")
+
+
+def print_row(timings, path):
+    cells = "".join(f"{seconds:6.2f} ({used:5.2f}) " for _, seconds, used in timings)
+    print(f"{cells:45} {path[:54]}", flush=True)
+
+
+async def follow(folder, bootstrap):
+    """Publish days, and time their way from the topics into SQLite, and on into the columns."""
+    settings, days = load_settings(None, [f"kafka.bootstrap={bootstrap}"]), Days()
+    async with connect(settings.kafka) as broker:
+        await ensure_topics(broker, settings)
+        sent = [
+            await broker.queue(kind_of(record).topic, record.encode(), record.key)
+            for user in range(FOLLOWED_DAYS)
+            for record in days.records(f"u{user}", 0, days.subjects(days.popular(OWN_SUBJECTS)))
+        ]
+        await asyncio.gather(*sent)
+        with closing(ResultsDatabase.open(folder / "web.db")) as database:
+            with rate("from the topics into SQLite"):
+                await Follower(broker, database, write_here, DAY_TOPICS).once()
+            with rate("from there into the columns"):
+                for part in database.columns.outdated():
+                    database.columns.write(part)
+
+
+@contextmanager
+def rate(what):
+    started, used = time.monotonic(), time.process_time()
+    yield
+    by_clock = FOLLOWED_DAYS / (time.monotonic() - started)
+    by_cpu = FOLLOWED_DAYS / (time.process_time() - used)
+    print(f"{by_clock:7,.0f} users' days a second, {by_cpu:,.0f} a second of CPU, {what}")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as temporary:
-        measure(Path(sys.argv[1] if sys.argv[1:] else temporary))
+        if sys.argv[1:] == ["follow"]:
+            with local_broker(Path(temporary, "kafka")) as local:
+                asyncio.run(follow(Path(temporary), local.bootstrap))
+        else:
+            users, folder = [*sys.argv[1:], None, None][:2]
+            measure(Path(folder or temporary), int(users or LOT))

@@ -1,10 +1,10 @@
 """Defines the panel's tables of columns, and writes those of one part as Parquet."""
 
 import errno
-import json
 import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
+from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -46,25 +46,15 @@ TABLES = {
 }
 """The query that makes each table from a part's rows."""
 
-# These are the types of `PanelStore.chunks`.
-_INTEREST = {
-    "label": "varchar",
-    "key": "bigint",
-    "weight": "double",
-    "pages": "integer",
-    "is_shopping": "boolean",
-    "is_matched": "boolean",
-    "categories": ["varchar"],
-    "within": ["varchar"],
-    "keywords": ["varchar"],
-    "terms": ["varchar"],
-    "weights": ["integer"],
-    "words": ["varchar"],
-}
-_OFFER = {"item": "varchar", "rank": "integer", "grounds": "utinyint", "strength": "double"}
-_ROW = {"pages": "integer", "catalog": "varchar", "interests": [_INTEREST], "offers": [_OFFER]}
-_CHUNK = json.dumps([{"user": "integer", "draw": "double", "row": _ROW}])
-_ROWS = f"select $day::date as day, unnest(from_json($chunk, '{_CHUNK}'), max_depth := 2)"
+# These are the types of `PanelStore.lines`.
+_INTEREST = """struct(label varchar, key bigint, weight double, pages integer, is_shopping boolean,
+    is_matched boolean, categories varchar[], "within" varchar[], keywords varchar[],
+    terms varchar[], weights integer[], words varchar[])"""
+_OFFER = "struct(item varchar, rank integer, grounds utinyint, strength double)"
+_ROW = f"struct(pages integer, catalog varchar, interests {_INTEREST}[], offers {_OFFER}[])"
+_DAYS = f"""select $day::date as day, * from read_json($file, format = 'newline_delimited',
+    hive_partitioning = false, columns = {{user: 'integer', draw: 'double', row: '{_ROW}'}})"""
+_NO_DAYS = f"select null::date as day, 0 as user, 0::double as draw, null::{_ROW} as row limit 0"
 _INTERESTS = """select day, user, draw, row.catalog,
     unnest(range(len(row.interests)))::integer as rank, unnest(row.interests, max_depth := 2)
     from days"""
@@ -87,17 +77,21 @@ def connect() -> "DuckDBPyConnection":
     )
 
 
-def write_tables(day: str, chunks: Iterable[str], folder: Path) -> None:
+def write_tables(day: str, lines: Iterable[str], folder: Path) -> None:
     """Write each of the `TABLES` into a folder. Raises OSError and DamagedRowError."""
     import duckdb
 
+    # DuckDB parses a file several times as fast as a parameter.
+    with (rows := folder / "rows.jsonl").open("w", encoding="utf-8") as file:
+        file.writelines(lines)
     with closing(connect()) as engine:
-        engine.execute(f"create table days as {_ROWS}", {"day": day, "chunk": "[]"})
         try:
-            for chunk in chunks:
-                engine.execute(f"insert into days {_ROWS}", {"day": day, "chunk": chunk})
+            values = {"day": day, "file": escape(str(rows.absolute()))}
+            engine.execute(f"create table days as {_DAYS}", values)
         except duckdb.InvalidInputException:  # Its message quotes the row.
             raise DamagedRowError("a row of the database is damaged") from None
+        finally:
+            rows.unlink()
         engine.execute(f"create view interests as {_INTERESTS}")
         for name, query in TABLES.items():
             write_parquet(engine, folder / f"{name}.parquet", query)
@@ -105,8 +99,7 @@ def write_tables(day: str, chunks: Iterable[str], folder: Path) -> None:
 
 def empty_table(name: str) -> str:
     """Return a query that has the columns of one of the `TABLES`, and no rows."""
-    no_rows = _ROWS.replace("$day", "null").replace("$chunk", "'[]'")
-    return f"with days as ({no_rows}), interests as ({_INTERESTS}) {TABLES[name]}"
+    return f"with days as ({_NO_DAYS}), interests as ({_INTERESTS}) {TABLES[name]}"
 
 
 def write_parquet(

@@ -38,7 +38,7 @@ class Columns:
 
     def written(self) -> dict[Part, Path]:
         """Return the folder of each part that has one, in order. It may be outdated."""
-        names, present = set(self._names()), self._present_names()
+        names, present = set(self._names()), self.present_names()
         # For a moment, or after a crash, a part has two folders. The present one is then taken.
         by_stem = {_stem(name): name for name in [*names, *names & set(present.values())]}
         return {
@@ -50,7 +50,7 @@ class Columns:
     def outdated(self) -> dict[Part, int]:
         """Return the parts whose present version is not written, each with its number of rows."""
         with self._store.reading():
-            names, parts, present = set(self._names()), self._store.parts(), self._present_names()
+            names, parts, present = set(self._names()), self._store.parts(), self.present_names()
         return {part: state.users for part, state in parts.items() if present[part] not in names}
 
     def write(self, part: Part) -> None:
@@ -58,12 +58,12 @@ class Columns:
         with self._locked(), self._store.reading():
             if part not in self.outdated():
                 return
-            name = self._present_names()[part]
+            name = self.present_names()[part]
             earlier = list(self._folder.glob(f"{_stem(name)}_*"))
             _delete(draft := self._folder / _DRAFT)
             draft.mkdir(mode=0o700)
             try:
-                write_tables(part.day, self._store.chunks(part), draft)
+                write_tables(part.day, self._store.lines(part), draft)
                 seal(draft)
                 draft.rename(self._folder / name)
             finally:
@@ -113,7 +113,7 @@ class Columns:
             return zlib.decompress((self._folder / _THEMES).read_bytes())
         return None
 
-    def _present_names(self) -> dict[Part, str]:
+    def present_names(self) -> dict[Part, str]:
         """Return the name of the folder of each part's present version."""
         kind = self._store.numbering() ^ _FORMAT
         return {

@@ -18,8 +18,6 @@ from storage.window.pages import DayKey
 
 SHARD_USERS = 2**17
 """A part has the users of so many numbers. That bounds the memory of writing and counting it."""
-# A part's rows are handed over so many at a time.
-_CHUNK_ROWS = 2000
 _NUMBER = "(select number from panel_users where user_id = ?)"
 
 
@@ -188,17 +186,15 @@ class PanelStore:
         rows = self._execute("select * from panel_parts order by day, shard")
         return {Part(*row[:2]): PartState(*row[2:]) for row in rows}
 
-    def chunks(self, part: Part) -> Iterator[str]:
-        """Yield a part's rows as JSON arrays of `{"user", "draw", "row"}`."""
+    def lines(self, part: Part) -> Iterator[str]:
+        """Yield a part's rows as JSON Lines of `{"user", "draw", "row"}`."""
         first = part.shard * SHARD_USERS
         rows = self._execute(
-            """select '{"user":' || user || ',"draw":' || draw || ',"row":' || row || '}'
-            from panel_rows join panel_users on number = user
+            """select user, draw, row from panel_rows join panel_users on number = user
             where day = ? and user between ? and ? order by user""",
             [part.day, first, first + SHARD_USERS - 1],
         )
-        while chunk := rows.fetchmany(_CHUNK_ROWS):
-            yield f"[{','.join(row for (row,) in chunk)}]"
+        return (f'{{"user":{user},"draw":{draw},"row":{row}}}\n' for user, draw, row in rows)
 
     # The titles of all items that were ever recommended
 

@@ -19,6 +19,11 @@ GROUND_BITS = {ground: 1 << number for number, ground in enumerate(get_args(Grou
 
 def count_day(panel: PanelStore, day: Recommendation, whole: DayInterests | None) -> None:
     """Enter a day in the panel. `whole` adds stems and pages, once it has come."""
+    panel.put_day(DayKey(day.user_id, str(day.day)), row_of(day, whole), draw_of(day.user_id))
+    panel.put_items((item.id, item.title) for item in day.items)
+
+
+def row_of(day: Recommendation, whole: DayInterests | None) -> PanelDay:
     by_label = {each.label: each for each in whole.interests} if whole else {}
     ranks = {each.label: rank for rank, each in enumerate(day.interests)}
     with_items = {item.interest for item in day.items}
@@ -28,7 +33,7 @@ def count_day(panel: PanelStore, day: Recommendation, whole: DayInterests | None
         # Without `unmatched`, only the items tell whether one suits the interest.
         is_matched = label in with_items if day.unmatched is None else label not in day.unmatched
         pages = pages_of(interest, whole) if whole else 1
-        interests.append(_row(interest, pages, is_matched=is_matched))
+        interests.append(_interest_row(interest, pages, is_matched=is_matched))
     offers = [
         Offer(
             item=item.id,
@@ -40,9 +45,7 @@ def count_day(panel: PanelStore, day: Recommendation, whole: DayInterests | None
         for item in day.items
     ]
     catalog = day.catalog_version or ""
-    row = PanelDay(pages=day.revision, catalog=catalog, interests=interests, offers=offers)
-    panel.put_day(DayKey(day.user_id, str(day.day)), row, draw_of(day.user_id))
-    panel.put_items((item.id, item.title) for item in day.items)
+    return PanelDay(pages=day.revision, catalog=catalog, interests=interests, offers=offers)
 
 
 def ground_bits(grounds: Iterable[Ground]) -> int:
@@ -60,7 +63,7 @@ def as_interest(public: PublicInterest) -> Interest:
     )
 
 
-def _row(interest: Interest, pages: int, *, is_matched: bool) -> PanelInterest:
+def _interest_row(interest: Interest, pages: int, *, is_matched: bool) -> PanelInterest:
     keywords = interest.keywords or [Keyword(term=interest.label, weight=1)]
     categories = [each.id for each in interest.categories]
     return PanelInterest(

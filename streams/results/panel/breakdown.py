@@ -4,13 +4,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from clustering.meaning.taxonomy import branch, lineage, taxonomy
-from storage.results.panel import SHARD_USERS
 from streams.results.panel.audience import Audience
 from streams.results.panel.categories import shown, users_by_category
 from streams.results.panel.conditions import EVERY_INTEREST
 from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.shared_terms import Theme
+from streams.results.panel.tables import IN_SHARD
 from streams.results.panel.themes import Themes, ranked
 
 _ROWS = 10
@@ -98,7 +98,7 @@ class Breakdown:
         """Count the members who have one of some interests in each theme."""
         rows = self._panel.tables.added_up(
             f"""select theme, count(distinct user) from ({hits})
-            semi join (from {self._members.table} where user // {SHARD_USERS} = $shard) using (user)
+            semi join (from {self._members.table} where {IN_SHARD}) using (user)
             join {self._panel.themes} using (key) group by theme"""
         )
         return {theme: users for theme, (users,) in rows.items()}

@@ -1,12 +1,14 @@
 """Counts the panel by the tree of categories. A category has the users of all below it."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from clustering.meaning.taxonomy import taxonomy
+from storage.results.column_tables import BITMAP
 from streams.results.panel.panel import Panel
-from streams.results.panel.period import among
-from streams.results.panel.tables import bitmap_of
+from streams.results.panel.tables import IN_SHARD
 
 
 class CategoryRow(NamedTuple):
@@ -35,27 +37,30 @@ def shown(panel: Panel, users: int) -> int | None:
 
 def category_rows(panel: Panel, ids: Sequence[str]) -> list[CategoryRow]:
     period, tables = panel.period, panel.compared_tables
-    wanted = f"from readers where category in ({', '.join(map(tables.value, ids)) or 'null'})"
-    counts = (
-        f"ifnull(bit_count(bit_or(users) filter ({among(days)})), 0)"
-        for days in (period.days, period.earlier, period.later)
+    wanted = ", ".join(map(tables.value, ids)) or "null"
+    daily = tables.bitmaps(
+        f"select (category, day::varchar), users from readers where category in ({wanted})"
     )
-    totals = tables.added_up(f"select category, {', '.join(counts)} {wanted} group by category")
-    daily = tables.added_up(f"select (category, day::varchar), bit_count(users) {wanted}")
-    rows = []
-    for id in ids:
-        users, earlier, later = totals.get(id, (0, 0, 0))
-        by_day = [shown(panel, daily.get((id, day), [0])[0]) for day in period.days]
-        rows.append(CategoryRow(id, users, later - earlier, by_day))
-    return rows
+
+    def count(id: str, days: list[str]) -> int:
+        return reduce(or_, (daily.get((id, day), 0) for day in days), 0).bit_count()
+
+    return [
+        CategoryRow(
+            id,
+            count(id, period.days),
+            count(id, period.later) - count(id, period.earlier),
+            [shown(panel, count(id, [day])) for day in period.days],
+        )
+        for id in ids
+    ]
 
 
 def users_by_category(panel: Panel, members: str | None = None) -> dict[str, int]:
     """Return the number of users of each category, or of those among a table of members."""
-
-    def count() -> dict[str, int]:
-        bitmap = f"bit_or(users) & {bitmap_of(members)}" if members else "bit_or(users)"
-        query = f"select category, ifnull(bit_count({bitmap}), 0) from readers group by category"
-        return {id: users for id, (users,) in panel.tables.added_up(query).items()}
-
-    return count() if members else panel.tables.remembered("categories", count)
+    tables, query = panel.tables, "select category, bit_or(users) from readers group by category"
+    readers = tables.remembered("categories", lambda: tables.bitmaps(query))
+    if members:
+        among = tables.bitmaps(f"select 0, {BITMAP} from {members} where {IN_SHARD}").get(0, 0)
+        readers = {id: users & among for id, users in readers.items()}
+    return {id: users.bit_count() for id, users in readers.items()}

@@ -47,7 +47,7 @@ def _queries(panel: Panel) -> dict[str, str]:
     shown = themes.rows(themes.top())
     named = table(
         theme=([row.theme.id for row in shown], "bigint"),
-        label=([row.theme.label for row in shown], "varchar"),
+        label=([row.theme.name("en") or None for row in shown], "varchar"),
         keywords=([row.theme.keywords for row in shown], "varchar[]"),
         users=([row.users for row in shown], "bigint"),
     )

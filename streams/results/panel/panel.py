@@ -119,10 +119,10 @@ class Panel:
         known = self.tables.remembered(("terms", self.formed.source, self.min_users), dict)
         return SharedTerms(self.tables, self.themes, self.min_users, known)
 
-    def theme_label(self, key: int) -> str:
-        """Return the name of a key's theme, which is empty if its users share no keyword."""
+    def theme_label(self, key: int, language: str = "en") -> str:
+        """Return the name of a key's theme, which is empty if its users share nothing."""
         theme = self.theme_of(key)
-        return self.terms.describe([theme])[theme].label
+        return self.terms.describe([theme])[theme].name(language)
 
     # Catalogs
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from clustering.meaning import taxonomy
 from streams.results.panel.tables import Tables
 
 _SHOWN_TERMS = 12
@@ -16,6 +17,12 @@ class Theme(NamedTuple):
     label: str
     """It is empty if no keyword is shared."""
     keywords: list[str]
+    category: str = ""
+    """Without a label, the id of a category that enough of its users share, if there is one."""
+
+    def name(self, language: str) -> str:
+        """Return its label, or else its category's name, or else nothing."""
+        return self.label or (self.category and taxonomy.name(self.category, language))
 
 
 class SharedTerms:
@@ -36,9 +43,10 @@ class SharedTerms:
             keywords = defaultdict[int, dict[str, int]](dict)
             for theme, keyword, labels in rows:
                 keywords[theme][keyword] = labels
+            categories = self._categories([theme for theme in missing if not keywords[theme]])
             for theme in missing:
                 label = max(keywords[theme], key=keywords[theme].__getitem__, default="")
-                self._known[theme] = Theme(theme, label, list(keywords[theme]))
+                self._known[theme] = Theme(theme, label, [*keywords[theme]], categories.get(theme, ""))
         return {theme: self._known[theme] for theme in themes}
 
     def search(self, themes: Sequence[int], spellings: Sequence[str]) -> list[int]:
@@ -54,16 +62,25 @@ class SharedTerms:
             order by sum(weight) desc, keyword limit {limit}"""
         return [keyword for (keyword,) in self._tables.rows(query)]
 
+    def _categories(self, themes: Sequence[int]) -> dict[int, str]:
+        """Return for each theme the first category of most of its users, if they are enough."""
+        query = f"""select theme, arg_max(category, (users, category)) from (
+                select theme, categories[1] as category, count(distinct user) as users
+                from interests join ({self._keys(themes)}) using (key) group by all)
+            where users >= {self._min_users} and category is not null group by theme"""
+        return dict(self._tables.rows(query)) if themes else {}
+
+    def _keys(self, themes: Sequence[int]) -> str:
+        wanted = self._tables.listed(themes, "bigint")
+        return f"from {self._themes} where theme in (select unnest({wanted}))"
+
     def _shared(self, themes: Sequence[int], condition: str = "true") -> str:
         """Return a query for these themes' shared terms, each in its heaviest spelling."""
         tables, least = self._tables, self._min_users
-        wanted = (
-            f"from {self._themes} where theme in (select unnest({tables.listed(themes, 'bigint')}))"
-        )
         # A term is shared as soon as any one day has enough users, so no more of them are needed.
         spellings = f"""select theme, term, keyword, sum(weight) as weight, sum(labels) as labels,
                 flatten(list({tables.without_departed("users")}[:{least}])) as users
-            from terms join ({wanted}) using (key) where {condition} group by all"""
+            from terms join ({self._keys(themes)}) using (key) where {condition} group by all"""
         return f"""select theme, term, arg_max(keyword, (weight, keyword)) as keyword,
                 sum(weight) as weight, sum(labels) as labels
             from ({spellings}) group by all having list_unique(flatten(list(users))) >= {least}"""

@@ -7,11 +7,12 @@ text enters it only through `Tables.value`.
 import json
 import logging
 import re
-from collections import OrderedDict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
+from collections import OrderedDict, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
 from glob import escape
 from itertools import count
+from operator import add
 from pathlib import Path
 from threading import BoundedSemaphore, Lock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -19,7 +20,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from storage.errors import BusyError
-from storage.results.column_tables import BITMAP, TABLES, connect, empty_table
+from storage.results.column_tables import TABLES, connect, empty_table
 from storage.results.columns import QUICK_ROWS, is_intact, recheck
 from storage.results.panel import SHARD_USERS
 from streams.results.database import ResultsDatabase
@@ -34,9 +35,12 @@ Row = tuple[Any, ...]
 Values = dict[str, object]
 Arrays = Mapping[str, np.ndarray]
 
+IN_SHARD = f"user // {SHARD_USERS} = $shard"
+"""The condition for the users of the shard on which a query is being run."""
 # Each query uses all cores, so more at once would only take more memory.
 _QUERIES_AT_ONCE = 2
-_ANSWERS_KEPT = 200
+# A range of days has about eight answers, which take 15 MB for each shard.
+_ANSWERS_KEPT = 48
 # A query is run again this often if its files were replaced or damaged meanwhile.
 _RETRIES = 3
 _TABLE = re.compile(rf"\b(?:from|join) ({'|'.join(TABLES)})\b")
@@ -126,11 +130,6 @@ class Tables:
         departed = self.listed(self._departed, "integer")
         return f"list_filter({users}, lambda each: not list_contains({departed}, each))"
 
-    @property
-    def _departed_users(self) -> str:
-        """A query for the users who have gone, though the files may still have them."""
-        return f"select unnest({self.listed(self._departed, 'integer')}) as user"
-
     def value(self, value: object) -> str:
         """Return the name by which a query can use a value."""
         self._values[name := f"v{len(self._values)}"] = value
@@ -164,14 +163,29 @@ class Tables:
         """Run a query on each shard, and add up its other columns by its first.
 
         No user is in two shards, so counts of distinct users add up, and memory stays bounded.
-        The query may name its shard as `$shard`.
         """
         sums: dict[Any, list[int]] = {}
-        for shard in sorted({part.shard for part in self.folders}):
-            for key, *counts in self.rows(query.replace("$shard", str(shard)), shard):
-                earlier = sums.get(key)
-                sums[key] = list(map(int.__add__, earlier, counts)) if earlier else counts
+        for _, (key, *counts) in self._by_shard(query):
+            sums[key] = list(map(add, sums[key], counts)) if key in sums else counts
         return sums
+
+    def bitmaps(self, query: str) -> dict[Any, int]:
+        """Run a query for a key and a `BITMAP` on each shard, and join each key's into a number.
+
+        It has a bit for each user. Python's integers combine and count those quickly.
+        """
+        joined = defaultdict[Any, int](int)
+        for shard, (key, bits) in self._by_shard(f"select #1, #2::blob from ({query})"):
+            joined[key] |= int.from_bytes(bits or b"") << shard * SHARD_USERS
+        # A shard's first user has its highest bit.
+        staying = ~sum(1 << (user ^ SHARD_USERS - 1) for user in self._departed)
+        return {key: users & staying for key, users in joined.items()}
+
+    def _by_shard(self, query: str) -> Iterator[tuple[int, Row]]:
+        """Yield a query's rows for each shard. `IN_SHARD` narrows its other tables to that one."""
+        for shard in sorted({part.shard for part in self.folders}):
+            rows = self.rows(query.replace("$shard", str(shard)), shard)
+            yield from ((shard, row) for row in rows)
 
     def remembered(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
         """Return what `work` gives for these days, which many requests ask alike."""
@@ -230,21 +244,10 @@ class Tables:
         if not all(map(is_intact, paths)):
             raise BusyError("the panel's columns are being written anew")
         names = self.value([escape(str(path.absolute())) for path in paths])
-        files = f"read_parquet({names}, hive_partitioning = false)"
-        if table == "readers":
-            bitmap = f"users::bit {self._clearing_departed(shard)}"
-            return f"select day, category, {bitmap} as users from {files}"
+        files = f"from read_parquet({names}, hive_partitioning = false)"
+        if table == "readers":  # `bitmaps` clears their bits.
+            return f"select * replace (users::bit as users) {files}"
         if self._departed and table not in ("terms", "keys"):
-            return f"from {files} anti join ({self._departed_users}) using (user)"
-        return f"from {files}"
-
-    def _clearing_departed(self, shard: int | None) -> str:
-        """Return the operation that clears the bits of those who have gone in a shard's bitmap."""
-        if not any(user // SHARD_USERS == shard for user in self._departed):
-            return ""
-        return f"& ~{bitmap_of(f'({self._departed_users})', str(shard))}"
-
-
-def bitmap_of(users: str, shard: str = "$shard") -> str:
-    """Return an expression for the bitmap of those of a table's users who are in one shard."""
-    return f"(select {BITMAP} from {users} where user // {SHARD_USERS} = {shard})"
+            departed = f"select unnest({self.listed(self._departed, 'integer')}) as user"
+            return f"{files} anti join ({departed}) using (user)"
+        return files

@@ -25,6 +25,8 @@ _PAUSE_SECONDS = 5
 _PAUSE_RATIO = 2
 # The figures are counted ahead for these ranges: the last so many days, and all of them.
 _USUAL_DAYS = (DEFAULT_DAYS, None)
+# So many themes at the top of each list are named ahead.
+_NAMED_THEMES = 200
 
 
 async def keep_up(writer: Writer, connection: Connection, memory: Memory) -> None:
@@ -54,7 +56,10 @@ def _round(writer: Writer, connection: Connection, memory: Memory) -> Iterator[b
             yield True
             panel = Panel(database, memory, connection.pipeline().reader, Asked(last_days=days))
             if panel.users:
-                Themes(panel)
+                themes = Themes(panel)
+                lists = themes.top(), themes.rising(), themes.unmatched()
+                panel.terms.describe({theme for each in lists for theme in each[:_NAMED_THEMES]})
+                yield True
                 reach(panel)
                 users_by_category(panel)
                 panel.word_keys("言葉 word")  # The first text loads the dictionaries.

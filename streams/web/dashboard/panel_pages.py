@@ -93,8 +93,14 @@ def _list_of_themes(view: View, panel: Panel, name: str, page: int, query: str =
     # `users` is the figure that the list goes by.
     counted_field = {"rising": "later", "unmatched": "unmatched"}.get(name, "users")
     cells = (
-        (r.theme.label, getattr(r, counted_field), r.change, ", ".join(r.theme.keywords), r.users)
-        for r in rows
+        (
+            row.theme.name(view.language),
+            getattr(row, counted_field),
+            row.change,
+            ", ".join(row.theme.keywords),
+            row.users,
+        )
+        for row in rows
     )
     columns = ["interest", "users", "change", "keywords", "all_users_in_range"]
     return csv_response(csv_name(panel, f"{_CSV_NAMES[name]} {query}"), columns, cells)
