@@ -1,17 +1,14 @@
 """Draws the page "Try an ad", which shows whom a draft of an item would reach.
 
-Matching may take minutes, and the pages have no scripts. Reloading would wipe what the analyst is
-typing, so the page is sent in parts instead: the form, the progress so far, and then the result.
+Matching may take minutes, so the page is sent in parts: the form, the progress and the result.
 """
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import StreamingResponse
 
 from streams.catalog.remarks import CatalogError
 from streams.results.panel.audience import Audience
@@ -24,15 +21,12 @@ from streams.results.panel.trial import DRAFT_FIELDS, Draft, Tried, trial_of
 from streams.web.asking import ThePanel
 from streams.web.dashboard.members import csv_of_members, members_values, narrowing
 from streams.web.dashboard.rendering import PageNumber, TheView, View
+from streams.web.dashboard.streaming import in_parts
 from streams.web.state import State, TheState, allow
-
-log = logging.getLogger(__name__)
 
 # A trial that ends within this time is shown without its progress.
 _FIRST_WAIT_SECONDS = 0.1
 _PROGRESS_SECONDS = 1
-# It stands in try.html. Users' text cannot hold it, since that is escaped.
-_PLACE_OF_RESULT = "<!-- result -->"
 
 router = APIRouter(dependencies=[allow("analyst")])
 
@@ -66,8 +60,7 @@ async def try_an_ad(
     await report.trial.wait(_FIRST_WAIT_SECONDS)
     form |= {"has_trial": True, "notes": await asyncio.to_thread(panel.advice_on, draft.item)}
     frame = await asyncio.to_thread(view.html, "try", **form)
-    headers = {"X-Accel-Buffering": "no"}  # Otherwise nginx holds the parts back.
-    return StreamingResponse(_parts(state, panel, report, frame), 200, headers, "text/html")
+    return in_parts(frame, _progress_and_result(state, panel, report), view.html("try_failed"))
 
 
 @dataclass(frozen=True)
@@ -107,18 +100,11 @@ class _Report:
             )
 
 
-async def _parts(state: State, panel: Panel, report: _Report, frame: str) -> AsyncIterator[str]:
-    """Yield the page up to the result, then the progress each second, the result and the rest."""
-    before, _, after = frame.partition(_PLACE_OF_RESULT)
-    yield before
-    try:
-        while not report.trial.task.done():
-            yield await asyncio.to_thread(report.progress, panel)
-            await report.trial.wait(_PROGRESS_SECONDS)
-        report.trial.task.result()
-        asked = Asked(panel.period.first, panel.period.last)
-        yield await asyncio.to_thread(report.result, state, asked)
-    except Exception:  # The status has been sent, so only the page itself can tell of a failure.
-        log.exception("A draft could not be tried")
-        yield report.view.html("try_failed")
-    yield after
+async def _progress_and_result(state: State, panel: Panel, report: _Report) -> AsyncIterator[str]:
+    """Yield the progress each second, and then the result."""
+    while not report.trial.task.done():
+        yield await asyncio.to_thread(report.progress, panel)
+        await report.trial.wait(_PROGRESS_SECONDS)
+    report.trial.task.result()
+    asked = Asked(panel.period.first, panel.period.last)
+    yield await asyncio.to_thread(report.result, state, asked)
