@@ -38,10 +38,10 @@ def form_themes(keys: Sequence[int], examples: Mapping[int, Interest]) -> dict[i
     A key without an example joins the first key with its label, in whatever sense.
     """
     known = [key for key in keys if key in examples]
-    occurrences = [Occurrence("", examples[key], _PAGES, evidence=1) for key in known]
+    occurrences = [_as_compared(examples[key]) for key in known]
     groups = [
         [near[place] for place in group]
-        for near in _neighbourhoods(known, [each.interest for each in occurrences])
+        for near in _neighbourhoods(known, [examples[key] for key in known])
         for group in alike([occurrences[number] for number in near])
     ]
     # The score is loath to join two large groups, and a list would then name one thing twice. So
@@ -57,6 +57,17 @@ def form_themes(keys: Sequence[int], examples: Mapping[int, Interest]) -> dict[i
     for key in keys:
         themes.setdefault(key, by_label.setdefault(label_of(key), themes.get(key, key)))
     return themes
+
+
+def _as_compared(interest: Interest) -> Occurrence:
+    """Return an interest as the score sees it here: without its keywords, if it has a meaning.
+
+    One person seldom uses a name in two senses, so the score trusts a shared keyword. Many people
+    do, and keys have already gathered those that use it in the same sense.
+    """
+    if interest.vector:
+        interest = interest.model_copy(update={"keywords": [], "all_keywords": []})
+    return Occurrence("", interest, _PAGES, evidence=1)
 
 
 def _neighbourhoods(keys: Sequence[int], interests: Sequence[Interest]) -> list[list[int]]:
