@@ -64,7 +64,7 @@ def connect() -> "DuckDBPyConnection":
     """Open a DuckDB in memory that writes no temporary file, and fetches no extension."""
     import duckdb  # Most commands never need it, and it is slow to import.
 
-    return duckdb.connect(
+    engine = duckdb.connect(
         config={
             "temp_directory": "",
             "autoinstall_known_extensions": False,
@@ -75,6 +75,12 @@ def connect() -> "DuckDBPyConnection":
             "preserve_insertion_order": False,
         }
     )
+    return quiet(engine)
+
+
+def quiet(engine: "DuckDBPyConnection") -> "DuckDBPyConnection":
+    """Keep a connection from drawing its progress on the standard output."""
+    return engine.execute("set enable_progress_bar = false")
 
 
 def write_tables(day: str, lines: Iterable[str], folder: Path) -> None:

@@ -46,7 +46,9 @@ class SharedTerms:
             categories = self._categories([theme for theme in missing if not keywords[theme]])
             for theme in missing:
                 label = max(keywords[theme], key=keywords[theme].__getitem__, default="")
-                self._known[theme] = Theme(theme, label, [*keywords[theme]], categories.get(theme, ""))
+                self._known[theme] = Theme(
+                    theme, label, [*keywords[theme]], categories.get(theme, "")
+                )
         return {theme: self._known[theme] for theme in themes}
 
     def search(self, themes: Sequence[int], spellings: Sequence[str]) -> list[int]:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from storage.errors import BusyError
-from storage.results.column_tables import TABLES, connect, empty_table
+from storage.results.column_tables import TABLES, connect, empty_table, quiet
 from storage.results.columns import QUICK_ROWS, is_intact, recheck
 from storage.results.panel import SHARD_USERS
 from streams.results.database import ResultsDatabase
@@ -64,7 +64,7 @@ class Engine:
 
     def cursor(self) -> "DuckDBPyConnection":
         with self._lock:
-            return self._connection.cursor()
+            return quiet(self._connection.cursor())
 
     def settle(self, state: Hashable) -> None:
         """Forget all answers if the files, or the users who are left out, have changed."""

@@ -77,5 +77,5 @@ def label_of(view: View, panel: Panel, name: str, value: str) -> str:
     if name == "segment" and value in panel.segments:
         return panel.segments[value].name
     if name.endswith(("interest", "unmatched", "via")):
-        return panel.theme_label(int(value)) or view.text("unnamed")
+        return panel.theme_label(int(value), view.language) or view.text("unnamed")
     return value

@@ -1,10 +1,15 @@
 import csv
 import random
-from urllib.parse import urlencode
+from contextlib import closing
+from urllib.parse import quote, urlencode
 
 import pytest
 
 from clustering.meaning.taxonomy import lineage
+from streams.catalog.catalog import Catalog
+from streams.catalog.items import Item
+from streams.results.database import ResultsDatabase
+from streams.stages.holdout import group_of
 from tests import panel
 from tests.panel import CAMPING, CATS, FRUIT, ICE, KAYAK, PETS, VIOLIN
 from tests.support import SHOES, ashiato, day_of, json_lines, results
@@ -169,3 +174,61 @@ def test_words_whose_bytes_agree_in_different_encodings_are_not_one(tmp_path):
     records = [panel.recommendation(user, 1, [f"{user} kayak"]) for user in ("水", "4l")]
     with serving(tmp_path, [records]) as client:
         assert client.json("/v1/audience?keyword=4L")["count"] == 1
+
+
+def test_parts_of_words_intent_pages_and_descriptions(tmp_path):
+    texts = {
+        "camera": ["ミラーレスカメラのレンズを比べる。", "ミラーレスカメラの価格とレンズ。"],
+        "party": ["A birthday party at home: party games, and a cake for the party."],
+        "runner": SHOES,
+    }
+    days = results([each for user in texts for each in day_of(*texts[user], user=user)])
+    intent = days[2].interests.interests[0].intent
+    other = {"shopping": "reading", "reading": "shopping"}[intent]
+    wanted = {
+        "keyword=カメラ": ["camera"],
+        "keyword=art": [],
+        f"min_pages={len(SHOES)}": ["camera", "runner"],
+        f"keyword=shoes&keyword=running&min_pages={len(SHOES) + 1}": [],
+        f"keyword=shoes&intent={intent}": ["runner"],
+        f"keyword=shoes&intent={other}": [],
+        "about=Trail running shoes": ["runner"],
+    }
+    with serving(tmp_path, days) as client:
+        for query, expected in wanted.items():
+            found = client.json(f"/v1/audience?{quote(query, safe='=&')}")["users"]
+            assert [user["user_id"] for user in found] == expected, query
+        for query in ("intent=buying", "min_pages=0", "segment=nothing", "about="):
+            assert client.call("GET", f"/v1/audience?{query}").status == 400, query
+    found = ashiato(
+        "audience", "--about=Trail running shoes", "--json", "--db", tmp_path / "web.db"
+    )
+    assert [each["why"] for each in json_lines(found.stdout)] == [
+        {"about": ["Trail running shoes"]}
+    ]
+
+
+def test_an_item_may_be_given_by_its_title(tmp_path):
+    records = [panel.recommendation("a", 1, [KAYAK], items={KAYAK: ["c1"]})]
+    records.append(panel.recommendation("b", 1, [ICE]))
+    titles = {"c1": "Sea Kayak", "c2": "Scoop", "c3": "scoop"}
+    with closing(ResultsDatabase.open(tmp_path / "web.db")) as database:
+        database.put_catalog(Catalog(Item(id=id, title=titles[id]) for id in titles), renews=False)
+    with serving(tmp_path, [records]) as client:
+        found = client.json("/v1/audience?item=sea+kayak")
+        assert ([each["why"] for each in found["users"]], found["notes"]) == (
+            [{"item": ["c1"]}],
+            [],
+        )
+        assert client.json("/v1/audience?not_item=Sea+Kayak")["users"][0]["user_id"] == "b"
+        assert b"several items" in client.call("GET", "/v1/audience?item=Scoop").body
+
+
+def test_lists_lack_those_who_are_held_out_and_counts_keep_them(tmp_path):
+    users = [f"u{n}" for n in range(10)]
+    listed = [user for user in users if group_of(user, 0.5) == "treatment"]
+    records = [panel.recommendation(user, 1, [KAYAK]) for user in users]
+    with serving(tmp_path, [records], "experiment.holdout=0.5") as client:
+        found, rows = client.json("/v1/audience"), client.text("/audience?format=csv").split()[1:]
+    assert [user["user_id"] for user in found["users"]] == [row[1:3] for row in rows] == listed
+    assert (found["count"], found["held_out"], 0 < len(listed) < 10) == (10, 10 - len(listed), True)
