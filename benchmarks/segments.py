@@ -2,8 +2,8 @@
 
 python -m benchmarks.segments [EVENTS CATALOG]
 
-Without files it takes the demo's. The record is made from days that are already clustered, which
-is the least that one costs. A live record also clusters the open day.
+Without files it takes the demo's. A record of days that are already clustered is the cheapest
+there is. After a page, a worker also clusters the open day again.
 """
 
 import gzip
@@ -12,18 +12,21 @@ import random
 import sys
 import time
 from collections import defaultdict
-from statistics import mean, median
+from datetime import datetime
+from statistics import mean
 
 from clustering.interests.keyword_keys import forget_keywords
 from clustering.meaning.taxonomy import is_special, taxonomy
+from storage.window.days import DayStore
 from streams.demo.sample import CATALOG, sample_lines
-from streams.pool.day_jobs import merge_user
+from streams.pool.day_jobs import merge_user, results_of
 from streams.records.results import CurrentRecord
 from streams.records.segment import Segment, as_rules
-from tests.support import pipeline, results
+from streams.stages.day import read_day, stored
+from tests.support import pipeline, visits
 
 SEGMENTS = 1000
-ROUNDS = 9
+ROUNDS = 7
 # So many in a hundred segments have each set of conditions.
 MIX = {
     ("category",): 30,
@@ -64,45 +67,53 @@ def made_up_segments(titles, keywords, count=SEGMENTS, seed=0):
     }
 
 
-def milliseconds(using, users, at):
-    """The mean CPU time of a record. No keyword is remembered from the round before."""
+def seconds(using, days, at):
+    """The CPU time of one record, without any keyword remembered from an earlier one."""
     forget_keywords()
     start = time.process_time()
+    merge_user(using, days, at)
+    return time.process_time() - start
+
+
+def compare(name, plain, with_segments, users, at):
+    """Each user counts with their least time, which other work has disturbed least."""
+    before = after = 0
     for days in users:
-        merge_user(using, days, at)
-    return (time.process_time() - start) / len(users) * 1000
+        rounds = [[seconds(p, days, at) for p in (plain, with_segments)] for _ in range(ROUNDS)]
+        before += min(without for without, _ in rounds)
+        after += min(with_them for _, with_them in rounds)
+    cost = f"{before / len(users) * 1000:.1f} ms"
+    print(f"{name} takes {cost}, and the segments add {after / before - 1:.0%}")
 
 
 def main(events=None, catalog=CATALOG):
-    plain = pipeline(f"catalog={catalog}")
+    plain, store = pipeline(f"catalog={catalog}"), DayStore()
     if events:
         with (gzip.open if events.endswith(".gz") else open)(events, "rb") as file:
             lines = file.readlines()
     else:
         lines = [line.raw for line in sample_lines(plain.settings.day.timezone)]
-    days = [each.interests for each in results(map(json.loads, lines), plain)]
-    by_user = defaultdict(list)
-    for day in days:
-        by_user[day.user_id].append(day.encode())
-    users, at = list(by_user.values()), max(day.newest for day in days if day.newest)
-    interests = [interest for day in days for interest in day.interests]
+    for visit in visits(map(json.loads, lines), plain):
+        store.put_page(stored(visit))
+    clustered, last_days, interests = defaultdict(list), {}, []
+    for key in store.day_keys():
+        last_days[key.user_id] = read_day(store, key)
+        day = results_of(plain, last_days[key.user_id]).interests
+        clustered[key.user_id].append(day.encode())
+        interests += day.interests
+    at = datetime.combine(day.day, datetime.max.time(), plain.settings.day.timezone)
     keywords = [keyword.term for interest in interests for keyword in interest.keywords[:3]]
     segments = made_up_segments([item.title for item in plain.catalog.items], keywords)
     with_segments = plain.with_inputs(rules=plain.rules.changed("segment", as_rules(segments)))
 
-    milliseconds(plain, users, at)
     start = time.process_time()
-    records = [merge_user(with_segments, each, at).record for each in users]
+    records = [merge_user(with_segments, days, at).record for days in clustered.values()]
     print(f"the first records, with the index: {time.process_time() - start:.1f} s")
     joined = mean(len(CurrentRecord.model_validate_json(each).segments) for each in records if each)
-    print(f"a user has {len(interests) / len(users):.0f} interests, and {joined:.0f} segments")
-    rounds = [
-        (milliseconds(plain, users, at), milliseconds(with_segments, users, at))
-        for _ in range(ROUNDS)
-    ]
-    before, added = median(b for b, _ in rounds), median(a / b - 1 for b, a in rounds)
-    items = len(plain.catalog.items)
-    print(f"a record with {items:,} items takes {before:.1f} ms, and segments add {added:.0%}")
+    print(f"a user has {len(interests) / len(records):.0f} interests, and {joined:.0f} segments")
+    compare("a record of clustered days", plain, with_segments, clustered.values(), at)
+    live = [[*days[:-1], last_days[user_id]] for user_id, days in clustered.items()]
+    compare("a record after a page", plain, with_segments, live, at)
 
 
 if __name__ == "__main__":

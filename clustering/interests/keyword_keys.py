@@ -5,15 +5,15 @@ A keyword finds an interest that has all keys of one of its `wanted_keys`.
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from unicodedata import normalize
 
 from clustering.interests.interest import Interest
 from clustering.text.kana import in_katakana
-from clustering.text.memo import CACHED_WORDS
 from clustering.text.word_parts import part_stems
 
-_LATIN_WORD = re.compile("[a-z]+")
+# Shorter words than these have no parts.
+_LATIN_COMPOUND = re.compile("[a-z]{8,}")
+_OTHER_COMPOUND = re.compile(r"(?<!\S)(?=[!-~]*[^ -~])\S{3,}")
 
 
 def keyword_keys(interest: Interest) -> set[str]:
@@ -21,8 +21,12 @@ def keyword_keys(interest: Interest) -> set[str]:
 
     They are each whole keyword, the stems of its words, and the stems of those words' parts.
     """
-    language = interest.language
-    return set[str]().union(*(_keys(e.term, e.stems, language) for e in interest.keywords))
+    terms = [loosely(each.term) for each in interest.keywords]
+    stems = " ".join([each.stems for each in interest.keywords])
+    # A Latin stem is no word of the lists ("smartphon"), so the terms' own words are cut.
+    compounds = {*_LATIN_COMPOUND.findall(" ".join(terms)), *_OTHER_COMPOUND.findall(stems)}
+    parts = [part for each in compounds for part in part_stems(each, interest.language)]
+    return {*terms, *in_katakana(" ".join([stems, *parts])).split()}
 
 
 def wanted_keys(keyword: str, readings: Iterable[Iterable[str]]) -> list[frozenset[str]]:
@@ -36,16 +40,6 @@ def loosely(text: str) -> str:
     return in_katakana(" ".join(normalize("NFKC", text).casefold().split()))
 
 
-@lru_cache(CACHED_WORDS)
-def _keys(term: str, stems: str, language: str) -> frozenset[str]:
-    # A Latin stem is no word of the lists ("smartphon"), so the term's own words are cut.
-    whole, words = loosely(term), stems.split()
-    compounds = [*_LATIN_WORD.findall(whole), *(each for each in words if not each.isascii())]
-    parts = [part for each in compounds for part in part_stems(each, language)]
-    return frozenset([whole, *map(in_katakana, [*words, *parts])])
-
-
 def forget_keywords() -> None:
-    """Empty the caches, which hold words that users have read."""
-    _keys.cache_clear()
+    """Empty the cache, which holds words that users have read."""
     part_stems.cache_clear()

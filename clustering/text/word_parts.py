@@ -38,8 +38,10 @@ def part_stems(word: str, language: str) -> frozenset[str]:
 
     `language` is that of the text, which tells Chinese characters from Japanese ones.
     """
-    parts = _halves(word, language) if len(word) <= _MAX_CHARS else ()
-    return frozenset(map(_stem, parts)).union(*(part_stems(each, language) for each in parts))
+    if len(word) > _MAX_CHARS or not (parts := _halves(word, language)):
+        return frozenset()
+    longer = (each for each in parts if len(each) > _MIN_CHARACTERS)
+    return frozenset(map(_stem, parts)).union(*(part_stems(each, language) for each in longer))
 
 
 def _halves(word: str, language: str) -> tuple[str, ...]:
@@ -48,9 +50,11 @@ def _halves(word: str, language: str) -> tuple[str, ...]:
     if not cuts:
         return ()
     whole = _rarity(word, listed_in)
-    sides = [(word[:cut], word[cut:]) for cut in cuts]
-    rarities = {pair: [_rarity(side, listed_in) for side in pair] for pair in sides}
-    if known := [pair for pair in sides if max(rarities[pair]) < whole]:
+    rarities = {
+        (first, last): (_rarity(first, listed_in), _rarity(last, listed_in))
+        for first, last in [(word[:cut], word[cut:]) for cut in cuts]
+    }
+    if known := [pair for pair in rarities if max(rarities[pair]) < whole]:
         return min(known, key=lambda pair: sum(rarities[pair]))
     is_compound = whole == MAX_RARITY or len(word) >= _KANA_OF_TWO_WORDS
     if not (is_compound and _IN_KATAKANA.fullmatch(word)):
@@ -59,7 +63,7 @@ def _halves(word: str, language: str) -> tuple[str, ...]:
     # of equals the last, which names the thing.
     merits = [
         (len(side), place, pair)
-        for pair in sides
+        for pair in rarities
         for place, side in enumerate(pair)
         if rarities[pair][place] < whole and min(map(len, pair)) >= _MIN_KANA
     ]
@@ -87,8 +91,9 @@ def _cuts(word: str, language: str) -> tuple[str, range]:
 
 def _rarity(word: str, language: str) -> int:
     """Return a word's rarity. A stem in katakana may lack the ー of its usual spelling."""
-    may_lack_vowel = language == "ja" and len(word) >= _MIN_KANA
-    return min(rarity(word, language), rarity(f"{word}ー", "ja") if may_lack_vowel else MAX_RARITY)
+    if language == "ja" and len(word) >= _MIN_KANA:
+        return min(rarity(word, "ja"), rarity(f"{word}ー", "ja"))
+    return rarity(word, language)
 
 
 def _stem(word: str) -> str:
