@@ -1,16 +1,18 @@
 """The commands `outcomes send` and `report`."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import Future
-from contextlib import closing
-from datetime import date
+from contextlib import closing, suppress
+from datetime import UTC, date, datetime
 from pathlib import Path
 from queue import Queue
 from threading import Thread
 from zoneinfo import ZoneInfo
 
 import click
+from pydantic import ValidationError
 
 from clustering.batches import batched
 from storage.results.caches import mark_cache
@@ -22,8 +24,8 @@ from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
 from streams.files.outcomes import check_files, is_pipe, read_outcomes
 from streams.files.outcomes.columns import FIELDS
-from streams.installation.settings import ensure_topics
-from streams.kafka.broker import connect
+from streams.installation.settings import Installation, ensure_topics
+from streams.kafka.broker import Broker, connect
 from streams.model.folders import ensure_model
 from streams.pool.on_demand import OnDemand
 from streams.records.outcome import KINDS, Kind, Outcome
@@ -34,7 +36,7 @@ from streams.results.outcomes.keeper import filter_of_file
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, make_report
 from streams.results.outcomes.updating import settle_basis, update_matches, update_tallies
 from streams.results.retention import settle_retention
-from streams.settings import Settings
+from streams.settings import DaySettings, Settings
 from streams.stages.pipeline import Pipeline
 
 # One transaction stores this many outcomes. A web service that has the file waits meanwhile.
@@ -43,6 +45,8 @@ _OUTCOMES_A_BATCH = 50_000
 _PIPE_SECONDS = 0.2
 # For people, a list has this many rows unless more are asked for.
 _ROWS_SHOWN = 10
+# A format of times is tried on this one.
+_SAMPLE_TIME = datetime(2026, 11, 23, 21, 3, 10, tzinfo=UTC)
 
 Batches = AsyncIterator[list[Outcome]]
 
@@ -60,6 +64,25 @@ def _columns(_: object, __: object, given: tuple[str, ...]) -> dict[str, str]:
     return columns
 
 
+def _time_format(_: object, __: object, given: str | None) -> str | None:
+    """Return the value of `--time-format`, if it can read the day that it writes."""
+    if given is not None:
+        with suppress(ValueError, re.error):
+            read = datetime.strptime(f"{_SAMPLE_TIME:{given}}", given)  # noqa: DTZ007
+            if read.date() == _SAMPLE_TIME.date():
+                return given
+        raise click.BadParameter("use the codes of strptime, as in '%d/%m/%Y %H:%M:%S'.")
+    return None
+
+
+def _timezone(_: object, __: object, given: str | None) -> ZoneInfo | None:
+    """Return the value of `--timezone`, which is read as the setting `day.timezone` is."""
+    try:
+        return None if given is None else DaySettings.model_validate({"timezone": given}).timezone
+    except ValidationError:
+        raise click.BadParameter("give a name like UTC or Europe/Paris.") from None
+
+
 @outcomes.command(short_help="Publish files of outcomes, or store them.")
 @files_argument
 @click.option("--kind", type=click.Choice(KINDS), help="That of a log without a column for it.")
@@ -71,6 +94,18 @@ def _columns(_: object, __: object, given: tuple[str, ...]) -> dict[str, str]:
     callback=_columns,
     help="A log's column for a field, such as item_id=LineItemId. May be repeated.",
 )
+@click.option(
+    "--time-format",
+    metavar="FORMAT",
+    callback=_time_format,
+    help="How a log writes times, such as '%m/%d/%Y %I:%M %p'.",
+)
+@click.option(
+    "--timezone",
+    metavar="ZONE",
+    callback=_timezone,
+    help="That of times without an offset, such as UTC. By default day.timezone.",
+)
 @db_option("Store them in this database, and use no broker.")
 @with_settings
 async def send(
@@ -78,6 +113,8 @@ async def send(
     files: tuple[str, ...],
     kind: Kind | None,
     columns: dict[str, str],
+    time_format: str | None,
+    timezone: ZoneInfo | None,
     db: Path | None,
 ) -> int:
     """Publish outcomes to `outcomes`, and wait until the broker has them all.
@@ -93,26 +130,41 @@ async def send(
     rejections = Rejections("outcome")
     check_files(files)
 
-    def batches(timezone: ZoneInfo) -> Batches:
-        given = read_outcomes(files, timezone, rejections, kind=kind, columns=columns)
+    def batches(zone: ZoneInfo) -> Batches:
+        given = read_outcomes(
+            files, zone, rejections, kind=kind, columns=columns, time_format=time_format
+        )
         return _as_they_come(given) if any(map(is_pipe, files)) else _in_batches(given)
 
     if db:
         with closing(ResultsDatabase.open(db)) as database:
-            timezone = _prepare(database, db, settings)
+            of_file = _prepare(database, db, settings)
             with progress_bar("Storing", None):
-                stored, dropped = await _store(database, settings, batches(timezone))
+                stored, dropped = await _store(database, settings, batches(timezone or of_file))
         left_out = f", {dropped:,} left out as erased or without consent" if dropped else ""
         note(f"{counted(stored, 'outcome')} stored{left_out}{rejections.summary}.")
     else:
         async with connect(settings.kafka) as broker:
             await ensure_topics(broker, settings, ["outcomes"])
+            zone = timezone or await _zone_of_days(broker, settings)
             with progress_bar("Sending", None):
                 sent = 0
-                async for batch in batches(settings.day.timezone):
+                async for batch in batches(zone):
                     sent += await publish_outcomes(broker, batch)
         note(f"{counted(sent, 'outcome')} sent{rejections.summary}.")
     return rejections.status
+
+
+async def _zone_of_days(broker: Broker, settings: Settings) -> ZoneInfo:
+    """Return the zone that the settings were given, or else the installation's, or the default."""
+    zone = settings.day.timezone
+    if settings.was_given("day.timezone"):
+        return zone
+    if recorded := await Installation(broker).read():
+        return recorded.settings(settings).day.timezone
+    # A sender that may only write outcomes does not see the topic of settings.
+    note(f"The broker shows no settings, so a time without an offset is in {zone}: see --timezone.")
+    return zone
 
 
 async def _in_batches(given: Iterator[Outcome]) -> Batches:

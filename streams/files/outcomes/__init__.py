@@ -29,14 +29,15 @@ def read_outcomes(
     *,
     kind: Kind | None = None,
     columns: Mapping[str, str] | None = None,
+    time_format: str | None = None,
 ) -> Iterator[Outcome]:
     """Yield the valid outcomes of these files, repeats too, and name the others to `reject`.
 
     `kind` is that of a log without a column for it, and `columns` names a log's column for a field.
-    A missing file is refused before any outcome is used.
+    `time_format` says how a log writes times. A missing file is refused before any outcome is used.
     """
     check_files(names)
-    wanted = Columns(columns or {}, kind)
+    wanted = Columns(columns or {}, kind, time_format)
     for name in names:
         place = shown_name(name)
         try:

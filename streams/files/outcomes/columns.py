@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
@@ -10,6 +11,8 @@ from streams.errors import RejectedError
 from streams.files.delimited import TableError, column_name
 from streams.records.outcome import Kind
 
+# This column of Ad Manager is only a part of an event's key. The time is the other.
+_KEY_PART = "eventkeypart"
 # The names of each field's column, without spaces or signs. The first that a log has is used.
 _NAMES = {
     "user_id": (
@@ -25,7 +28,7 @@ _NAMES = {
         "日時 発生日時 時刻 日付"
     ),
     "kind": "kind eventtype event eventname type action outcome 種別 種類 イベント イベント種別",
-    "outcome_id": "outcomeid eventid eventkeypart",
+    "outcome_id": f"outcomeid eventid {_KEY_PART}",
     "value": "value revenue totalrevenue conversionvalue amount 金額 売上",
 }
 FIELDS = tuple(_NAMES)
@@ -57,6 +60,7 @@ _USER_KEY = "ashiato_user"
 _NULLS = frozenset(["null", "Null", "NULL", "(null)", "\\N", "NaN", "nan", "N/A", "#N/A", "-"])
 _MICROSECONDS = re.compile(r"\d{15,16}")
 _AD_MANAGER_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)-(?=\d\d?:)")
+_YEAR_LAST = re.compile(r"(\d\d?|[A-Za-z]{3,9})[-/., ]+\w+[-/., ]+\d\d")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?\d{1,3}(\.\d{3})+,\d+")
 _GROUPED_DIGITS = re.compile(r"-?\d{1,3}(,\d{3})+\.\d+|-?\d{1,3}(,\d{3}){2,}")
 # A spreadsheet has rounded a long number, and its last digits are lost.
@@ -77,8 +81,12 @@ def _bare(name: str) -> str:
 class Columns:
     """The columns that are looked for: those that the user has named, or else the usual ones."""
 
-    def __init__(self, given: Mapping[str, str], kind: Kind | None) -> None:
+    def __init__(
+        self, given: Mapping[str, str], kind: Kind | None, time_format: str | None
+    ) -> None:
         self.kind = kind
+        self.time_format = time_format
+        """How times are written, in the codes of `strptime`."""
         self.given = given
         """The column of each field. `Column:key` is one of the key-values in a column."""
 
@@ -123,6 +131,8 @@ class Layout:
             for kind, flag_names in _FLAG_NAMES.items()
             if "kind" not in found and (place := self._place(flag_names)) is not None
         }
+        self._time_format = wanted.time_format
+        self._has_key_part = found.get("outcome_id") == _KEY_PART
         self._is_from_google = self._place(_GOOGLE_NAMES) is not None
         self._kind = wanted.kind or ("impression" if self._flags else _kind_in(file_name))
         if "kind" not in found and self._place(_COUNT_NAMES) is not None:
@@ -149,7 +159,9 @@ class Layout:
             fields[field] = self._checked_id(field, fields.get(field, ""))
         if self._date is not None and re.match(r"\d\d?:", fields["timestamp"]):
             fields["timestamp"] = f"{cells[self._date].strip()} {fields['timestamp']}"
-        fields["timestamp"] = _plain_time(fields["timestamp"])
+        fields["timestamp"] = _plain_time(fields["timestamp"], self._time_format)
+        if self._has_key_part and fields["outcome_id"]:
+            fields["outcome_id"] += f"@{fields['timestamp']}"
         fields["value"] = _plain_number(fields.get("value", ""))
         kind = fields.get("kind") or self._kind or ""
         kinds = [_KIND_OF_WORD.get(_bare(kind), kind), *self._flagged(cells)]
@@ -200,8 +212,16 @@ def _value_of(key: str, key_values: str) -> str:
     return next((value.strip() for name, _, value in pairs if name.strip() == key), "")
 
 
-def _plain_time(cell: str) -> str:
-    """Rewrite Google's microseconds, and its 2026-04-01-21:03:10, as an event would have them."""
+def _plain_time(cell: str, time_format: str | None) -> str:
+    """Rewrite a time as an event would have it. Google's two forms need no `time_format`."""
+    if time_format and cell:
+        try:
+            return datetime.strptime(cell, time_format).isoformat()  # noqa: DTZ007
+        except ValueError:
+            raise RejectedError("bad_time", "the time does not fit --time-format") from None
+    if _YEAR_LAST.match(cell):
+        advice = "give `outcomes send` a --time-format, such as '%d/%m/%Y %H:%M:%S'"
+        raise RejectedError("bad_time", f"the time does not begin with the year: {advice}")
     if _MICROSECONDS.fullmatch(cell):
         return f"{cell[:-6]}.{cell[-6:]}"
     return _AD_MANAGER_TIME.sub(r"\1 ", cell)

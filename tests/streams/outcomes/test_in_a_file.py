@@ -71,6 +71,15 @@ def test_a_file_keeps_the_time_zone_that_it_was_given(db):
     assert rows(reported(db, "--set=day.timezone=Asia/Tokyo"), "day") == {"2026-04-03": (2, 0)}
 
 
+def test_a_log_may_have_its_own_time_zone_and_format(tmp_path, db):
+    (log := tmp_path / "clicks.csv").write_text("user,item,time\nu1,c1,2.4.2026 20:00\n")
+    words = "outcomes", "send", log, "--db", db
+    printed(*words, "--timezone=utc", "--time-format=%d.%m.%Y %H:%M")
+    assert rows(reported(db), "day") == {"2026-04-03": (0, 1)}
+    for option in ("--timezone=Mars", "--time-format=dd.mm.yyyy", "--time-format=%d %d %Q"):
+        assert "Invalid value" in ashiato(*words, option, status=2).stderr
+
+
 def test_an_erased_user_leaves_no_trace_and_does_not_come_back(tmp_path, db):
     given = [outcome(user="erased-user", item="their-item", at=time.time() + n) for n in (-9, 900)]
     send(db, [*given, outcome()])

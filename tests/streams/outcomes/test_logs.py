@@ -72,6 +72,27 @@ def test_columns_and_the_kind_can_be_named(tmp_path):
     assert read(tmp_path / "a", content, columns=columns, kind="click") == ([CLICK], [])
 
 
+@pytest.mark.parametrize(
+    ("columns", "cells", "time_format"),
+    [
+        ("time", "4/1/2026 9:03:10 PM", "%m/%d/%Y %I:%M:%S %p"),
+        ("date,time", "01.04.26,21:03:10", "%d.%m.%y %H:%M:%S"),
+        ("time", "01/Apr/2026:12:03:10 +0000", "%d/%b/%Y:%H:%M:%S %z"),
+    ],
+)
+def test_times_are_read_in_the_format_that_is_given(tmp_path, columns, cells, time_format):
+    content = f"user,item,kind,{columns}\np01,17,click,{cells}\np01,17,click,1,2"
+    outcomes, named = read(tmp_path / "a", content, time_format=time_format)
+    assert (outcomes, len(named)) == ([CLICK], 1)
+
+
+def test_ad_managers_part_of_a_key_joins_only_outcomes_of_one_time(tmp_path):
+    keys = [("a", TIME), ("a", TIME), ("b", TIME), ("a", TIME + 60)]
+    rows = "".join(f"p01,17,{part},{time:.0f}000000\n" for part, time in keys)
+    outcomes, _ = read(tmp_path / "imps", f"user,item,EventKeyPart,TimeUsec2\n{rows}", kind="click")
+    assert len({each[4] for each in outcomes}) == 3
+
+
 def test_a_row_of_an_impression_may_tell_what_followed(tmp_path):
     content = f"user,item,time,clicked,converted,revenue\np01,17,{TIME},1,1,5\np02,17,{TIME},0,0,\n"
     assert [(each[0], each[3], each[5]) for each in read(tmp_path / "a", content)[0]] == [
@@ -104,7 +125,8 @@ def test_a_value_is_read_as_it_is_spelled(tmp_path, cell, value):
         ('p01,"17,click,2026-04-01 21:03:10', "check the quotes"),
         (",17,click,2026-04-01 21:03:10", "has no user_id"),
         ("p01,17,hover,2026-04-01 21:03:10", "kind should be"),
-        ("p01,17,click,4/1/2026 21:03", "bad_time"),
+        ("p01,17,click,4/1/2026 21:03", "a --time-format"),
+        ("p01,17,click,Apr 1 2026 21:03", "a --time-format"),
         ("p01,17,click,2999-04-01 21:03:10", "in the future"),
         ("p01,1.38E+11,click,2026-04-01 21:03:10", "a spreadsheet has rounded item_id"),
         (f'{ROW},"1,280"', "value should be a number"),

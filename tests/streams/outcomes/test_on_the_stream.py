@@ -105,6 +105,15 @@ def test_what_is_erased_or_withdrawn_never_comes_back(stream, tmp_path):
     assert counts(web.client.json("/v1/report")) == (2, 0, 0, 2)
 
 
+def test_a_sender_without_settings_reads_times_in_the_installations_zone(stream, tmp_path):
+    log = write_events(tmp_path / "log.jsonl", [outcome(at="2026-04-02T12:00:00")])
+    assert "is in Asia/Tokyo" in stream.command("outcomes", "send", log).stderr
+    stream.command("apply", "--set=day.timezone=America/New_York")
+    assert stream.command("outcomes", "send", log).stderr == "1 outcome sent.\n"
+    times = sorted(json.loads(value)["timestamp"] for _, value in stream.messages("outcomes"))
+    assert times == ["2026-04-02T03:00:00+00:00", "2026-04-02T16:00:00+00:00"]
+
+
 def test_an_outcome_expires_by_its_first_arrival(stream):
     month_ago = time.time() - 30 * 86400
     old = outcome(user="old", at=month_ago, first_arrival=month_ago)
