@@ -17,7 +17,7 @@ TRENDS: dict[Trend, str] = {
 # The normal distribution has 95% of its mass within so many standard deviations.
 _Z = 1.96
 # With fewer users who clicked, the spread between users cannot be estimated.
-_MIN_RESPONDERS = 10
+_MIN_RESPONDERS = 5
 
 
 class GroupSums(NamedTuple):
@@ -59,14 +59,17 @@ def intervals(groups: GroupSums, correlation: float) -> tuple[Floats, Floats]:
 def trend(trials: Floats, successes: Floats) -> Trend:
     """Tell whether the rate rises from column to column. Each row has one user's counts.
 
-    It is the test of Cochran and Armitage, with the variance taken over users.
+    It is the test of Cochran and Armitage, with the variance taken over users. Few clicks show too
+    little of that variance, so it is taken to be at least that of independent trials.
     """
     by_step = trials.sum(axis=0)
     if np.count_nonzero(by_step) < 2 or successes.any(axis=1).sum() < _MIN_RESPONDERS:
         return "too_little_data"
     steps = np.arange(len(by_step)) - np.average(np.arange(len(by_step)), weights=by_step)
-    scores = (successes - trials * successes.sum() / by_step.sum()) @ steps
-    if abs(scores.sum()) <= _Z * np.sqrt((scores**2).sum()):
+    rate = successes.sum() / by_step.sum()
+    scores = (successes - trials * rate) @ steps
+    variance = max(scores @ scores, rate * (1 - rate) * by_step @ steps**2)
+    if abs(scores.sum()) <= _Z * np.sqrt(variance):
         return "no_clear_trend"
     return "rises" if scores.sum() > 0 else "falls"
 

@@ -21,10 +21,6 @@ class Showing(NamedTuple):
     """It is None if no impression is known. The time is then that of the first response."""
     responses: list[Outcome]
 
-    @property
-    def is_clicked(self) -> bool:
-        return any(response.kind == "click" for response in self.responses)
-
 
 def distinct(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
     """Yield the outcomes by user and time. Of those that are the same, the earliest counts."""
@@ -38,17 +34,21 @@ def distinct(outcomes: Iterable[Outcome]) -> Iterator[Outcome]:
 def showings(outcomes: Iterable[Outcome]) -> list[Showing]:
     """Return the showings by user and time. The outcomes may come in any order, and repeat.
 
-    A click or a conversion belongs to the user's last showing of its item.
+    A click belongs to the user's last showing of its item. A conversion belongs to the last one
+    that they clicked, or else to the last: the item may well be shown again before they buy it.
     """
     in_order: list[Showing] = []
     last: dict[tuple[str, str], Showing] = {}
+    last_clicked: dict[tuple[str, str], Showing] = {}
     for outcome in distinct(outcomes):
         key, is_impression = (outcome.user_id, outcome.item_id), outcome.kind == "impression"
         if is_impression or key not in last:
             last[key] = Showing(*key, outcome.time, outcome if is_impression else None, [])
             in_order.append(last[key])
+        if outcome.kind == "click":
+            last_clicked[key] = last[key]
         if not is_impression:
-            last[key].responses.append(outcome)
+            last_clicked.get(key, last[key]).responses.append(outcome)
     return in_order
 
 

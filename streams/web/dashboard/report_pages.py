@@ -66,7 +66,8 @@ def _axis_end(rows: Sequence[Figures]) -> float:
     """Return the rate at which a chart's axis ends, so that the rows' intervals fit on it."""
     highest_rate = max(row.click_rate or 0 for row in rows)
     highest_end = max(row.click_rate_high or row.click_rate or 0 for row in rows)
-    return min(highest_end, _MAX_AXIS_STRETCH * highest_rate) or 1
+    # With more clicks than impressions, a rate lies above its interval, which ends at 1.
+    return max(min(highest_end, _MAX_AXIS_STRETCH * highest_rate), highest_rate) or 1
 
 
 def _name(view: View, by: Breakdown, row: Row) -> str:

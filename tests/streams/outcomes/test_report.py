@@ -36,7 +36,7 @@ def match(database, user, day, items, segments=()):
 @pytest.fixture(scope="module")
 def panel(tmp_path_factory):
     """A file of more users than one chunk has, and each outcome with the keys of its rows."""
-    rng, facts, matches, shown = random.Random(0), [], [], set()
+    rng, facts, matches, shown, clicked = random.Random(0), [], [], set(), set()
     for user in (f"u{n}" for n in range(600)):
         for day in sorted(rng.sample(["2026-04-01", "2026-04-02", "2026-04-03"], 2)):
             segments, items = rng.sample(["a", "b", "deleted"], rng.randrange(3)), {}
@@ -53,7 +53,10 @@ def panel(tmp_path_factory):
                 kinds = rng.choices(["impression", "click", "conversion"], [6, 2, 1], k=2)
                 if (user, item) in shown:  # A response would belong to the other day's showing.
                     kinds[0] = "impression"
+                if (user, item) in clicked:  # So would a conversion after a new impression.
+                    kinds[1] = "click"
                 shown.add((user, item))
+                clicked |= {(user, item)} if "click" in kinds else set()
                 for n, kind in enumerate(kinds):
                     at = f"{day}T12:00:0{n}"
                     facts.append((outcome(kind, user=user, item=item, at=at, value=2.5), keys))
@@ -148,6 +151,21 @@ def test_a_response_counts_on_its_own_day_with_the_match_of_its_impression(tmp_p
     assert rows(made, "strength") == {"0.0-0.2": (1, 1), "0.8-1.0": (1, 0)}
 
 
+@pytest.mark.parametrize(("clicks", "band"), [(1, "0.0-0.2"), (0, "0.8-1.0")])
+def test_a_conversion_belongs_to_the_last_click_or_else_the_last_impression(tmp_path, clicks, band):
+    given = [
+        outcome(at="2026-04-01T12:00:00"),
+        *[outcome("click", at="2026-04-01T12:00:05")] * clicks,
+    ]
+    given += [outcome(at="2026-04-02T09:00:00"), outcome("conversion", at="2026-04-02T10:00:00")]
+    with file_of(tmp_path / "a.db", given) as database:
+        for day, strength in (("2026-04-01", 0.1), ("2026-04-02", 1.0)):
+            match(database, "u1", day, {"c1": ItemMatch(0, strength, ["words"], "tent", "")})
+        assert [row["key"] for row in report(database)["by_strength"] if row["conversions"]] == [
+            band
+        ]
+
+
 @pytest.mark.parametrize(
     ("rare", "expected"),
     [
@@ -226,4 +244,15 @@ def test_a_trend_is_seldom_seen_where_there_is_none():
     flat = [trend(*simulated(rng, 200, 5)) for _ in range(500)]
     assert 0.92 <= flat.count("no_clear_trend") / 500 <= 0.98
     assert trend(*simulated(rng, 200, 5, slope=-0.15)) == "falls"
-    assert trend(*simulated(rng, 5, 5, slope=1)) == "too_little_data"
+    assert trend(*simulated(rng, 4, 5, slope=1)) == "too_little_data"
+
+
+@pytest.mark.parametrize(("users", "impressions", "rate"), [(9, 600, 0.03), (100, 30, 0.004)])
+def test_few_users_or_few_clicks_give_no_more_false_trends(users, impressions, rate):
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(1000):
+        shares = rng.dirichlet([3, 1, 0.5, 0.3, 0.3], users)  # Most matches are weak.
+        trials = rng.poisson(impressions * rng.lognormal(0, 0.7, (users, 1)) * shares)
+        verdicts.append(trend(trials, rng.binomial(trials, rate * rng.gamma(2, 0.5, (users, 1)))))
+    assert verdicts.count("too_little_data") < 10
+    assert verdicts.count("rises") + verdicts.count("falls") <= 50
