@@ -19,12 +19,17 @@ from tests.support import ASHIATO, ROOT
 COLUMNS = {"Default": [], "`--config patent.toml`": ["--config", ROOT / "patent.toml"]}
 
 
-def b_cubed(labels, clusters):
-    """F1, from each item's label and each item's cluster, in the same order."""
+def precision_and_recall(labels, clusters):
+    """B-cubed, from each item's label and each item's cluster, in the same order."""
     pairs = list(zip(labels, clusters, strict=True))
     both, by_label, by_cluster = Counter(pairs), Counter(labels), Counter(clusters)
     precision = fmean(both[pair] / by_cluster[pair[1]] for pair in pairs)
-    recall = fmean(both[pair] / by_label[pair[0]] for pair in pairs)
+    return precision, fmean(both[pair] / by_label[pair[0]] for pair in pairs)
+
+
+def b_cubed(labels, clusters):
+    """Their F1."""
+    precision, recall = precision_and_recall(labels, clusters)
     return 2 * precision * recall / (precision + recall)
 
 

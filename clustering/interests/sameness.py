@@ -84,7 +84,11 @@ class Groups:
 
 def shipped_chances(groups: Groups, rows: slice) -> Floats:
     """Return, for these groups with all groups, the score that the two are one interest."""
-    features, have_vectors = groups.features(rows), groups.have_vectors(rows)
+    return chances_of(groups.features(rows), groups.have_vectors(rows))
+
+
+def chances_of(features: Features, have_vectors: Flags) -> Floats:
+    """Return the score of pairs with these features. Those without vectors go by words alone."""
     chances = shipped_score("sameness", with_model=True).chances(features)
     if have_vectors.all():
         return chances

@@ -10,18 +10,19 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from clustering.arrays import blocks
+from clustering.arrays import Floats, blocks
 from clustering.interests.interest import Interest
 from clustering.interests.keyword_keys import loosely
 from clustering.interests.merging import Occurrence
-from clustering.interests.sameness import alike
+from clustering.interests.sameness import Groups, alike, chances_of
 from clustering.interests.theme_keys import label_of
 from clustering.meaning.spaces import VECTOR_LENGTH
 from clustering.meaning.taxonomy import lineage
 
-# Each key counts as a lasting interest of so many pages, which has not faded. The score lets a page
-# or two join more easily, as they are one person's, and thousands of pages not at all.
-_PAGES = 20
+# Each key counts as a lasting interest of so many pages, which has not faded. With fewer, the score
+# joins more. With this many, about nine in ten of a theme's interests are on one subject, as
+# `benchmarks/themes.py` shows.
+_PAGES = 50
 # `alike` takes cubic time, so it is given neighbourhoods of at most this many keys.
 _NEIGHBOURHOOD = 300
 # A key is linked with this many others of the nearest meaning.
@@ -38,11 +39,11 @@ def form_themes(keys: Sequence[int], examples: Mapping[int, Interest]) -> dict[i
     A key without an example joins the first key with its label, in whatever sense.
     """
     known = [key for key in keys if key in examples]
-    occurrences = [_as_compared(examples[key]) for key in known]
+    occurrences = [Occurrence("", examples[key], _PAGES, evidence=1) for key in known]
     groups = [
         [near[place] for place in group]
         for near in _neighbourhoods(known, [examples[key] for key in known])
-        for group in alike([occurrences[number] for number in near])
+        for group in alike([occurrences[number] for number in near], _chances)
     ]
     # The score is loath to join two large groups, and a list would then name one thing twice. So
     # groups also join if their first keys have one label within one top-level category.
@@ -59,15 +60,14 @@ def form_themes(keys: Sequence[int], examples: Mapping[int, Interest]) -> dict[i
     return themes
 
 
-def _as_compared(interest: Interest) -> Occurrence:
-    """Return an interest as the score sees it here: without its keywords, if it has a meaning.
+def _chances(groups: Groups, rows: slice) -> Floats:
+    """Return the score, in which a shared keyword counts less between different fields.
 
-    One person seldom uses a name in two senses, so the score trusts a shared keyword. Many people
-    do, and keys have already gathered those that use it in the same sense.
+    One person seldom uses a name in two senses, so the score trusts a keyword. Many people do.
     """
-    if interest.vector:
-        interest = interest.model_copy(update={"keywords": [], "all_keywords": []})
-    return Occurrence("", interest, _PAGES, evidence=1)
+    features = dict(groups.features(rows))
+    features["keywords"] = features["keywords"] * (1 - features["other field"])
+    return chances_of(features, groups.have_vectors(rows))
 
 
 def _neighbourhoods(keys: Sequence[int], interests: Sequence[Interest]) -> list[list[int]]:

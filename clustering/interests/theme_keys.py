@@ -9,12 +9,17 @@ from clustering.interests.keyword_keys import loosely
 _LABEL_BITS = 42
 _SENSE_BITS = 10
 
+NO_KEY = 0
+"""The key of an interest with neither keywords nor a category, which is in no theme."""
+
 
 def theme_key(interest: Interest) -> int:
     """Return the number that all interests with this one's label and sense have.
 
     The sense is the first category, or else another keyword: "apple" may be a fruit or a firm.
     """
+    if not (interest.keywords or interest.categories):
+        return NO_KEY
     label = loosely(interest.label)
     others = (term for each in interest.keywords if (term := loosely(each.term)) != label)
     sense = interest.categories[0].id if interest.categories else next(others, "")

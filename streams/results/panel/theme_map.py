@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.interests.interest import Interest
+from clustering.interests.theme_keys import NO_KEY
 from storage.window.pages import DayKey
 from streams.records.digest import digest
 from streams.results.counting import as_interest
@@ -77,8 +78,11 @@ class ThemeMap:
             tables = Tables(database, self._engine, database.panel.days())
             folders = list(tables.folders.values())
             source = digest([folder.name for folder in folders])
-            if not (known := self._known(database)) or known.source != source:
+            known = earlier = self._known(database)
+            if not known or known.source != source:
                 self._latest = known = Formed(source, _formed(database, tables))
+            # A vacuum deletes the stored ones, whether or not it has changed any part.
+            if known is not earlier or not database.columns.themes():
                 with suppress(OSError):  # They are only stored to save time.
                     database.columns.put_themes(known.pack(), folders)
             return known
@@ -93,8 +97,8 @@ def _formed(database: ResultsDatabase, tables: Tables) -> dict[int, int]:
     from clustering.interests.theme_forming import form_themes  # SciPy is slow to import.
 
     common = tables.keep(
-        f"""select key, sum(interests) as interests from keys group by key
-        order by interests desc, key limit {_KEPT_KEYS}"""
+        f"""select key, sum(interests) as interests from keys where key != {NO_KEY}
+        group by key order by interests desc, key limit {_KEPT_KEYS}"""
     )
     in_order = f"select key from {common} order by interests desc, key"
     rows = tables.rows(

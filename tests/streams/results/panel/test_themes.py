@@ -12,6 +12,7 @@ from clustering.interests.interest import Interest, Keyword
 from clustering.interests.theme_keys import theme_key
 from clustering.meaning.encoder import DIMENSIONS
 from clustering.meaning.spaces import as_vectors
+from tests.panel import KAYAK, recommendation
 from tests.support import day_of, results
 from tests.web import serving
 
@@ -107,6 +108,14 @@ def test_a_theme_without_a_shared_keyword_is_named_by_a_shared_category(tmp_path
     with serving(tmp_path, own) as client:
         assert client.text("/interests/top?format=csv").splitlines()[1:] == ['"Camping",3,0,"",3']
         assert "tent" not in client.text("/interests/top").partition("<main")[2]
+
+
+def test_interests_without_keywords_and_categories_make_no_theme(tmp_path):
+    days = [recommendation(user, 1, [KAYAK, "Other"]) for user in "abc"]
+    for day in days:
+        day.interests[1].keywords.clear()
+    with serving(tmp_path, [days]) as client:
+        assert len(client.text("/interests/top?format=csv").splitlines()[1:]) == 1
 
 
 def test_neighbourhoods_cut_through_no_theme_and_rare_keys_join_by_label(monkeypatch):
