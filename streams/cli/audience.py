@@ -11,8 +11,7 @@ import click
 
 from streams.admin.panel import opened_panel
 from streams.cli.options import day_type, db_option, json_option, with_settings
-from streams.cli.output.progress import progress_bar
-from streams.cli.output.terminal import counted, note
+from streams.cli.output.terminal import counted, note, progress_bar
 from streams.model.folders import ensure_model
 from streams.pool.on_demand import OnDemand
 from streams.results.panel.about import match_descriptions

@@ -14,7 +14,7 @@ from streams.records.segment import Segment, segments_of
 from streams.results.database import ResultsDatabase
 from streams.results.holdout import holdout_in_force
 from streams.results.panel.period import Asked, Period
-from streams.results.panel.shared_terms import SharedTerms
+from streams.results.panel.shared_terms import SharedTerms, Theme
 from streams.results.panel.tables import Engine, Tables
 from streams.results.panel.theme_map import Formed, ThemeMap
 from streams.stages.page_reader import ANALYSING, PageReader
@@ -116,7 +116,8 @@ class Panel:
 
     @cached_property
     def terms(self) -> SharedTerms:
-        known = self.tables.remembered(("terms", self.formed.source, self.min_users), dict)
+        question = "terms", self.formed.source, self.min_users
+        known = self.tables.remembered(question, dict[int, Theme])
         return SharedTerms(self.tables, self.themes, self.min_users, known)
 
     def theme_label(self, key: int, language: str = "en") -> str:
