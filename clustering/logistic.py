@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,9 +37,30 @@ class Network:
     units: dict[str, Logistic]
     output: Logistic
 
+    def log_odds(self, features: Features) -> Floats:
+        names, of_units, of_output = self._matrices
+        shape = np.broadcast(*(features[name] for name in names)).shape
+        inputs = np.empty((len(names) + 1, *shape))
+        for row, name in enumerate(names):
+            inputs[row] = features[name]
+        inputs[-1] = 1
+        # This is `chances_of`, but in place: a ranking has thousands of cases.
+        answers = -of_units @ inputs.reshape(len(inputs), -1)
+        np.exp(answers, out=answers)
+        answers += 1
+        np.reciprocal(answers, out=answers)
+        return np.asarray(of_output @ answers + self.output.bias).reshape(shape)
+
     def chances(self, features: Features) -> Floats:
-        answers = {name: unit.chances(features) for name, unit in self.units.items()}
-        return self.output.chances(answers)
+        return chances_of(self.log_odds(features))
+
+    @cached_property
+    def _matrices(self) -> tuple[list[str], Floats, Floats]:
+        """The features' names, a row of their weights and a bias for each unit, and its say."""
+        units = [self.units[name] for name in self.output.weights]
+        names = list(dict.fromkeys(name for unit in units for name in unit.weights))
+        rows = [[*(unit.weights.get(name, 0) for name in names), unit.bias] for unit in units]
+        return names, np.array(rows), np.array([*self.output.weights.values()])
 
 
 def chances_of(log_odds: Floats) -> Floats:

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from clustering.arrays import Floats, Integers
 from clustering.matching.interest_table import InterestTable
-from clustering.matching.item_tags import Place
 from clustering.matching.kinds import shipped_kinds
 from clustering.matching.matcher import Matcher
 from clustering.matching.tags import named_tag
@@ -34,15 +33,8 @@ class ItemFeatures(NamedTuple):
     @classmethod
     def of(cls, ids: Sequence[str], matcher: Matcher) -> Self:
         """Describe the items of a matcher, which have these ids."""
-        rows = matcher.tags.rows
-        of_markets = np.flatnonzero(rows["place"] == Place.MARKET)
-        of_markets = of_markets[np.argsort(-rows["weight"][of_markets], kind="stable")]
-        owners = matcher.tags.starts.searchsorted(of_markets, "right") - 1
-        items, likeliest = np.unique(owners, return_index=True)
-        markets = np.full(len(ids), NO_MARKET, np.int64)
-        markets[items] = rows["tag"][of_markets[likeliest]]
         tags = np.array([named_tag("item", id) for id in ids], np.int64)
-        return cls(tags, markets, matcher.vectors)
+        return cls(tags, matcher.likeliest_markets(), matcher.vectors)
 
 
 @cache

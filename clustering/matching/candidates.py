@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.arrays import Integers, Scores
+from clustering.arrays import Floats, Integers, Scores
 from clustering.matching.interest_table import InterestTable
+from clustering.matching.item_kinds import ItemKinds
 from clustering.matching.item_tags import ItemTags, Place
 from clustering.meaning.spaces import Vectors
 
@@ -20,13 +21,12 @@ _GROWTH = 8
 _SIGNS = 256
 # So many items' signs stay in the processor's cache.
 _BLOCK_ITEMS = 8192
-# What a shared tag is taken to add to a cosine, by its place in the item.
+# What a shared tag is taken to add to a cosine, by its place in the item. A market adds 1.
 _TAG_VALUES = {
     Place.TITLE: 1,
     Place.DESCRIPTION: 0.2,
     Place.KEYWORD: 0.3,
     Place.CATEGORY: 0.5,
-    Place.MARKET: 1,
 }
 # A tag of the interest that weighs less than this is left out of the guess.
 _MIN_TAG_WEIGHT = 0.06
@@ -39,18 +39,22 @@ _COSINE_PER_STRENGTH = 0.5
 class Candidates:
     """Orders items by a rough guess at their match, which takes a hundredth of the work."""
 
-    def __init__(self, tags: ItemTags, vectors: Vectors, floors: NDArray[np.float64]) -> None:
+    def __init__(self, tags: ItemTags, kinds: ItemKinds, vectors: Vectors, floors: Floats) -> None:
         self._handicaps = (floors * _COSINE_PER_STRENGTH).astype(np.float32)
         blocks = (slice(at, at + _BLOCK_ITEMS) for at in range(0, len(vectors), _BLOCK_ITEMS))
         self._signs = [(block, _signs(vectors[block]).T.copy()) for block in blocks]
 
         # The inverted index: each use of a tag with its item and its value, sorted by tag.
         factors = np.array([_TAG_VALUES.get(place, 0) for place in Place], np.float32)
-        values = factors[tags.rows["place"]] * tags.rows["weight"]
+        markets, chances = kinds.markets()
+        items = np.arange(len(floors))
+        owners = np.r_[items.repeat(np.diff(tags.starts)), items.repeat(markets.shape[1])]
+        all_tags = np.r_[tags.rows["tag"], markets.ravel()]
+        values = np.r_[factors[tags.rows["place"]] * tags.rows["weight"], chances.ravel()]
         uses = np.flatnonzero(values >= _MIN_TAG_VALUE)
-        uses = uses[np.argsort(tags.rows["tag"][uses], kind="stable")]
-        self._tags, self._values = tags.rows["tag"][uses], values[uses]
-        self._items = np.repeat(np.arange(len(floors)), np.diff(tags.starts))[uses]
+        uses = uses[np.argsort(all_tags[uses], kind="stable")]
+        self._tags, self._items = all_tags[uses], owners[uses]
+        self._values = values[uses].astype(np.float32)
 
     def rounds(self, interest: InterestTable) -> Iterator[Integers]:
         """Yield all items in rounds that grow, the likeliest matches of one interest first."""

@@ -15,17 +15,18 @@ _LEAST_LIFT = 0.5
 def choice_features(evidence: Evidence, centred_cosines: Floats, strengths: Floats) -> Features:
     """Return the features of each item. An interest says nothing for an item that it vetoes."""
     interests = evidence.interests
-    weights = interests.rows["weight"].astype(float)[:, None]
+    weights = interests.rows["weight"].astype(float)
     shares, counts = weights / weights.sum(), ~evidence.is_vetoed
 
     def mean(values: Floats) -> Floats:
-        return np.asarray((shares * values).sum(axis=0))
+        return np.asarray(shares @ values)
 
     cosines = centred_cosines * (counts & evidence.has_meaning)
     words = evidence.words.main_words * counts
     shopping = interests.rows["shopping_share"].astype(float)[:, None]
     return {
         "meaning": _TEMPERATURE * np.log(mean(np.exp(cosines / _TEMPERATURE))),
+        "meaning by kinds": mean(evidence.kinds.cosine * counts),
         "market": np.log(mean(evidence.kinds.market_lift * counts) + _LEAST_LIFT),
         "words while shopping": np.sqrt(mean(words * shopping)),
         "words while reading": np.sqrt(mean(words * (1 - shopping))),

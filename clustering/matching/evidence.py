@@ -6,6 +6,7 @@ import numpy as np
 
 from clustering.arrays import Flags, Floats, Integers
 from clustering.matching.interest_table import InterestTable
+from clustering.matching.item_kinds import KindEvidence
 from clustering.matching.item_tags import Place
 from clustering.matching.shared_tags import SharedTags
 
@@ -32,18 +33,6 @@ class WordEvidence(NamedTuple):
     """Whether the item has all words of the interest's first keyword, unless that is generic."""
 
 
-class KindEvidence(NamedTuple):
-    """What the kinds of both say."""
-
-    same_kind: Floats
-    """The overlap of the two's chances of kinds (Bhattacharyya's coefficient), from 0 to 1."""
-    same_market: Floats
-    """The chance that both are in one market."""
-    market_lift: Floats
-    """How many times as great that chance is as for any item of the catalog."""
-    same_department: Floats
-
-
 class Evidence(NamedTuple):
     """All that is known of some pairs. Its arrays broadcast to the shape of `cosines`."""
 
@@ -57,13 +46,14 @@ class Evidence(NamedTuple):
     """The chance that the interest is in a category that the item targets."""
     is_vetoed: Flags
     title_words: Integers
-    item_certainty: Floats
+    are_apart: Flags
+    """Whether both name places, but in no common region."""
     catalog_size: Integers
 
 
 def word_evidence(shared: SharedTags) -> WordEvidence:
-    weight, keyword, part = (
-        shared.of_interest[name].astype(float) for name in ("weight", "keyword", "part")
+    weight, keyword, part, name = (
+        shared.of_interest[each].astype(float) for each in ("weight", "keyword", "part", "name")
     )
     in_title = shared.at(Place.TITLE) * shared.of_item["weight"]
     rarity = shared.of_item["rarity"]
@@ -71,35 +61,24 @@ def word_evidence(shared: SharedTags) -> WordEvidence:
     # An advertiser's generic keyword, such as "car", counts if it is the interest's first.
     trust = np.maximum(np.sqrt(rarity), part == 1)
     is_chosen = shared.in_whole(Place.KEYWORD, keyword > 0)
-    of_name = shared.at(Place.TITLE) * shared.of_interest["name"]
-    is_telling = shared.total(of_name * ((rarity > 0) | (part < 1)) + is_chosen * (part == 1)) > 0
+    of_name = shared.at(Place.TITLE) * name
+    is_telling = shared.any((of_name > 0) & ((rarity > 0) | (part < 1)) | is_chosen & (part == 1))
     return WordEvidence(
         main_words=shared.total(in_title * weight),
         share_of_title=shared.total(in_title**2 * (weight > 0)),
         keywords_share_of_title=shared.total(in_title**2 * (keyword > 0)),
         keywords_in_title=shared.total(keyword_in_title),
         keywords_in_description=shared.total(shared.at(Place.DESCRIPTION) * part * rarity),
-        own_keyword=shared.highest(is_chosen * np.sqrt(keyword) * trust),
+        own_keyword=shared.highest(is_chosen, np.sqrt(keyword) * trust),
         own_keyword_in_pages=shared.highest(
-            shared.in_whole(Place.KEYWORD, weight > 0) * np.sqrt(weight) * trust
+            shared.in_whole(Place.KEYWORD, weight > 0), np.sqrt(weight) * trust
         ),
         has_name=is_telling & (shared.total(of_name) > _NEARLY_ALL),
     )
 
 
-def kind_evidence(shared: SharedTags) -> KindEvidence:
-    both = shared.of_interest["weight"].astype(float) * shared.of_item["weight"]
-    in_market = shared.at(Place.MARKET) * both
-    return KindEvidence(
-        same_kind=shared.total(shared.at(Place.KIND) * np.sqrt(both)),
-        same_market=shared.total(in_market),
-        market_lift=shared.total(in_market * shared.of_item["rarity"]),
-        same_department=shared.total(shared.at(Place.DEPARTMENT) * both),
-    )
-
-
 def targeted(shared: SharedTags) -> Floats:
-    return shared.highest(shared.at(Place.CATEGORY) * shared.of_interest["weight"])
+    return shared.highest(shared.at(Place.CATEGORY), shared.of_interest["weight"])
 
 
 def vetoed(shared: SharedTags) -> Flags:
@@ -107,4 +86,4 @@ def vetoed(shared: SharedTags) -> Flags:
     vetoes = shared.in_whole(Place.NEGATIVE_KEYWORD, shared.of_interest["keyword"] > 0)
     vetoes |= shared.at(Place.NEGATIVE_CATEGORY)
     vetoes |= shared.at(Place.TITLE) & shared.of_interest["is_avoided"]
-    return shared.total(vetoes) > 0
+    return shared.any(vetoes)

@@ -11,14 +11,16 @@ from numpy.typing import NDArray
 from clustering.arrays import Flags
 from clustering.interests.interest import Interest
 from clustering.matching.kinds import Words, shipped_kinds
+from clustering.matching.regions import REGION_WORDS, Regions, regions_in
 from clustering.matching.tags import category_tag, word_tag
 from clustering.meaning.encoder import DIMENSIONS
 from clustering.meaning.taxonomy import lineage
 from clustering.text.terms.avoided import avoided_key
 
-# An interest has the tags of so many of its likeliest kinds and markets.
+# An interest has the tags of so many of its likeliest kinds,
 _KINDS = 8
-_MARKETS = 24
+# and of so many markets.
+_MARKETS = 12
 
 # Both layouts are stored in tastes, so a change to either needs a migration.
 INTEREST_ROW = np.dtype(
@@ -28,13 +30,15 @@ INTEREST_ROW = np.dtype(
         ("shopping_share", "<f2"),
         ("unsold", "<f2"),  # The chance that it is reading for which nobody advertises.
         ("certainty", "<f2"),  # The chance of its likeliest market.
+        ("travel", "<f2"),  # The chance that it is about a trip, a stay or an outing.
+        ("regions", "<u8", REGION_WORDS),  # Those that its keywords name.
     ]
 )
 TAG_ROW = np.dtype(
     [
         ("tag", "<i8"),
         ("interest", "<u2"),
-        ("weight", "<f2"),  # As a main word of the pages, or the chance of a category or kind.
+        ("weight", "<f2"),  # As a main word of the pages, or a category's, kind's or market's.
         ("keyword", "<f2"),  # The weight of the best keyword of which it is a word.
         ("part", "<f2"),  # Likewise, but each keyword's weight is split among its words.
         ("name", "<f2"),  # Its share of the first keyword's words.
@@ -56,7 +60,11 @@ class InterestTable(NamedTuple):
     @classmethod
     def of(cls, interests: Sequence[Interest]) -> Self:
         rows = np.array(
-            [(e.vector or 0, e.weight, e.shopping_share, 0, 0) for e in interests], INTEREST_ROW
+            [
+                (each.vector or 0, each.weight, each.shopping_share, 0, 0, 0, _regions(each))
+                for each in interests
+            ],
+            INTEREST_ROW,
         )
         words = list(map(words_of, interests))
         weights = [dict(each.weights) for each in words]
@@ -65,9 +73,11 @@ class InterestTable(NamedTuple):
             found = shipped_kinds().classify(
                 rows["vector"][known], own, kinds=_KINDS, markets=_MARKETS
             )
-            for number, (kinds, markets, departments, unsold) in zip(known, found, strict=True):
-                weights[number] |= kinds | markets | departments
-                rows["unsold"][number], rows["certainty"][number] = unsold, max(markets.values())
+            for number, each in zip(known, found, strict=True):
+                weights[number] |= each.kinds | each.markets | each.departments
+            rows["unsold"][known] = [each.unsold for each in found]
+            rows["certainty"][known] = [max(each.markets.values()) for each in found]
+            rows["travel"][known] = [each.travel for each in found]
         return cls(rows, _tag_rows(list(map(_tag_columns, interests, weights))))
 
     @classmethod
@@ -79,6 +89,10 @@ class InterestTable(NamedTuple):
         tags = self.tags[is_kept[self.tags["interest"]]]
         tags["interest"] = (is_kept.cumsum() - 1)[tags["interest"]]
         return type(self)(self.rows[is_kept], tags)
+
+    def single(self, position: int) -> Self:
+        """Return the table of the one interest at this position."""
+        return self.only(np.arange(len(self.rows)) == position)
 
     def followed_by(self, other: Self) -> Self:
         """Return the table of these interests and then the other's."""
@@ -93,6 +107,10 @@ def words_of(interest: Interest) -> Words:
     return Words(
         {word_tag(stem): weight for stem, weight in interest.words.items()}, _name(interest)
     )
+
+
+def _regions(interest: Interest) -> Regions:
+    return regions_in({stem for each in interest.matching_keywords for stem in each.stems.split()})
 
 
 def _name(interest: Interest) -> set[int]:

@@ -1,4 +1,4 @@
-"""Holds the tags of a catalog's items: their words, keywords, categories and kinds."""
+"""Holds the tags of a catalog's items: their words, keywords and categories."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -11,9 +11,9 @@ import numpy as np
 
 from clustering.arrays import totals
 from clustering.interests.interest import Keyword
-from clustering.matching.kinds import Classified, Words, shipped_kinds
+from clustering.matching.kinds import Words
+from clustering.matching.regions import REGION_WORDS, Regions, regions_in
 from clustering.matching.tags import category_tag, word_tag
-from clustering.meaning.spaces import Vectors
 from clustering.text.analyser import Analyser
 from clustering.text.rarity import RARE_ENOUGH
 
@@ -25,22 +25,13 @@ _GENERIC_RARITY = 200
 _TELLING_RARITY = 300
 # In telling an item's kind, a word of its description counts this much of one of its title.
 _DESCRIPTION_WEIGHT = 0.3
-# An item has the tags of so many of its likeliest kinds and markets.
-_KINDS = 4
-_MARKETS = 12
-# So many items are classified at a time, which bounds the memory that it takes.
-_BATCH_ITEMS = 256
-# A few items say little of the markets' shares. So a catalog is taken to have this many more,
-# spread evenly over some 400 markets.
-_PRIOR_ITEMS = 20
-_PRIOR_MARKET = _PRIOR_ITEMS / 400
 
 _TAG_ROW = np.dtype(
     [
         ("tag", "i8"),
         ("place", "u1"),
         ("weight", "f4"),  # The squares of a title's weights add up to 1 at most.
-        ("rarity", "f4"),  # From 0 for a generic word to 1 for a rare one. See below for markets.
+        ("rarity", "f4"),  # From 0 for a generic word to 1 for a rare one.
         ("phrase", "u2"),  # The number of the item's keyword that it is a word of.
         ("phrase_words", "u2"),
     ]
@@ -58,9 +49,6 @@ class Place(IntEnum):
     NEGATIVE_KEYWORD = 3
     CATEGORY = 4
     NEGATIVE_CATEGORY = 5
-    KIND = 6
-    MARKET = 7
-    DEPARTMENT = 8
 
 
 class ItemText(NamedTuple):
@@ -85,7 +73,7 @@ class ItemText(NamedTuple):
 
 _Row = tuple[int, Place, float, float, int, int]
 # Such a function gives a text's stems with their rarities, once for each language that it may be.
-_Stems = Callable[[str], list[dict[str, int]]]
+Stems = Callable[[str], list[dict[str, int]]]
 
 
 class ItemTags:
@@ -94,34 +82,15 @@ class ItemTags:
     Items go through the pages' own analyser, so that words match and mere letters do not.
     """
 
-    def __init__(self, items: Sequence[ItemText], analyser: Analyser, vectors: Vectors) -> None:
-        """An item whose vector is all zeros gets no kinds."""
-        stems, by_item = stem_finder(analyser), []
-        self.certainty = np.zeros(len(items))
-        """The chance of each item's likeliest market."""
-        for number, found in enumerate(_classified(items, stems, vectors)):
-            rows = list(_rows(items[number], stems))
-            if found:
-                for place, chances in (
-                    (Place.KIND, found.kinds),
-                    (Place.MARKET, found.markets),
-                    (Place.DEPARTMENT, found.departments),
-                ):
-                    rows += [(tag, place, chance, 1, 0, 0) for tag, chance in chances.items()]
-                self.certainty[number] = max(found.markets.values())
-            by_item.append(np.array(rows, _TAG_ROW))
+    def __init__(self, items: Sequence[ItemText], stems: Stems) -> None:
+        by_item = [np.array(list(_rows(item, stems)), _TAG_ROW) for item in items]
         self.rows = np.concatenate([np.empty(0, _TAG_ROW), *by_item])
         self.starts = totals(np.array(list(map(len, by_item)), dtype=int))
         """An item's rows reach from its start to the next item's."""
         self.title_words = np.array([max(map(len, stems(e.title)), default=0) for e in items])
-        self._note_rare_markets(len(items))
-
-    def _note_rare_markets(self, items: int) -> None:
-        """Give each market's rows the inverse of its share of the catalog, as their rarity."""
-        of_markets = self.rows["place"] == Place.MARKET
-        _, markets = np.unique(self.rows["tag"][of_markets], return_inverse=True)
-        sizes = np.bincount(markets, self.rows["weight"][of_markets])
-        self.rows["rarity"][of_markets] = (items + _PRIOR_ITEMS) / (sizes[markets] + _PRIOR_MARKET)
+        regions = [regions_in(_rarities([item.title, *item.keywords], stems)) for item in items]
+        self.regions: Regions = np.array(regions, np.uint64).reshape(-1, REGION_WORDS)
+        """The regions that each item's title and keywords name."""
 
     def keywords_in(self, item: int, keywords: Sequence[Keyword]) -> list[str]:
         """Return the keywords that an item's text has whole, or that its own keywords share in."""
@@ -142,11 +111,11 @@ class ItemTags:
         ]
 
 
-def stem_finder(analyser: Analyser) -> _Stems:
+def stem_finder(analyser: Analyser) -> Stems:
     return cache(partial(analyser.word_keys, mark_avoided=True))
 
 
-def words_of(item: ItemText, stems: _Stems) -> Words:
+def words_of(item: ItemText, stems: Stems) -> Words:
     """Return the words by which an item's kind is told, weighted by their rarity."""
     described = _rarities([item.description[:_DESCRIPTION_CHARS]], stems)
     weights = {stem: rarity * _DESCRIPTION_WEIGHT for stem, rarity in described.items()}
@@ -154,25 +123,12 @@ def words_of(item: ItemText, stems: _Stems) -> Words:
     return Words({word_tag(stem): weight for stem, weight in weights.items() if weight})
 
 
-def _classified(
-    items: Sequence[ItemText], stems: _Stems, vectors: Vectors
-) -> Iterator[Classified | None]:
-    for start in range(0, len(items), _BATCH_ITEMS):
-        batch = range(start, min(len(items), start + _BATCH_ITEMS))
-        found = {}
-        if known := [number for number in batch if vectors[number].any()]:
-            words = [words_of(items[number], stems) for number in known]
-            own = shipped_kinds().classify(vectors[known], words, kinds=_KINDS, markets=_MARKETS)
-            found = dict(zip(known, own, strict=True))
-        yield from map(found.get, batch)
-
-
-def _rarities(texts: Sequence[str], stems: _Stems) -> dict[str, int]:
+def _rarities(texts: Sequence[str], stems: Stems) -> dict[str, int]:
     readings = (reading for text in texts for reading in stems(text))
     return {stem: min(own[stem], RARE_ENOUGH) for own in readings for stem in own}
 
 
-def _rows(item: ItemText, stems: _Stems) -> Iterator[_Row]:
+def _rows(item: ItemText, stems: Stems) -> Iterator[_Row]:
     yield from _words(Place.TITLE, [item.title, *item.keywords], stems)
     yield from _words(Place.DESCRIPTION, [item.description[:_DESCRIPTION_CHARS]], stems)
     yield from _phrases(Place.KEYWORD, item.keywords, stems)
@@ -183,7 +139,7 @@ def _rows(item: ItemText, stems: _Stems) -> Iterator[_Row]:
         yield category_tag(id), Place.NEGATIVE_CATEGORY, 1, 1, 0, 0
 
 
-def _words(place: Place, texts: Sequence[str], stems: _Stems) -> Iterator[_Row]:
+def _words(place: Place, texts: Sequence[str], stems: Stems) -> Iterator[_Row]:
     """Yield a row for each of the texts' words, weighted by its rarity. A generic one has 0."""
     rarities = _rarities(texts, stems)
     length = hypot(*rarities.values())
@@ -192,7 +148,7 @@ def _words(place: Place, texts: Sequence[str], stems: _Stems) -> Iterator[_Row]:
         yield word_tag(stem), place, weight, _scaled(rarity), 0, 0
 
 
-def _phrases(place: Place, keywords: Sequence[str], stems: _Stems) -> Iterator[_Row]:
+def _phrases(place: Place, keywords: Sequence[str], stems: Stems) -> Iterator[_Row]:
     """Yield a row for each word of each keyword. A keyword counts only with all of its words."""
     readings = [reading for keyword in keywords for reading in stems(keyword)]
     for number, reading in enumerate(readings[:_MAX_PHRASES]):

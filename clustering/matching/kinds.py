@@ -1,8 +1,9 @@
 """Tells what kind of goods, service or subject a text is about, and so to which market it belongs.
 
 A kind is as narrow as a shop's shelf: cat food, or car insurance. A market is some kinds that the
-same people buy: cat food and cat litter, but not dog food. A department, such as pets, has several
-markets. `python -m fitting.relevance` learns them from examples.
+same people buy: cat food and cat litter, but not dog food. Some markets go with each other, as
+tyres do with car insurance. A department, such as pets, has several markets.
+`python -m fitting.relevance` learns them from examples.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -15,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustering.arrays import Flags, Floats, Integers
-from clustering.matching.tags import ranges
+from clustering.matching.tags import TagFinder, ranges
 from clustering.meaning.encoder import scaled
 from clustering.meaning.spaces import Vectors
 
@@ -23,8 +24,9 @@ KINDS_FILE = files("clustering.matching") / "kinds.npz"
 DIRECTION_LENGTH = 1024
 # A text has the tags of so many of its likeliest departments.
 _DEPARTMENTS = 3
-# A sea horse is no horse: part of a name counts only this much for a kind that lacks the rest.
-_PART_OF_NAME = 0.25
+# A sea horse is no horse: for a kind that lacks the rest of a name, a part has only this much of
+# its weight. After the root of the sum, that is a quarter.
+_PART_OF_NAME = 1 / 16
 
 
 class Words(NamedTuple):
@@ -40,11 +42,14 @@ class Classified(NamedTuple):
     """What a text is about."""
 
     kinds: dict[int, float]
-    """The tags of its likeliest kinds, with their chances."""
+    """The tags of its likeliest kinds, with their `likeness`."""
     markets: dict[int, float]
+    """The tags of its likeliest markets, with their chances."""
     departments: dict[int, float]
     unsold: float
     """The chance that it is reading for which nobody advertises, such as news of diplomacy."""
+    travel: float
+    """The chance that it is about a trip, a stay or an outing."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,10 @@ class Kinds:
     department_tags: NDArray[np.int64]
     department_starts: Integers
     """Likewise, for the markets in departments."""
+    goes_with: Flags
+    """A row and a column for each market. Each goes with itself too."""
     is_unsold: Flags
+    is_travel: Flags
     mean: Vectors
     projection: NDArray[np.int8]
     """It keeps what tells kinds apart, and shrinks what does not: language, brand and style."""
@@ -78,13 +86,15 @@ class Kinds:
         chances = self.chances(self.cosines(vectors), self.shared_words(words))
         of_markets = self.by_market(chances)
         of_departments = np.add.reduceat(of_markets, self.department_starts, axis=1)
+        own_kinds, of_kinds = likeliest(chances, kinds)
         return list(
             map(
                 Classified,
-                _likeliest(chances, self.kind_tags, kinds),
-                _likeliest(of_markets, self.market_tags, markets),
-                _likeliest(of_departments, self.department_tags, _DEPARTMENTS),
+                _by_tag(self.kind_tags, own_kinds, likeness(of_kinds)),
+                _by_tag(self.market_tags, *likeliest(of_markets, markets)),
+                _by_tag(self.department_tags, *likeliest(of_departments, _DEPARTMENTS)),
                 (chances * self.is_unsold).sum(axis=1).tolist(),
+                (chances * self.is_travel).sum(axis=1).tolist(),
             )
         )
 
@@ -106,7 +116,10 @@ class Kinds:
         return np.asarray(products.astype(float) / DIRECTION_LENGTH**2)
 
     def shared_words(self, texts: Sequence[Words]) -> Floats:
-        """Return a row for each text, with what its words say for each kind."""
+        """Return a row for each text, with what its words say for each kind.
+
+        Each further word adds less, or a monitor's list of ports would make it an adapter.
+        """
         totals = np.zeros((len(texts), len(self.kind_tags)))
         for total, (weights, name) in zip(totals, texts, strict=True):
             tags = np.array([*weights], np.int64)
@@ -119,7 +132,16 @@ class Kinds:
                 parts = np.bincount(kinds[is_part], minlength=len(total))
                 values[is_part & (parts[kinds] < len(name))] *= _PART_OF_NAME
             total += np.bincount(kinds, values, len(total))
-        return totals
+        return np.sqrt(totals)
+
+    @cached_property
+    def class_tags(self) -> NDArray[np.int64]:
+        """The tags of all kinds, and then those of all markets."""
+        return np.concatenate([self.kind_tags, self.market_tags])
+
+    @cached_property
+    def class_finder(self) -> TagFinder:
+        return TagFinder(self.class_tags)
 
     @cached_property
     def _as_floats(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -142,10 +164,17 @@ def _say(weights: Floats) -> Floats:
     return np.asarray(np.sqrt(weights / (weights.sum() or 1) * len(weights) / (len(weights) + 1)))
 
 
-def _likeliest(chances: Floats, tags: NDArray[np.int64], most: int) -> list[dict[int, float]]:
-    """Return for each row the tags of its likeliest columns, with their chances."""
+def likeliest(chances: Floats, most: int) -> tuple[Integers, Floats]:
+    """Return for each row its likeliest columns, and their chances."""
     columns = np.sort(np.argpartition(-chances, most, axis=1)[:, :most], axis=1)
-    rows = zip(
-        tags[columns].tolist(), np.take_along_axis(chances, columns, 1).tolist(), strict=True
-    )
+    return columns, np.take_along_axis(chances, columns, 1)
+
+
+def likeness(chances: Floats) -> Floats:
+    """Return the roots of each row's shares, so that the product of two like rows is 1."""
+    return np.asarray(np.sqrt(chances / chances.sum(axis=1, keepdims=True)))
+
+
+def _by_tag(tags: NDArray[np.int64], columns: Integers, values: Floats) -> list[dict[int, float]]:
+    rows = zip(tags[columns].tolist(), values.tolist(), strict=True)
     return [dict(zip(*row, strict=True)) for row in rows]

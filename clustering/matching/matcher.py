@@ -10,10 +10,12 @@ from clustering.interests.interest import Ground, Interest
 from clustering.logistic import Features, chances_of
 from clustering.matching.candidates import Candidates
 from clustering.matching.choice import choice_features
-from clustering.matching.evidence import Evidence, kind_evidence, targeted, vetoed, word_evidence
+from clustering.matching.evidence import Evidence, targeted, vetoed, word_evidence
 from clustering.matching.interest_table import InterestTable
-from clustering.matching.item_tags import ItemTags, ItemText, Place
+from clustering.matching.item_kinds import ItemKinds
+from clustering.matching.item_tags import ItemTags, ItemText, stem_finder, words_of
 from clustering.matching.item_vectors import ItemVectors
+from clustering.matching.regions import are_apart
 from clustering.matching.scores import shipped_scores
 from clustering.matching.shared_tags import SharedTags
 from clustering.matching.strength import grounds, strengths
@@ -61,17 +63,20 @@ class Matcher:
         """A row for each item, which is all zeros if only words count for it."""
         self._vectors = ItemVectors(vectors)
         self._has_meaning = np.asarray(vectors.any(axis=1))
-        self.tags = ItemTags(items, analyser, vectors)
+        stems = stem_finder(analyser)
+        self._tags = ItemTags(items, stems)
+        self._kinds = ItemKinds(vectors, lambda item: words_of(items[item], stems))
         self._floors = np.array([item.min_strength for item in items], dtype=float)
-        self._candidates = Candidates(self.tags, vectors, self._floors)
+        self._candidates = Candidates(self._tags, self._kinds, vectors, self._floors)
 
-    def match(self, interest: Interest) -> Iterator[Match]:
+    def match(self, interest: Interest | InterestTable) -> Iterator[Match]:
         """Yield the items that suit an interest: the strongest first, and equals in their order.
 
         A large catalog is searched in rounds, and that order holds within each. The search ends
-        when the less promising half of a round has no match.
+        when the less promising half of a round has no match. The interest may come as a table of
+        one row, which spares classifying it again.
         """
-        table = InterestTable.of([interest])
+        table = InterestTable.of([interest]) if isinstance(interest, Interest) else interest
         for items in self._candidates.rounds(table):
             evidence = self.evidence(table, items)
             (own,) = strengths(evidence, shipped_scores())
@@ -137,17 +142,17 @@ class Matcher:
         self, interests: InterestTable, items: Integers, catalog_size: int = 0
     ) -> Evidence:
         """Gather the evidence for each pair of one of the interests and one of these items."""
-        shared, vectors = SharedTags(interests, self.tags, items), interests.rows["vector"]
+        shared, vectors = SharedTags(interests, self._tags, items), interests.rows["vector"]
         return Evidence(
             interests=interests,
             words=word_evidence(shared),
-            kinds=kind_evidence(shared),
+            kinds=self._kinds.evidence(interests, items),
             cosines=self._vectors.cosines(vectors, items),
             has_meaning=np.asarray(vectors.any(axis=1))[:, None] & self._has_meaning[items],
             targeted=targeted(shared),
             is_vetoed=vetoed(shared),
-            title_words=self.tags.title_words[items],
-            item_certainty=self.tags.certainty[items],
+            title_words=self._tags.title_words[items],
+            are_apart=are_apart(interests.rows["regions"], self._tags.regions[items]),
             catalog_size=np.array([catalog_size or len(self._floors)]),
         )
 
@@ -157,15 +162,9 @@ class Matcher:
 
     def likeliest_markets(self) -> Integers:
         """Return the tag of each item's likeliest market, or 0 for an item that has none."""
-        rows = self.tags.rows
-        of_markets = np.flatnonzero(rows["place"] == Place.MARKET)
-        of_markets = of_markets[np.argsort(-rows["weight"][of_markets], kind="stable")]
-        owners = self.tags.starts.searchsorted(of_markets, "right") - 1
-        items, likeliest = np.unique(owners, return_index=True)
-        markets = np.zeros(len(self._floors), np.int64)
-        markets[items] = rows["tag"][of_markets[likeliest]]
-        return markets
+        tags, chances = self._kinds.markets()
+        return np.asarray(tags[np.arange(len(tags)), chances.argmax(axis=1)] * self._has_meaning)
 
     def matched_keywords(self, interest: Interest, item: int) -> list[str]:
         """Return those of an interest's attested keywords that an item has."""
-        return self.tags.keywords_in(item, interest.keywords)
+        return self._tags.keywords_in(item, interest.keywords)

@@ -1,6 +1,7 @@
 """Works out the strength of a match: the chance that the item's advertiser would accept it."""
 
-from itertools import compress
+from itertools import compress, product
+from typing import get_args
 
 import numpy as np
 
@@ -22,8 +23,12 @@ _LEAST_CHANCE = 0.001
 # From these cosines on, the pages' main words and the vectors are named among a match's grounds.
 _NAMED_WORDS = 0.1
 _NAMED_MEANING = 0.25
-# So is meaning, from this chance of a common market on.
+# So is meaning, from this chance of related markets on.
 _NAMED_MARKET = 0.05
+# Each set of grounds stands at the place whose bits, from the highest, tell which it has.
+_SETS_OF_GROUNDS = [
+    tuple(compress(get_args(Ground), flags)) for flags in product((False, True), repeat=3)
+]
 
 EITHER_WAY = (
     "length of the title",
@@ -42,6 +47,10 @@ def strengths(evidence: Evidence, scores: Scores) -> Floats:
         by_words = scores.strength_by_words.chances(word_features(evidence))
         fitted = np.where(evidence.has_meaning, fitted, by_words * _has_keywords(evidence.words))
     fitted = in_catalog(fitted, evidence.catalog_size)
+    if evidence.are_apart.any():
+        # A trip goes to one place. Other goods may well come from elsewhere.
+        travel = np.maximum(evidence.interests.rows["travel"][:, None], evidence.kinds.item_travel)
+        fitted = fitted * (1 - travel * evidence.are_apart)
     # The fit knows what anybody would accept. An advertiser also accepts what they asked for: an
     # interest that really is in their category, and often one with their keyword.
     # Where only words count, the title is such a keyword too.
@@ -64,11 +73,12 @@ def strength_features(evidence: Evidence) -> Features:
         **_keyword_features(words),
         "advertiser's keyword in the pages": words.own_keyword_in_pages,
         "cosine": evidence.cosines,
+        "cosine by kinds": kinds.cosine,
         "same kind": kinds.same_kind,
         "same market": np.log(kinds.same_market + _LEAST_CHANCE),
-        "same department": np.sqrt(kinds.same_department),
+        "related market": np.sqrt(kinds.related_market),
         "length of the title": np.log1p(evidence.title_words),
-        "certainty of the item": evidence.item_certainty,
+        "certainty of the item": kinds.item_certainty,
         "certainty of the interest": interests["certainty"].astype(float),
         "unsold": np.sqrt(interests["unsold"].astype(float)),
         "shopping": interests["shopping_share"].astype(float),
@@ -103,10 +113,8 @@ def grounds(evidence: Evidence, interests: Integers, items: Integers) -> list[li
     """Return the kinds of evidence that speak for the pairs in these rows and columns."""
     words = evidence.words
     is_near = evidence.cosines >= _NAMED_MEANING
-    speaks: dict[Ground, Flags] = {
-        "words": _has_keywords(words) | (words.main_words >= _NAMED_WORDS),
-        "meaning": evidence.has_meaning & (is_near | (evidence.kinds.same_market >= _NAMED_MARKET)),
-        "category": evidence.targeted > 0,
-    }
-    flags = zip(*(each[interests, items].tolist() for each in speaks.values()), strict=True)
-    return [list(compress(speaks, own)) for own in flags]
+    is_related = evidence.kinds.related_market >= _NAMED_MARKET
+    by_words = _has_keywords(words) | (words.main_words >= _NAMED_WORDS)
+    by_meaning = evidence.has_meaning & (is_near | is_related)
+    places = 4 * by_words + 2 * by_meaning + (evidence.targeted > 0)
+    return [[*_SETS_OF_GROUNDS[place]] for place in places[interests, items].tolist()]

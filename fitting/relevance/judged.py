@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from csv import DictReader
 from importlib.resources import files
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from clustering.matching.item_tags import ItemText
 from clustering.matching.scores import Scores
 from clustering.matching.strength import strengths
 from fitting.corpora import Row
-from fitting.relevance.sources import SCENARIOS, WEEK, Read, Sources
+from fitting.relevance.sources import PAIRS, SCENARIOS, WEEK, Read, Sources
 
 _ANSWERS = ("accept", "arguable", "reject")
 # The verdicts on a catalog include those on a part of it, which is a catalog too.
@@ -34,6 +35,10 @@ _LABELLED_SETS = {
     "shelves/goods-en": 8,
     "shelves/goods-ja": 8,
 }
+
+_PAIRED_SETS = (f"shelves/goods-en{PAIRS}", f"shelves/goods-ja{PAIRS}")
+# So many of an interest's best items are rivals for its places.
+_RIVALS = 12
 
 
 class Verdict(NamedTuple):
@@ -90,15 +95,39 @@ def scenarios(sources: Sources) -> Iterator[Judged]:
 def labelled(sources: Sources, scores: Scores) -> Iterator[Judged]:
     """Yield the pairs that these scores like best in the sets that have labels of their own."""
     for name, most in _LABELLED_SETS.items():
-        days, rows = sources.rows(name), sources.item_rows(name)
-        items = [sources.items(name)[row["id"]] for row in rows]
-        matcher = sources.matcher(items)
-        for person, _, interest in (e for e in sources.interests(name) if _counts(name, e)):
-            evidence = matcher.evidence(InterestTable.of([interest]), np.arange(len(rows)))
-            best = np.argsort(-strengths(evidence, scores)[0], kind="stable")[:most]
-            answers = ((items[n], _is_right(days[int(person)], rows[n])) for n in best)
+        days, items = sources.rows(name), sources.items(name)
+        interests = [each for each in sources.interests(name) if _counts(name, each)]
+        for (person, _, interest), rows in _best_first(sources, name, interests, scores):
+            answers = ((items[r["id"]], _is_right(days[int(person)], r)) for r in rows[:most])
             if own := [Verdict(item, len(items), a) for item, a in answers if a is not None]:
                 yield Judged(person, interest, own, _LABEL_WEIGHT)
+
+
+def rivals(sources: Sources, scores: Scores) -> Iterator[Judged]:
+    """Yield the best items for one who looks at two of a shelf, with those of it as accepted.
+
+    Many of the others would be accepted too. So these say only which items should come first.
+    """
+    for name in _PAIRED_SETS:
+        days, items = sources.rows(name), sources.items(name)
+        interests = [e for e in sources.interests(name) if type(e.interest) is Interest]
+        for (person, _, interest), rows in _best_first(sources, name, interests, scores):
+            day = days[int(person)]
+            seen = {page["id"] for page in day["pages"]}
+            best = islice((row for row in rows if row["id"] not in seen), _RIVALS)
+            own = [Verdict(items[r["id"]], len(items), r["shelf"] == day["shelf"]) for r in best]
+            yield Judged(day["shelf"], interest, own, 0)
+
+
+def _best_first(
+    sources: Sources, name: str, interests: Iterable[Read], scores: Scores
+) -> Iterator[tuple[Read, list[Row]]]:
+    """Yield each interest with the rows of a set's items, in the order of their strength."""
+    rows, matcher = sources.item_rows(name), sources.catalog_matcher(name.removesuffix(PAIRS))
+    for read in interests:
+        evidence = matcher.evidence(InterestTable.of([read.interest]), np.arange(len(rows)))
+        order = np.argsort(-strengths(evidence, scores)[0], kind="stable")
+        yield read, [rows[number] for number in order.tolist()]
 
 
 def item_numbers(judged: Iterable[Judged]) -> dict[ItemText, int]:

@@ -10,17 +10,19 @@ import numpy as np
 from scipy.optimize import minimize
 from sklearn.metrics import roc_auc_score
 
-from clustering.arrays import Floats, Integers
+from clustering.arrays import Flags, Floats, Integers
 from clustering.matching import interest_table, item_tags
 from clustering.matching.item_tags import ItemText, stem_finder
 from clustering.matching.kinds import DIRECTION_LENGTH, Kinds
 from clustering.matching.tags import named_tag
 from clustering.meaning.encoder import scaled
 from fitting.relevance.judged import Judged, item_numbers
-from fitting.relevance.sources import Sources
+from fitting.relevance.sources import Sources, named_lines
 
 # The department of reading for which nobody advertises.
 _UNSOLD = "news"
+# The department in which a place is what is sold.
+_TRAVEL = "travel-leisure"
 # The projection keeps this many directions. More would gain next to nothing.
 _DIMENSIONS = 160
 # What is added to each variance within kinds, as a share of their mean, so that none is near 0.
@@ -86,7 +88,9 @@ def fit_kinds(sources: Sources) -> Kinds:
         market_starts=np.array([*markets.values()]),
         department_tags=np.array([named_tag("department", name) for name in departments]),
         department_starts=np.array([*departments.values()]),
+        goes_with=_related([market for _, market in markets]),
         is_unsold=np.array([kind.department == _UNSOLD for kind in numbers]),
+        is_travel=np.array([kind.department == _TRAVEL for kind in numbers]),
         mean=np.rint(vectors.mean(axis=0)).astype(np.int8),
         projection=np.rint(projection * 127 / np.abs(projection).max()).astype(np.int8),
         directions=np.empty((0, 0), np.int16),
@@ -95,6 +99,17 @@ def fit_kinds(sources: Sources) -> Kinds:
     )
     directions = scaled(_means(kinds.projected(vectors).astype(float), owners), DIRECTION_LENGTH)
     return replace(kinds, directions=directions.T.astype(np.int16))
+
+
+def _related(markets: Sequence[str]) -> Flags:
+    """Tell for each pair of these markets whether they are one, or stand in one circle."""
+    related = np.equal.outer(markets, markets)
+    for name, line in named_lines("circles.txt"):
+        if unknown := set(circle := line.split("; ")) - set(markets):
+            raise ValueError(f"circles.txt, {name}: there is no market {unknown.pop()}")
+        is_member = np.isin(markets, circle)
+        related |= np.outer(is_member, is_member)
+    return np.asarray(related)
 
 
 def _starts(names: Sequence[Name]) -> dict[Name, int]:
@@ -161,7 +176,7 @@ def with_sharpness(kinds: Kinds, sources: Sources, judged: Sequence[Judged]) -> 
         theirs, ours = (tried.by_market(tried.chances(*side)) for side in sides)
         return -float(roc_auc_score(answers, (theirs[rows] * ours[columns]).sum(axis=1)))
 
-    options = {"initial_simplex": [[7, 11], [6, 11], [7, 13]], "xatol": 0.5, "fatol": 0.001}
+    options = {"initial_simplex": [[6, 10], [5, 10], [6, 12]], "xatol": 0.5, "fatol": 0.001}
     fit = minimize(loss, kinds.sharpness, method="Nelder-Mead", options=options)
     print(f"A common market alone tells accepted pairs with an AUC of {-fit.fun:.3f}")
     return replace(kinds, sharpness=fit.x.round(1))

@@ -33,6 +33,10 @@ from streams.stages.profile import profile_day
 WEEK = "week/events"
 SCENARIOS = "scenarios"
 """The one set that is our own, in scenarios.txt."""
+PAIRS = ":pairs"
+"""After the name of a set of shelves, this names a set whose days are two items of one shelf."""
+# Only a shelf of so many items gives pairs, so that some are left to be found.
+_MIN_SHELF_ITEMS = 5
 _SLOGANS = "training/ads-en"
 # Of the slogans, every third makes up a catalog.
 _SLOGAN_STEP = 3
@@ -60,14 +64,18 @@ class Sources:
         """Gives the interests of a set's people."""
         self.items = cache(self._items)
         """Gives the items of a set's catalog, by their ids."""
+        self.catalog_matcher = cache(self._catalog_matcher)
+        """Gives the matcher of a set's catalog, with its items in the order of `item_rows`."""
 
     def rows(self, name: str) -> list[Row]:
+        if name.endswith(PAIRS):
+            return list(_pairs(self.item_rows(name)))
         return list(_scenarios()) if name == SCENARIOS else rows_of(self._folder / name)
 
     def item_rows(self, name: str) -> list[Row]:
         if name == _SLOGANS:
             return [row | {"id": str(n)} for n, row in enumerate(self.rows(name))][::_SLOGAN_STEP]
-        return self.rows(f"{name}.catalog")
+        return self.rows(f"{name.removesuffix(PAIRS)}.catalog")
 
     def matcher(self, items: Sequence[ItemText]) -> Matcher:
         vectors = item_vectors(self.pipeline.settings, [item.gist for item in items])
@@ -89,13 +97,16 @@ class Sources:
             ]
         )
 
+    def _catalog_matcher(self, name: str) -> Matcher:
+        return self.matcher([self.items(name)[row["id"]] for row in self.item_rows(name)])
+
     def _items(self, name: str) -> dict[str, ItemText]:
         content = json.dumps(self.item_rows(name)).encode()
         items, _ = read_items(content, f"{name}.json", self.pipeline.settings)
         return {item.id: ItemText(item.title, item.description, item.keywords) for item in items}
 
     def _kept_interests(self, name: str) -> list[Read]:
-        path = self._cache_folder / f"{name.replace('/', '-')}.pickle"
+        path = self._cache_folder / f"{re.sub('[/:]', '-', name)}.pickle"
         if not path.exists():
             path.write_bytes(pickle.dumps(list(self._interests(name))))
         return list(pickle.loads(path.read_bytes()))
@@ -131,6 +142,24 @@ class Sources:
             own.sort(key=lambda page: (page.timestamp, page.event_id))
             days[key.user_id].append(Day(key, [page.encode() for page in own], 0))
         return days
+
+
+def named_lines(name: str) -> list[tuple[str, str]]:
+    """Return the lines of one of our own files, each as its parts before and after the colon."""
+    lines = (files("fitting.relevance") / name).read_text(encoding="utf-8").splitlines()
+    parts = (line.partition(": ") for line in lines if not line.startswith("#"))
+    return [(before, after) for before, _, after in parts]
+
+
+def _pairs(items: list[Row]) -> Iterator[Row]:
+    """Yield days whose two pages are items of one shelf. No item is on two days."""
+    shelves = defaultdict(list)
+    for item in items:
+        shelves[item["shelf"]].append(item)
+    for shelf, own in shelves.items():
+        if len(own) >= _MIN_SHELF_ITEMS:
+            for pair in zip(own[::2], own[1::2], strict=False):
+                yield {"pages": [each | {"text": each["title"]} for each in pair], "shelf": shelf}
 
 
 def _scenarios() -> Iterator[Row]:

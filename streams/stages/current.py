@@ -70,7 +70,7 @@ def current_record(
         min(MAX_ITEMS_PER_INTEREST + each.days - 1, _MAX_ITEMS_OF_LASTING_INTEREST)
         for each in interests
     ]
-    items, _ = best_items(pipeline, interests, is_eligible, places)
+    items, _ = best_items(pipeline, interests, is_eligible, places, table)
     public = list(map(CurrentInterest.model_validate, interests))
     expires_at = max(expiries.values())
     last_days = memberships(pipeline, days, interests, table)

@@ -14,6 +14,7 @@ from streams.stages.pipeline import Pipeline
 from streams.stages.rejecting import rejected_products
 
 if TYPE_CHECKING:
+    from clustering.matching.interest_table import InterestTable
     from clustering.matching.matcher import Match
 
 # A recommendation or a current record has at most this many items.
@@ -97,16 +98,18 @@ def best_items(
     interests: Sequence[Interest],
     is_live: Callable[[Item], bool],
     places: Sequence[int] = (),
+    table: "InterestTable | None" = None,
 ) -> tuple[list[RecommendedItem], Callable[[int], bool]]:
     """Return the best live items for some interests, with one variant of each product.
 
     Each interest's offers come best first, and a heap merges them, so that no more are drawn than
     is needed. The second value is a function that takes an interest's id, and tells whether any
     item suits it, even one that got no place. `places` may give each interest another limit.
+    A caller that has the interests' `table` passes it, so that they are not classified again.
     """
     if not pipeline.catalog.items:
         return [], lambda _: False
-    offers = [_offers(pipeline, interest, is_live) for interest in interests]
+    offers = [_offers(pipeline, interest, is_live, table) for interest in interests]
     room, suited = list(places) or [MAX_ITEMS_PER_INTEREST] * len(offers), set[int]()
     # The heap has each interest's next offer, under its negated score and bid and its item's id.
     # No score is above its interest's weight, so an interest is matched only when that is reached.
@@ -132,9 +135,12 @@ def best_items(
 
 
 def _offers(
-    pipeline: Pipeline, interest: Interest, is_live: Callable[[Item], bool]
+    pipeline: Pipeline,
+    interest: Interest,
+    is_live: Callable[[Item], bool],
+    table: "InterestTable | None",
 ) -> Iterator[_Offer]:
     """Yield the live items that suit an interest, the best first."""
-    for match in pipeline.matcher.match(interest):
+    for match in pipeline.matcher.match(table.single(interest.id) if table else interest):
         if is_live(item := pipeline.catalog.items[match.item]):
             yield _Offer(round(interest.weight * match.strength, 6), item, match)

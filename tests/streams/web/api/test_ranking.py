@@ -89,7 +89,7 @@ def test_the_answer_is_that_of_the_stages(client, written):
     taste = current_record(pipeline, days, now).taste
     expected = rank(catalog, pipeline.matcher, taste, map(str, OFFERED), now)
     answer = ranked(client, "a/runner", OFFERED)
-    assert answer == {"user_id": "a/runner", **expected}
+    assert answer == {"user_id": "a/runner", "group": "treatment", **expected}
     assert (ids(answer)[0], len(ids(answer)), answer["unknown"]) == ("shoe", 3, ["lost"])
     assert ranked(client, "a/runner", OFFERED * 166) == answer
     assert ids(ranked(client, "gourmet", OFFERED))[0] == "ice"
