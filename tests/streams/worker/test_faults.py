@@ -1,4 +1,4 @@
-from tests.faults import Harness
+from tests.faults.harness import Harness
 
 
 def test_every_day_ends_as_run_prints_it_after_kills_pauses_and_erasures(tmp_path):

@@ -1,16 +1,5 @@
-"""The fault harness: real workers and a real broker, steady traffic, and seeded faults.
+"""The faults, and the run that causes them one after the other."""
 
-It passes if every key ends with the line that `run` prints, and nothing of an erased user is left
-in the results, the caches or a new backup. The tests run its short form, and
-
-    python -m tests.faults --events 20000 --faults 30
-
-the long one. With --brokers 3, every other fault kills a leader of a replicated cluster.
-"""
-
-import argparse
-import gzip
-import json
 import os
 import random
 import shutil
@@ -21,11 +10,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from datetime import date
 from itertools import count
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Lock
 from typing import get_args
 
 import psutil
@@ -34,66 +19,15 @@ from streams.demo.sample import CATALOG
 from streams.errors import BrokerError
 from streams.kafka.broker import Topic
 from streams.kafka.configs import RESULTS
-from streams.logs import start_logging
 from streams.records.event import MAX_EVENT_BYTES
 from tests.cluster import Cluster
 from tests.disks import BLOCK, zero_block
+from tests.faults.people import People
+from tests.faults.traffic import Traffic
+from tests.faults.verdict import Verdict
 from tests.stream import Stream
-from tests.support import ASHIATO, ICE, encode, event, eventually, files_holding, yesterday
+from tests.support import ASHIATO, encode, event, eventually
 from tests.traffic import TOPICS, browse
-
-EVENTS_PER_USER = 25
-# Traffic that outruns a worker on a busy machine would keep commands waiting for ever.
-PAUSE_SECONDS = 1
-
-
-class Traffic:
-    """Users come and go, so a day that a fault has damaged is seldom mended by a later page."""
-
-    def __init__(self, stream, seed):
-        self.stream, self.rng = stream, random.Random(seed)
-        self.batch_size = 10
-        self.pause_seconds = PAUSE_SECONDS
-        self.day = date.fromisoformat(yesterday(2))
-        self.sent = []
-        self.stop_after = float("inf")
-        self.sending = Lock()
-
-    def run(self):
-        while len(self.sent) < self.stop_after:
-            batch = [self._next(len(self.sent) + n) for n in range(self.batch_size)]
-            while not self._acknowledged(batch):  # As a proxy would, it sends them again.
-                time.sleep(1)
-            self.sent += batch
-            time.sleep(self.pause_seconds)
-
-    def burst(self):
-        """Slow pages, so that a kill finds events that are read and not yet published."""
-        user = f"burst-{len(self.sent)}-of-the-panel"
-        batch = [event(f"{n}。{ICE[n % 3] * 20}", user=user, event_id=f"e{n}") for n in range(96)]
-        while not self._acknowledged(batch):
-            time.sleep(1)
-        self.sent += batch
-
-    def _acknowledged(self, batch):
-        with self.sending, suppress(BrokerError):
-            return self.stream.produce(batch)
-        return self.stop_after == 0
-
-    def _next(self, number):
-        rng, chance = self.rng, self.rng.random()
-        if self.sent and chance < 0.03:
-            return rng.choice(self.sent)  # Repeated
-        if self.sent and chance < 0.04:
-            return rng.choice(self.sent) | {"text": "a rival with the same id"}
-        newest = number // EVENTS_PER_USER
-        user = (
-            rng.randint(0, newest) if chance < 0.06 else newest + rng.randrange(4)
-        )  # Late, or not
-        if rng.random() < 0.1:  # These have an open day too, and are never erased.
-            page = browse(rng, f"browsing-{user // 3}", number, self.day)
-            return page | {"timestamp": time.time()} if rng.random() < 0.5 else page
-        return browse(rng, f"user-{user}-of-the-panel", number, self.day)
 
 
 class Harness:
@@ -107,6 +41,7 @@ class Harness:
         self.traffic = Traffic(self.stream, seed)
         self.running, self.homes, self.bad_records = [], count(), []
         self.erased, self.backups = set(), []
+        self.people = People(self.stream, self.traffic, self.rng)
 
     def start(self, home=None):
         home = home or self.folder / f"home-{next(self.homes)}"
@@ -114,6 +49,16 @@ class Harness:
         worker.home = home
         self.running.append(worker)
         return self.stream.ready(worker)
+
+    def start_web(self):
+        self.people.web = self.stream.start_web(f"data_dir={self.folder / 'web'}")
+
+    def kill_web(self):
+        """At times with its disk, so that it must read all topics anew."""
+        self.stream.kill(self.people.web)
+        if self.rng.random() < 0.5:
+            shutil.rmtree(self.folder / "web")
+        self.start_web()
 
     def take_one(self):
         return self.running.pop(self.rng.randrange(len(self.running)))
@@ -234,15 +179,19 @@ class Harness:
     def lose_topics_and_restore(self):
         """Users are erased after the backup, and a new machine may start before the restore."""
         self.stream.stop(worker := self.take_one())
+        backed_up = len(self.traffic.outcomes)
         self.back_up()
         self.erase()
-        lost = ["pages", "settings", "catalog", "erased", "blocked"]
+        lost = ["pages", "settings", "catalog", "erased", "blocked", "rules", "members", "outcomes"]
         with self.traffic.sending:  # Sending would make the topics anew at once.
             self.stream.delete_topics(*lost, *RESULTS * self.rng.randrange(2))
         if self.rng.random() < 0.5:
             self.start()
         (ledger,) = (worker.home / "forgotten").glob("topics-*")
         self.stream.command("restore", self.backups[-1], "--forgotten", ledger)
+        with self.traffic.sending:  # The ad server sends its log again, from the backup's time.
+            since_backup = self.traffic.outcomes[backed_up:]
+        self.traffic.send(since_backup, "outcomes")
         if not self.running:
             self.start()
 
@@ -268,6 +217,7 @@ class Harness:
             self.bad_input,
             self.abort_transactions,
             self.erase,
+            self.kill_web,
             self.stray_worker,
             self.break_cache,
             self.fill_disk,
@@ -282,78 +232,29 @@ class Harness:
             plan = [each for fault in plan[: faults // 2] for each in (fault, self.kill_broker)]
         self.rng.shuffle(plan)
         plan.insert(len(plan) // 5, self.replay)
+        plan.insert(len(plan) * 3 // 4, self.people.learn)
         self.traffic.batch_size = max(10, events // faults // 25)
         with self.broker_life, self.stream, ThreadPoolExecutor(1) as thread:
             traffic = thread.submit(self.traffic.run)
             try:
                 self.start()
+                self.start_web()
                 least = str(len(self.cluster.nodes) // 2 + 1)
                 for topic in get_args(Topic):
                     assert self.stream.config(topic)["min.insync.replicas"] == least
                 for fault in plan:
-                    time.sleep(self.rng.uniform(1, 5))
+                    time.sleep(self.rng.uniform(0, 3))
+                    self.people.change_something()
+                    time.sleep(self.rng.uniform(0, 2))
                     print(f"{len(self.traffic.sent):7} events sent: {fault.__name__}", flush=True)
                     fault()
                 self.traffic.stop_after = events
                 traffic.result()
             finally:
                 self.traffic.stop_after = 0
-            days, users = self.check()
+            days, users, outcomes = Verdict(self).check()
         tally = dict(Counter(fault.__name__ for fault in plan))
         print(f"{days} days and {users} current records, each with its taste, equal `run`")
-        print(f"after {len(self.traffic.sent)} events and {tally}")
+        print(f"{outcomes} outcomes count once each, of {len(self.traffic.outcomes)} sent")
+        print(f"after {len(self.traffic.sent)} events, {tally} and {dict(self.people.changes)}")
         return days
-
-    def check(self):
-        stream = self.stream
-        kept = [each for each in self.traffic.sent if each["user_id"] not in self.erased]
-        days = {topic: set(stream.run(kept, topic)) for topic in ("profiles", "recommendations")}
-        # The days that are over must close by themselves. Today's are still open.
-        last_day = str(self.traffic.day)
-        over = {t: {line for line in days[t] if json.loads(line)["day"] <= last_day} for t in days}
-        assert all(over.values())
-        self.settle(over, exactly=False)
-        # Forked workers all hash strings alike, which would hide a result that depends on that.
-        other_hashes = os.environ | {"PYTHONHASHSEED": "random"}
-        records = set(stream.run(kept, "current", env=other_hashes))
-        self.settle(current := {"current": records, "tastes": set(stream.tastes(kept))})
-        assert len(current["tastes"]) == len(records)
-        stream.command("close")
-        self.settle(expected := days | current)
-        for user in self.erased:
-            for worker in self.running:
-                eventually(lambda: not files_holding(worker.home, user))  # noqa: B023
-        if self.backups:
-            self.back_up()
-            with gzip.open(self.backups[-1]) as lines:
-                assert not self.erased & {json.loads(line).get("user_id") for line in lines}
-        failures = [json.loads(value) for _, value in stream.messages("failed")]
-        named = {(failure["partition"], failure["offset"]) for failure in failures}
-        assert named == {(record.partition, record.offset) for record in self.bad_records}
-        return len(expected["profiles"]), len(expected["current"])
-
-    def settle(self, expected, *, exactly=True):
-        def wrong():
-            differ = set.symmetric_difference if exactly else set.difference
-            return {t: len(differ(expected[t], self.stream.last(t))) for t in expected}
-
-        with suppress(AssertionError):
-            eventually(lambda: not any([*self.stream.status().lag.values(), *wrong().values()]))
-        assert not any(wrong().values()), f"records that differ from `run`: {wrong()}"
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--events", type=int, default=20_000, help="at least this many")
-    parser.add_argument("--faults", type=int, default=30)
-    parser.add_argument("--brokers", type=int, choices=(1, 3), default=1)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--pause", type=float, default=PAUSE_SECONDS, help="between batches")
-    parser.add_argument("--only", nargs="+", metavar="FAULT", help="such as back_up restore")
-    parser.add_argument("--keep", type=Path, help="a folder in which to leave the logs")
-    arguments = parser.parse_args()
-    start_logging()
-    with TemporaryDirectory() as temporary:
-        harness = Harness(arguments.keep or Path(temporary), arguments.seed, arguments.brokers)
-        harness.traffic.pause_seconds = arguments.pause
-        harness.run(arguments.events, arguments.faults, arguments.only)
