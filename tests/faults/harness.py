@@ -242,7 +242,8 @@ class Harness:
                 least = str(len(self.cluster.nodes) // 2 + 1)
                 for topic in get_args(Topic):
                     assert self.stream.config(topic)["min.insync.replicas"] == least
-                for fault in plan:
+                for number, fault in enumerate(plan, 1):
+                    self.traffic.planned = events * number // len(plan)
                     time.sleep(self.rng.uniform(0, 3))
                     self.people.change_something()
                     time.sleep(self.rng.uniform(0, 2))

@@ -17,6 +17,8 @@ OUTCOMES_PER_EVENT = 2
 CLICK_CHANCES = {"c03": 0.03, "c10": 0.5, "c19": 0.03, "c20": 0.4, "c29": 0.03, "c32": 0.03}
 # Traffic that outruns a worker on a busy machine would keep commands waiting for ever.
 PAUSE_SECONDS = 1
+# On a busy machine the faults take longer, and the traffic must not grow with that.
+SLOWER_WHEN_AHEAD = 5
 
 
 class Traffic:
@@ -28,7 +30,7 @@ class Traffic:
         self.pause_seconds = PAUSE_SECONDS
         self.day = date.fromisoformat(yesterday(2))
         self.sent, self.outcomes = [], []
-        self.stop_after = float("inf")
+        self.planned, self.stop_after = 0, float("inf")
         self.sending = Lock()
 
     def run(self):
@@ -37,7 +39,10 @@ class Traffic:
             self.send(batch)
             self.sent += batch
             self.show_ads(OUTCOMES_PER_EVENT * self.batch_size)
-            time.sleep(self.pause_seconds)
+            time.sleep(self.pause_seconds * (SLOWER_WHEN_AHEAD if self.is_ahead() else 1))
+
+    def is_ahead(self):
+        return len(self.sent) > self.planned
 
     def burst(self):
         """Slow pages, so that a kill finds events that are read and not yet published."""
