@@ -11,7 +11,6 @@ from pydantic import BeforeValidator
 from clustering.meaning import taxonomy
 from streams.records.report import Breakdown, Figures, Row
 from streams.records.segment import segments_of
-from streams.results.outcomes.cells import BANDS
 from streams.results.outcomes.report import Question
 from streams.web.api.outcomes import report_as_csv, report_on
 from streams.web.dashboard.rendering import TheView, View
@@ -54,7 +53,7 @@ async def report(
         item=catalog.by_id.get(question.item or ""),
         segments=segments_of(rules),
         days=[row for row in made.by_day if row.key],
-        bands=BANDS,
+        is_unmatched=_is_unmatched,
         axis_end=_axis_end,
         rows_shown=_ROWS_SHOWN,
         min_users=state.shared.web.min_users,
@@ -70,13 +69,18 @@ def _axis_end(rows: Sequence[Figures]) -> float:
     return max(min(highest_end, _MAX_AXIS_STRETCH * highest_rate), highest_rate) or 1
 
 
+def _is_unmatched(by: Breakdown, row: Row) -> bool:
+    """Tell whether a row is the pool of small ones, or has impressions without a match."""
+    return not row.key or (by in ("strength", "grounds", "category") and row.key in _UNMATCHED)
+
+
 def _name(view: View, by: Breakdown, row: Row) -> str:
     """Return what a row is called, in the page's language."""
     if row.key is None:
         return view.text("report_pooled")
     if by == "category" and row.key == "none":
         return view.text("report_no_category")
-    if by in ("strength", "grounds", "category") and row.key in _UNMATCHED:
+    if _is_unmatched(by, row) and by != "interest":
         return view.text(f"report_{row.key}")
     match by:
         case "category":

@@ -14,7 +14,17 @@ from storage.results.caches import is_cache
 from streams.results.database import ResultsDatabase
 from streams.settings import load_settings
 from tests.outcomes import counts, file_of, outcome, post, rows, store
-from tests.support import ashiato, encode, eventually, files_holding, json_lines, write_events
+from tests.streams.members.readers import CATALOG, day_of_both, put
+from tests.support import (
+    ashiato,
+    encode,
+    eventually,
+    files_holding,
+    json_lines,
+    pipeline,
+    results,
+    write_events,
+)
 from tests.web import printed, service, serving
 
 ALL_SHOWN = "--set=web.min_users=1"
@@ -135,24 +145,34 @@ def test_the_calls_check_tokens_bodies_and_parameters(tmp_path):
             assert client.call("GET", f"/v1/report?{query}").status == 400
 
 
-def test_members_choices_hold(tmp_path):
-    def put(user, what, **fields):
-        assert client.call("PUT", f"/v1/users/{user}/{what}", json.dumps(fields)).status == 200
+def test_an_interest_that_a_member_removes_leaves_the_report_at_once(tmp_path):
+    def labels():
+        return set(rows(client.json("/v1/report?item=shoe"), "interest"))
 
+    (catalog := tmp_path / "items.csv").write_text(CATALOG)
+    days = results(day_of_both("ann"), pipeline(given := f"catalog={catalog}"))
+    with serving(tmp_path / "data", days, given, "web.min_users=1") as client:
+        post(client, [outcome(user="ann", item="shoe", at=time.time())])
+        (label,) = eventually(lambda: labels() - {""})
+        put(client, "ann", "preferences", blocked_interests=[label])
+        assert labels() == {""}
+
+
+def test_members_choices_hold(tmp_path):
     def seen():
         return set(rows(client.json("/v1/report"), "item"))
 
     users = ["consents", "never-asked", "no-ads", "no-research", "paused"]
     with serving(tmp_path, [], "web.min_users=1") as client:
         post(client, [outcome(user=user, item=user) for user in users[:4]])
-        put("consents", "consent", version="1", purposes=["ads", "research"])
-        put("no-ads", "consent", version="1", purposes=["research"])
-        put("no-research", "consent", version="1", purposes=["ads"])
-        put("paused", "preferences", paused_until="2999-01-01T00:00:00Z")
+        put(client, "consents", "consent", version="1", purposes=["ads", "research"])
+        put(client, "no-ads", "consent", version="1", purposes=["research"])
+        put(client, "no-research", "consent", version="1", purposes=["ads"])
+        put(client, "paused", "preferences", paused_until="2999-01-01T00:00:00Z")
         post(client, [outcome(user=user, item=user, at=time.time()) for user in users])
         assert seen() == {"consents", "never-asked"}
         for user in ("no-ads", "no-research"):
-            put(user, "consent", version="1", purposes=["ads", "research"])
+            put(client, user, "consent", version="1", purposes=["ads", "research"])
         assert seen() == {"consents", "never-asked", "no-research"}
     with closing(ResultsDatabase.open(path := tmp_path / "web.db")) as database:
         assert database.outcomes.store.users() == ["consents", "never-asked", "no-research"]
