@@ -208,7 +208,7 @@ class _Fitting:
 
 def _centre(vectors: Floats, information: Floats) -> Floats:
     """Take their weighted mean off the vectors in place, and return it. Zero vectors stay so."""
-    has_vector = vectors.any(axis=1)
+    has_vector = np.asarray(vectors.any(axis=1))
     mean = information @ vectors / (information @ has_vector or 1)
     np.subtract(vectors, mean, out=vectors, where=has_vector[:, None])
     return np.asarray(mean)

@@ -56,7 +56,7 @@ def of_items(by_user: csr_array, information: Floats, features: Floats, flips: i
     This is the model of Fay and Herriot. The variances are those of the former and the latter.
     """
     if len(features) < features.shape[1]:  # Fewer columns then give the same products.
-        features = np.linalg.qr(features.T, mode="r").T
+        features = np.transpose(np.linalg.qr(features.T, mode="r"))
     sums = np.array(list(_flipped(by_user, flips)))
     likelihoods = np.repeat(_log_likelihoods(sums, information)[:, :, None], len(_VARIANCES), 2)
     for row, variance in enumerate(_VARIANCES):

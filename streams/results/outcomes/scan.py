@@ -29,6 +29,9 @@ from streams.results.outcomes.cells import (
 _CHUNK_CELLS = 2**16
 # A user counts as at least so many cells, which bounds the arrays of users by keys.
 _MIN_USER_CELLS = 2**8
+# Once glibc has freed a block of this size, it keeps each chunk's memory for the next. Otherwise a
+# process's first report spends half of its time on page faults.
+_HEAP_BYTES = 2**24
 _DAYS = 2**16
 _MATCH_KEYS = {"strength": STRENGTH_KEYS, "grounds": GROUNDS_KEYS, "category": CATEGORY_KEYS}
 
@@ -61,7 +64,7 @@ class _Counts(NamedTuple):
 
     def outcomes(self) -> Floats:
         """Return each row's number of outcomes of any kind."""
-        return self.impressions + self.dense_responses()[:, :2].sum(axis=1)
+        return np.asarray(self.impressions + self.dense_responses()[:, :2].sum(axis=1))
 
     def dense_responses(self) -> Floats:
         responses = np.zeros((len(self.users), self.responses.shape[1]))
@@ -128,6 +131,7 @@ class Scan:
         def size(tally: StoredTally) -> int:
             return max(len(tally.cells) // CELL.itemsize, _MIN_USER_CELLS)
 
+        np.empty(_HEAP_BYTES, np.uint8)
         for chunk in batched(tallies, size, _CHUNK_CELLS):
             self._read_chunk(chunk)
             self._users_read += len(chunk)
