@@ -8,13 +8,15 @@ from types import SimpleNamespace
 
 from aiokafka import TopicPartition
 
-from streams.kafka.broker import Span
+from streams.kafka.broker import Broker, Span
 
 
 class MemoryBroker:
     """Each topic has one partition."""
 
     group = "workers"
+    batches = Broker.batches
+    publish_all = Broker.publish_all
 
     def __init__(self):
         self.logs = defaultdict(list)

@@ -1,12 +1,10 @@
 """Sends outcomes to their topic or into a file, and opens them for a command."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from clustering.batches import batched
 from streams.admin.local_data import existing_results
 from streams.installation.catalog import CatalogTopic
 from streams.installation.rules import RulesTopic
@@ -22,20 +20,13 @@ from streams.results.outcomes.following import OutcomeFollower
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 
-# So many outcomes are sent before the broker's answers are waited for.
-_OUTCOMES_A_BATCH = 5000
-
 
 async def publish_outcomes(
     broker: Broker, outcomes: Iterable[Outcome], *, with_arrival: bool = False
 ) -> int:
     """Publish outcomes without any other field that they came with. Return their number."""
-    count = 0
-    for batch in batched(outcomes, lambda _: 1, _OUTCOMES_A_BATCH):
-        records = (outcome.encode(with_arrival=with_arrival) for outcome in batch)
-        await asyncio.gather(*[await broker.queue("outcomes", record) for record in records])
-        count += len(batch)
-    return count
+    records = ((None, outcome.encode(with_arrival=with_arrival)) for outcome in outcomes)
+    return await broker.publish_all("outcomes", records)
 
 
 @contextmanager

@@ -20,9 +20,9 @@ from streams.errors import AshiatoError, RejectedError
 from streams.installation.forgotten import Forgotten
 from streams.installation.members import MemberTopic
 from streams.kafka.broker import Broker, Topic
+from streams.kafka.gathering import gathered
 from streams.kafka.progress import wait_until_preprocessed
-from streams.pool.gathering import gathered
-from streams.pool.page_jobs import RawEvent, submit_pages, visits_of
+from streams.pool.page_jobs import BATCH_BYTES, BATCH_EVENTS, RawEvent, submit_pages, visits_of
 from streams.pool.pool import Pool
 from streams.records.erased import NEVER_ERASED, ErasedUser
 from streams.records.installation import Deletions
@@ -157,7 +157,7 @@ class Replay:
                     store.found(day_key(visit), _identity(visit), entry)
 
         take = self._records("browse", "Reading pages").__anext__
-        while batch := await gathered(take):
+        while batch := await gathered(take, BATCH_EVENTS, BATCH_BYTES):
             events = [RawEvent(each.value or b"", each.timestamp / 1000) for each in batch]
             job = submit_pages(self._pool, visits_of, events, self._selection)
             jobs.append(asyncio.wrap_future(job))
@@ -172,8 +172,7 @@ class Replay:
         with self._progress("Sending days", len(days)) as advance:
             for key, *_ in days:
                 user, day = key.user_id.encode(), date.fromisoformat(key.day)
-                staged = [await self._broker.queue("pages", e, user) for e in store.entries(key)]
-                await asyncio.gather(*staged)
+                await self._broker.publish_all("pages", ((user, e) for e in store.entries(key)))
                 # A day that is still running, and was never published, waits for its end.
                 publish_now = self._is_over(day) or key in self._published_before
                 mark = Recompute(

@@ -14,7 +14,6 @@ from typing import Any
 from aiokafka import ConsumerRecord, TopicPartition
 from filelock import FileLock
 
-from clustering.batches import batched
 from storage.errors import StorageError, is_damage
 from streams.errors import AshiatoError
 from streams.installation.forgotten import Forgotten
@@ -75,7 +74,7 @@ class MemberTopic:
 
     async def publish(self, changes: Iterable[Change]) -> None:
         """Write changes, and read the topic up to them."""
-        await self._write((change.key, change.encode()) for change in changes)
+        await self._write(changes)
         await self.refresh()
 
     async def put_back(self) -> int:
@@ -91,8 +90,7 @@ class MemberTopic:
         await self._call(partial(members.repeat_erasures, deletions))
         changes = await self._call(unpublished)
         while batch := await self._call(lambda: list(islice(changes, CHANGES_PER_BATCH))):
-            await self._write((change.key, change.encode()) for change in batch)
-            count += len(batch)
+            count += await self._write(batch)
         return count
 
     async def _first_unread(self) -> int:
@@ -109,14 +107,8 @@ class MemberTopic:
             self.members.store.start_over()
 
     async def _read(self, start: int, end: int) -> None:
-        batch: list[ConsumerRecord] = []
         unread = {self._partition: Span(start, end)} if start < end else {}
-        async for record in self._broker.records(unread):
-            batch.append(record)
-            if len(batch) == CHANGES_PER_BATCH:
-                await self._take(batch)
-                batch = []
-        if batch:
+        async for batch in self._broker.batches(unread, CHANGES_PER_BATCH):
             await self._take(batch)
 
     async def _take(self, records: list[ConsumerRecord]) -> None:
@@ -135,12 +127,10 @@ class MemberTopic:
         if self._next is not None:  # A reading that is cut off goes on from here.
             self._next = records[-1].offset + 1
         if void and self._mends:
-            await self._write((change.key, None) for change in void)
+            await self._broker.publish_all("members", ((change.key, None) for change in void), 0)
 
-    async def _write(self, records: Iterable[tuple[bytes, bytes | None]]) -> None:
-        for batch in batched(records, lambda _: 1, CHANGES_PER_BATCH):
-            written = [await self._broker.queue("members", value, key, 0) for key, value in batch]
-            await asyncio.gather(*written)
+    async def _write(self, changes: Iterable[Change]) -> int:
+        return await self._broker.publish_all("members", ((c.key, c.encode()) for c in changes), 0)
 
 
 async def read_members(broker: Broker, only_user: str | None = None) -> Members:

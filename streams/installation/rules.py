@@ -5,8 +5,6 @@ never undo each other. Each change ends with a record under the bare kind, by wh
 rules that were deleted from rules that were lost or only partly written.
 """
 
-import asyncio
-
 from streams.kafka.broker import Broker
 from streams.kafka.table import Table
 from streams.records.rules import NO_RULES, RULE_KINDS, Changes, RuleKind, Rules
@@ -32,11 +30,8 @@ class RulesTopic:
         """Write changes in their order, and return the rules that then hold."""
         self.rules.changed(kind, changes)  # It refuses a rule that is too large.
         records = {f"{kind}/{id}": text.encode() if text else None for id, text in changes.items()}
-        written = [
-            await self._broker.queue("rules", value, key.encode(), partition=0)
-            for key, value in (records | {kind: _WRITTEN}).items()
-        ]
-        await asyncio.gather(*written)
+        records[kind] = _WRITTEN
+        await self._broker.publish_all("rules", ((k.encode(), v) for k, v in records.items()), 0)
         return await self.refresh()
 
     def has_written(self, kind: RuleKind) -> bool:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple, get_args
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
@@ -12,6 +13,7 @@ from aiokafka.partitioner import DefaultPartitioner
 from aiokafka.structs import RecordMetadata
 
 from streams.errors import AshiatoError, BrokerError, RejectedError
+from streams.kafka.gathering import gathered
 from streams.kafka.readers import Readers
 from streams.kafka.security import login_failure, security_options
 from streams.records.kinds import ResultTopic
@@ -32,6 +34,8 @@ _FORBIDDEN = (
 _STOP_SECONDS = 2
 # A producer's batch stays well below 1 MB, which is all that a topic is sure to take.
 _BATCH_BYTES = 2**19
+# `publish_all` waits for the broker's answers after so many records, which bounds its memory.
+_MAX_UNACKNOWLEDGED = 5000
 # A request without an answer after this long counts as failed.
 _REQUEST_TIMEOUT_MS = 20_000
 # A read leaves one fetch waiting at the broker, which holds up that consumer's next read.
@@ -168,6 +172,27 @@ class Broker:
     ) -> RecordMetadata:
         """Write a record, and return once the broker has it."""
         return await (await self.queue(topic, value, key, partition))
+
+    async def publish_all(
+        self,
+        topic: Topic,
+        records: Iterable[tuple[bytes | None, bytes | None]],
+        partition: int | None = None,
+    ) -> int:
+        """Write pairs of key and value in order, and count them once the broker has them all."""
+        count, rest = 0, iter(records)
+        while written := [
+            await self.queue(topic, value, key, partition)
+            for key, value in islice(rest, _MAX_UNACKNOWLEDGED)
+        ]:
+            count += len(await asyncio.gather(*written))
+        return count
+
+    async def batches(self, spans: Spans, size: int) -> AsyncIterator[list[ConsumerRecord]]:
+        """Yield the records that remain in `spans`, in lists of at most `size`."""
+        take = self.records(spans).__anext__
+        while batch := await gathered(take, size):
+            yield batch
 
     async def records(self, spans: Spans) -> AsyncIterator[ConsumerRecord]:
         """Yield the records that remain in `spans`. To stop before their end, use `read`."""

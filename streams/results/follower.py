@@ -6,6 +6,7 @@ import logging
 import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
+from functools import partial
 from math import inf
 
 from aiokafka import ConsumerRecord, TopicPartition
@@ -132,18 +133,15 @@ class Follower:
         """Store the records in these spans, which were the topics' ends at the time `started`."""
         if self.members:  # So no result is ever newer than the consent that the file knows.
             await self.members.refresh()
-        batch: list[ConsumerRecord] = []
-        async for record in self._broker.records(spans):
-            batch.append(record)
-            if len(batch) == _BATCH_RECORDS:
-                await self._write(lambda: self._store(batch, None))
-        await self._write(lambda: self._store(batch, started))
+        async for batch in self._broker.batches(spans, _BATCH_RECORDS):
+            await self._write(partial(self._store, batch, None))
+        await self._write(partial(self._store, [], started))
 
     def _store(self, batch: list[ConsumerRecord], complete_at: float | None) -> None:
-        """Store and empty `batch`. Its records and their positions go in one transaction.
+        """Store records and their positions in one transaction.
 
-        `complete_at` is given with a round's last batch: the file then has all that the topics held
-        at that time.
+        `complete_at` is given at the end of a round: the file then has all that the topics held at
+        that time.
         """
         with self._results.transaction():
             for record in batch:
@@ -154,7 +152,6 @@ class Follower:
             last = self._results.moment(_CAUGHT_UP)
             if last is None or (complete_at and complete_at - last > _CAUGHT_UP_RENEWAL_SECONDS):
                 self._results.set_moment(_CAUGHT_UP, complete_at or time.time())
-        batch.clear()
 
     def _apply(self, record: ConsumerRecord) -> None:
         """Store one record, or obey one tombstone. A record that cannot be read is counted."""

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from streams.pool.gathering import gathered
-from streams.pool.page_jobs import BATCH_EVENTS
+from streams.kafka.gathering import gathered
+from streams.pool.page_jobs import BATCH_BYTES, BATCH_EVENTS
 from streams.worker.intake import Intake, Received
 from streams.worker.partitions import Partitions
 
@@ -33,7 +33,7 @@ class Flow:
     async def dispatch(self) -> None:
         """Gather the queued events into batches, and start to forward each batch."""
         while True:
-            events = await gathered(self._waiting.get, _JOB_SECONDS)
+            events = await gathered(self._waiting.get, BATCH_EVENTS, BATCH_BYTES, _JOB_SECONDS)
             await self._in_flight.put((events, asyncio.create_task(self._intake.forward(events))))
 
     async def acknowledge(self) -> None:
@@ -58,7 +58,9 @@ class Flow:
         and reads what it lacks from the log.
         """
         while True:
-            records = await gathered(self._unfolded.get, _COMMIT_SECONDS, _COMMIT_PAGES)
+            records = await gathered(
+                self._unfolded.get, _COMMIT_PAGES, BATCH_BYTES, _COMMIT_SECONDS
+            )
             for tp, partition in self._partitions.owned.items():
                 if own := [(r.value, r.offset, r.time) for r in records if r.tp == tp]:
                     partition.offer(own)

@@ -4,7 +4,6 @@ Faust passes over both in silence. The group's commits cannot tell either, as th
 week's stop, and a reset rewrites them. So each is noted on the topic `progress` before it is made.
 """
 
-import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping
 
 from aiokafka import TopicPartition
@@ -69,12 +68,9 @@ async def note_starts(broker: Broker) -> None:
 
 async def note_progress(broker: Broker, offsets: Mapping[TopicPartition, int]) -> None:
     """Write the offsets of `browse` among these to `progress`, and wait for the broker."""
-    written = [
-        await broker.queue("progress", Progress(offset=at).encode(), b"%d" % tp.partition, 0)
-        for tp, at in list(offsets.items())
-        if tp.topic == broker.name("browse")
-    ]
-    await asyncio.gather(*written)
+    read = {tp.partition: at for tp, at in offsets.items() if tp.topic == broker.name("browse")}
+    notes = ((b"%d" % number, Progress(offset=at).encode()) for number, at in read.items())
+    await broker.publish_all("progress", notes, partition=0)
 
 
 async def _commits(broker: Broker) -> Offsets:

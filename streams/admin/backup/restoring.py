@@ -1,8 +1,7 @@
 """Brings a backup of the topics back, without what has been erased, hidden or has expired since."""
 
-import asyncio
 from base64 import b64decode
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from clustering.batches import batched
 from storage.window.page_index import PageIndex
 from streams.admin.backup.archive import Head, is_kept, read_changes, read_visits
 from streams.admin.backup.held_days import held_days
@@ -38,9 +36,6 @@ from streams.stages.later_filters import without_private
 from streams.stages.members import Members
 from streams.stages.page_reader import PageReader
 from streams.stages.pipeline import Pipeline
-
-# So many pages are sent before the restore waits for the broker to acknowledge them.
-_PAGES_PER_BATCH = 500
 
 
 class Plan(NamedTuple):
@@ -173,9 +168,10 @@ async def _write_pages(
     """Write to `pages` those visits that are neither deleted nor there already."""
     kept_days, deleted_days = set(), set()
     pages = held_pages = private_pages = 0
-    for batch in batched(visits, lambda _: 1, _PAGES_PER_BATCH):
-        written = []
-        for visit in batch:
+
+    def entries() -> Iterator[tuple[bytes, bytes]]:
+        nonlocal pages, held_pages, private_pages
+        for visit in visits:
             if not is_kept(visit, deletions, members):
                 deleted_days.add(day_key(visit))
                 continue
@@ -187,6 +183,7 @@ async def _write_pages(
             page = without_private(reader, visit.page)
             private_pages += page.skipped != visit.page.skipped
             entry = visit.model_copy(update={"page": page, "is_restored": True}).encode()
-            written.append(await broker.queue("pages", entry, visit.user_id.encode()))
-        await asyncio.gather(*written)
+            yield visit.user_id.encode(), entry
+
+    await broker.publish_all("pages", entries())
     return Restored(len(kept_days), pages, held_pages, private_pages, len(deleted_days - kept_days))

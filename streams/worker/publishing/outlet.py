@@ -1,6 +1,5 @@
 """Publishes the results of one partition's users, for as long as the worker's claim on it holds."""
 
-import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -148,11 +147,8 @@ class Outlet:
         self.window.erased -= erased
         self._next_transaction = time.monotonic() + _SECONDS_BETWEEN_TRANSACTIONS
         marks = [closing.mark for draft in drafts for closing in draft.closings]
-        written = [
-            await self.broker.queue("pages", mark.encode(), mark.user_id.encode(), self.partition)
-            for mark in marks
-        ]
-        await asyncio.gather(*written)
+        keyed = ((mark.user_id.encode(), mark.encode()) for mark in marks)
+        await self.broker.publish_all("pages", keyed, self.partition)
         for draft in drafts:
             self._note_published(draft, time.time())
         return drafts

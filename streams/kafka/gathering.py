@@ -3,18 +3,20 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from math import inf
 from typing import Any, TypeVar
-
-from streams.pool.page_jobs import BATCH_BYTES, BATCH_EVENTS
 
 Record = TypeVar("Record", bound=Any)
 """Any record of Kafka whose `value` is bytes or None."""
 
 
 async def gathered(
-    take: Callable[[], Awaitable[Record]], seconds: float | None = None, most: int = BATCH_EVENTS
+    take: Callable[[], Awaitable[Record]],
+    most: int,
+    most_bytes: float = inf,
+    seconds: float | None = None,
 ) -> list[Record]:
-    """Take records until there are `most`, their values fill a job, or they end.
+    """Take records until there are `most`, their values have `most_bytes`, or they end.
 
     With `seconds`, the batch also ends that long after its first record.
     """
@@ -25,7 +27,7 @@ async def gathered(
         batch.append(await take())
         size = len(batch[0].value or b"")
         async with asyncio.timeout(seconds):
-            while len(batch) < most and size < BATCH_BYTES:
+            while len(batch) < most and size < most_bytes:
                 batch.append(await take())
                 size += len(batch[-1].value or b"")
     return batch
