@@ -34,6 +34,11 @@ def existing_results(settings: Settings, db: Path | None) -> Path:
     return path
 
 
+def chosen_file(settings: Settings, db: Path | None) -> Path | None:
+    """Return `db`, or else None if there is a broker to work on, or else web.db."""
+    return existing_results(settings, db) if db or not settings.kafka.bootstrap else None
+
+
 def outcomes_in(paths: Iterable[Path], user_id: str) -> list[Outcome]:
     """Return a user's outcomes in those of the databases that can be read."""
     outcomes = []

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from streams.admin.apply import catalog_change
-from streams.admin.local_data import existing_results
+from streams.admin.local_data import chosen_file, existing_results
 from streams.admin.panel import opened_panel
 from streams.catalog.catalog import Catalog
 from streams.catalog.change import Change
@@ -96,7 +96,7 @@ async def publish(
         return not dry_run
 
     if db:
-        with _opened(settings, db) as database:
+        with closing(ResultsDatabase.open(existing_results(settings, db))) as database:
             new = Catalog.read(file, settings)
             if not is_wanted(new, change := Change.between(database.catalog(), new)):
                 return
@@ -122,12 +122,12 @@ async def publish(
 async def show(settings: Settings, db: Path | None) -> None:
     """Print the items as JSON Lines, which `catalog publish` reads."""
 
-    if db is None and settings.kafka.bootstrap:
+    if file := chosen_file(settings, db):
+        with closing(ResultsDatabase.open(file)) as database:
+            in_use = database.catalog()
+    else:
         async with connect(settings.kafka) as broker:
             in_use = await CatalogTopic(broker).catalog()
-    else:
-        with _opened(settings, db) as database:
-            in_use = database.catalog()
     if in_use.version is None:
         raise AshiatoError("there is no catalog yet: `ashiato catalog publish` gives one")
     for row in in_use.rows():
@@ -169,12 +169,6 @@ async def try_(
         note(f"It suits {outranked:,} more, whose places better matches take.")
     if not as_json:
         note(f"Users by --min-strength: {', '.join(f'{f:g}: {n:,}' for f, n in by_floor.items())}.")
-
-
-def _opened(settings: Settings, db: Path | None) -> closing[ResultsDatabase]:
-    """Open the file of `--db`, or else web.db. It must exist."""
-
-    return closing(ResultsDatabase.open(existing_results(settings, db)))
 
 
 def change_line(new: Catalog, change: Change) -> str:

@@ -1,12 +1,11 @@
 """The commands `consent import`, `export` and `count`, for all members' records at once."""
 
-from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 import click
 
-from streams.admin.local_data import existing_results
-from streams.admin.members import Opened, opened_members
+from streams.admin.local_data import chosen_file
+from streams.admin.members import opened_members
 from streams.cli.given_consent import import_summary
 from streams.cli.options import db_option, files_argument, json_option, with_settings
 from streams.cli.output.terminal import Rejections, counted, note, print_json, progress_bar
@@ -38,7 +37,7 @@ async def import_(settings: Settings, files: tuple[str, ...], db: Path | None) -
     A row does not undo what its member has said since. Importing a file again is safe.
     """
     rejections = Rejections("row")
-    async with _opened(settings, db) as (members, record):
+    async with opened_members(settings, chosen_file(settings, db)) as (members, record):
         job = Import(members, rejections)
         with progress_bar("Recording", None):
             for changes in job.batches(read_consent(files, settings.day.timezone, rejections)):
@@ -55,7 +54,7 @@ async def export(settings: Settings, db: Path | None) -> None:
 
     Members are named by hashes. For one member by their id, see `ashiato export`.
     """
-    async with _opened(settings, db) as (members, _):
+    async with opened_members(settings, chosen_file(settings, db)) as (members, _):
         for change in members.changes():
             click.echo(change.encode())
 
@@ -66,7 +65,7 @@ async def export(settings: Settings, db: Path | None) -> None:
 @with_settings
 async def count(settings: Settings, db: Path | None, as_json: bool) -> None:
     """Count the members who have a record of consent, by the version of the terms and purposes."""
-    async with _opened(settings, db) as (members, _):
+    async with opened_members(settings, chosen_file(settings, db)) as (members, _):
         counts = members.counts()
     if as_json:
         for each in counts:
@@ -77,8 +76,3 @@ async def count(settings: Settings, db: Path | None, as_json: bool) -> None:
     for version, ads, research, number in counts:
         click.echo(f"{number:10,}  {_ANSWERS[ads]:3}  {_ANSWERS[research]:8}  {version or '–'}")
     note(f"{counted(sum(each.members for each in counts), 'member')} with a record of consent.")
-
-
-def _opened(settings: Settings, db: Path | None) -> AbstractAsyncContextManager[Opened]:
-    is_on_topic = settings.kafka.bootstrap and not db
-    return opened_members(settings, None if is_on_topic else existing_results(settings, db))

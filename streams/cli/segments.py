@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from streams.admin.local_data import existing_results
+from streams.admin.local_data import chosen_file, existing_results
 from streams.admin.rules import change_rules, read_rules
 from streams.cli.options import db_option, with_settings
 from streams.cli.output.terminal import Rejections, counted, first_few, note, progress_bar
@@ -79,9 +79,7 @@ async def publish(
 @with_settings
 async def show(settings: Settings, db: Path | None) -> None:
     """Print the segments as a JSON array, which `segments publish` reads."""
-    if db or not settings.kafka.bootstrap:
-        db = existing_results(settings, db)
-    saved = segments_of(await read_rules(settings, db))
+    saved = segments_of(await read_rules(settings, chosen_file(settings, db)))
     lines = [json.dumps(with_id(*each), ensure_ascii=False) for each in saved.items()]
     # JSON is UTF-8, whatever the terminal's encoding.
     click.echo(("[\n" + ",\n".join(lines) + "\n]" if lines else "[]").encode())
