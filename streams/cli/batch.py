@@ -19,8 +19,7 @@ from streams.cli.options import (
 )
 from streams.cli.output.report import report, report_current
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
-from streams.cli.rejections import rejections_option, with_rejections_of
-from streams.cli.weights_file import weights_option, with_weights_in
+from streams.cli.rule_files import load_pipeline, rejections_option, weights_option
 from streams.errors import AshiatoError
 from streams.files.events import EventFiles
 from streams.model.folders import ensure_model
@@ -28,7 +27,6 @@ from streams.pool.pool import Pool
 from streams.pool.segment_jobs import check_segments
 from streams.run import Run
 from streams.settings import Settings
-from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 
@@ -78,8 +76,7 @@ def run(
         from streams.results.floor import with_floor_of
 
         settings = with_floor_of(settings, db)
-    pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
-    pipeline = with_weights_in(pipeline, weights_file)
+    pipeline = load_pipeline(settings, weights_file, rejections_file)
     events, rejections = EventFiles(files, as_user), Rejections()
     ensure_model(settings.meaning)
     with Pool(pipeline) as pool, ExitStack() as stack:

@@ -1,5 +1,7 @@
 """The commands that help to connect a proxy or an ad server."""
 
+from typing import get_args
+
 import click
 
 from streams.cli.options import with_settings
@@ -7,14 +9,13 @@ from streams.errors import AshiatoError
 from streams.proxies.addon import write_addon
 from streams.proxies.squid import squid_fragment
 from streams.settings import Settings
-from streams.web.tokens import load_keys, lookup_secret
+from streams.web.tokens import TokenRole, load_keys, lookup_secret
 
-_ROLES = ("admin", "analyst", "ads", "ingest", "catalog", "metrics", "portal")
 _LOOKUP_SECRET = "lookup-secret"
 
 
 @click.command(short_help="Print the tokens of the web service.")
-@click.argument("role", required=False, type=click.Choice([*_ROLES, _LOOKUP_SECRET]))
+@click.argument("role", required=False, type=click.Choice([*get_args(TokenRole), _LOOKUP_SECRET]))
 @with_settings
 def token(settings: Settings, role: str | None) -> None:
     """Print one role's token, or all of them.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, datetime
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -14,6 +14,8 @@ from streams.errors import AshiatoError
 from streams.records.times import parse_timestamp, parse_year_first
 from streams.settings import Settings, load_settings
 from streams.stages.selection import Selection
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print JSON Lines, for programs."
@@ -37,9 +39,14 @@ consent_option = click.option(
 )
 
 
+def file_option(flag: str, name: str, meaning: str) -> Callable[[Command], Command]:
+    """Return an option whose value is a file. The command gets its path as `name`."""
+    return click.option(flag, name, type=click.Path(path_type=Path), metavar="FILE", help=meaning)
+
+
 def db_option(meaning: str) -> Callable[[Any], Any]:
     """Return the option `--db`, with `meaning` as its help."""
-    return click.option("--db", type=click.Path(path_type=Path), metavar="FILE", help=meaning)
+    return file_option("--db", "db", meaning)
 
 
 def with_settings(command: Callable[..., Any]) -> Callable[..., int]:
@@ -48,9 +55,7 @@ def with_settings(command: Callable[..., Any]) -> Callable[..., int]:
     The command may be a coroutine. It returns its exit status, or nothing for 0.
     """
 
-    @click.option(
-        "--config", type=click.Path(path_type=Path), metavar="FILE", help="Settings, in TOML."
-    )
+    @file_option("--config", "config", "Settings, in TOML.")
     @click.option(
         "--set",
         "assignments",

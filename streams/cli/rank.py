@@ -29,8 +29,12 @@ from streams.cli.output.terminal import (
     print_json,
     progress_bar,
 )
-from streams.cli.rejections import rejections_option, with_rejections_of
-from streams.cli.weights_file import weights_option, with_weights, with_weights_in
+from streams.cli.rule_files import (
+    load_pipeline,
+    rejections_option,
+    weights_option,
+    with_weights,
+)
 from streams.errors import AshiatoError, Reject, RejectedError
 from streams.files.events import EventFiles
 from streams.files.outcomes import read_outcomes
@@ -43,7 +47,6 @@ from streams.records.outcome import Outcome
 from streams.run import Run
 from streams.settings import Settings
 from streams.stages.holdout import group_of
-from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 
 if TYPE_CHECKING:
@@ -106,8 +109,7 @@ def rank(
         raise AshiatoError("standard input can hold only one of the events, offers and outcomes")
     if outcome_files and weights_file:
         raise AshiatoError("give --outcomes to learn weights, or else --weights, but not both")
-    pipeline = with_rejections_of(Pipeline.load(settings), rejections_file)
-    pipeline = with_weights_in(pipeline, weights_file)
+    pipeline = load_pipeline(settings, weights_file, rejections_file)
     events = EventFiles(files, as_user)
     bad_events, bad_offers, bad_outcomes = Rejections(), Rejections("offer"), Rejections("outcome")
     if not (offers := list(_read_offers(offers_file, bad_offers))) and bad_offers.count:
