@@ -46,6 +46,7 @@ from streams.web.dashboard import (
 from streams.web.dashboard.rendering import CONTENT_SECURITY_POLICY, View
 from streams.web.member_page import routes as member_page
 from streams.web.member_page.visit import is_for_member, refusal_page
+from streams.web.posted import TooManyEntriesError
 from streams.web.state import Refusal, State, TheState, allow
 
 log = logging.getLogger(__name__)
@@ -161,6 +162,8 @@ def _failure(error: Exception) -> HTTPException:
     """Return the refusal for an error that no route has handled."""
     if isinstance(error, UnfinishedErasureError):
         return HTTPException(503, str(error))
+    if isinstance(error, TooManyEntriesError):
+        return HTTPException(413, str(error))
     if isinstance(error, AudienceError):
         return Refusal(400, str(error), error.caution.kind, value=error.caution.value)
     if isinstance(error, RebuildingError):

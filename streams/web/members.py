@@ -113,9 +113,9 @@ async def _leave_current_without_workers(state: State, user_id: str) -> None:
 
 
 @asynccontextmanager
-async def _topic(state: State, outcome: str) -> AsyncIterator[MemberTopic]:
+async def _topic(state: State, advice: str) -> AsyncIterator[MemberTopic]:
     """Lend the block the topic that the database follows, or refuse as `connected` does."""
-    async with connected(state, BROKER_SECONDS, outcome):
+    async with connected(state, BROKER_SECONDS, advice):
         if (topic := state.writer.member_topic) is None:
             raise BrokerError("the database is not following the topics")
         yield topic

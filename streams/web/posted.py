@@ -1,14 +1,14 @@
-"""Checks the events of a post, and publishes the valid ones."""
+"""Checks the events or the outcomes of a post, and publishes the valid events."""
 
 import asyncio
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -17,16 +17,18 @@ from streams.errors import Reason, RejectedError
 from streams.files.lines import encode_event
 from streams.kafka.broker import Broker, connect
 from streams.records.event import parse_event
+from streams.records.member import Member
+from streams.records.outcome import Outcome
 from streams.results.database import ResultsDatabase
 from streams.settings import Settings
 from streams.stages.pipeline import Pipeline
 
-MAX_EVENTS = 10_000
+MAX_ENTRIES = 10_000
 BROKER_SECONDS = 10
 
 
-class TooManyEventsError(Exception):
-    """A post has more than `MAX_EVENTS` events."""
+class TooManyEntriesError(Exception):
+    """A post has more than `MAX_ENTRIES` events or outcomes."""
 
 
 class Rejection(BaseModel):
@@ -40,60 +42,82 @@ class Receipt(BaseModel):
     rejected: list[Rejection]
 
 
+class PostedEvent(NamedTuple):
+    """A valid event as it was posted, with its user and its time in epoch seconds."""
+
+    raw: bytes
+    user_id: str
+    time: float
+
+
+Entry = TypeVar("Entry", PostedEvent, Outcome)
+
+
+def checked_entries(
+    body: bytes, noun: str, parse: Callable[[bytes], Entry]
+) -> tuple[dict[int, Entry], list[Rejection]]:
+    """Return a post's valid entries by position, and its rejections. Raises TooManyEntriesError."""
+    valid, rejected = dict[int, Entry](), list[Rejection]()
+    for number, (position, raw) in enumerate(_entries(body)):
+        if number == MAX_ENTRIES:
+            raise TooManyEntriesError(f"send at most {MAX_ENTRIES:,} {noun} at once")
+        try:
+            valid[position] = parse(raw)
+        except RejectedError as error:
+            rejected.append(_rejection(position, error))
+    return valid, rejected
+
+
+def allowed_entries(
+    entries: dict[int, Entry], members: Path | None, allows: Callable[[Member, Entry], bool]
+) -> dict[int, Entry]:
+    """Leave out what the members' records in a database forbid, so that no topic has it.
+
+    Without a file that can be read, all go on to the topic, whose readers drop them too.
+    """
+    if members:
+        with (
+            suppress(sqlite3.Error, StorageError),
+            closing(ResultsDatabase.reopen(members, None)) as database,
+        ):
+            member_of = cache(database.members.of)
+            return {n: each for n, each in entries.items() if allows(member_of(each.user_id), each)}
+    return entries
+
+
 class CheckedPost(NamedTuple):
     """A post's events, sorted into valid and rejected ones."""
 
-    valid: dict[int, bytes]
-    """The valid events, by their position in the post."""
-    rejected: list[Rejection]
-    read: dict[int, tuple[str, float]]
-    """Each valid event's user and time."""
-
-    def drop_paused(self, path: Path) -> None:
-        """Leave out the events of the pauses that a database knows, so that `browse` has none.
-
-        If the file cannot be read, they go on to the workers, who drop them too.
-        """
-        with (
-            suppress(sqlite3.Error, StorageError),
-            closing(ResultsDatabase.reopen(path, None)) as file,
-        ):
-            member_of = cache(file.members.of)
-            for position, (user_id, read_at) in self.read.items():
-                if member_of(user_id).is_paused(read_at):
-                    del self.valid[position]
+    to_publish: dict[int, PostedEvent]
+    """The valid events by their position in the post, without those of a member's pause."""
+    receipt: Receipt
+    """The answer to the post, if the broker takes all of those."""
 
     async def publish(self, broker: Broker) -> Receipt:
         """Publish the valid events, and wait until the broker has taken or refused each."""
-        written = [await broker.queue_event(raw) for raw in self.valid.values()]
-        outcomes = zip(self.valid, await asyncio.gather(*written), strict=True)
-        refused = [_rejection(position, error) for position, error in outcomes if error]
-        rejected = sorted(self.rejected + refused, key=lambda each: each.position)
-        return Receipt(accepted=len(self.read) - len(refused), rejected=rejected)
+        written = [await broker.queue_event(event.raw) for event in self.to_publish.values()]
+        answers = zip(self.to_publish, await asyncio.gather(*written), strict=True)
+        refused = [_rejection(position, error) for position, error in answers if error]
+        rejected = sorted(self.receipt.rejected + refused, key=lambda each: each.position)
+        return Receipt(accepted=self.receipt.accepted - len(refused), rejected=rejected)
 
 
-def check_post(body: bytes, settings: Settings, pauses: Path | None) -> CheckedPost:
-    """Parse and check each event of a post's body. Raises TooManyEventsError.
+def check_post(body: bytes, settings: Settings, members: Path | None) -> CheckedPost:
+    """Parse and check each event of a post's body. Raises TooManyEntriesError.
 
-    `pauses` is a database whose members' records are up to date, if there is one.
+    `members` is a database whose members' records are up to date, if there is one.
     """
-    post = CheckedPost({}, [], {})
-    for number, (position, raw) in enumerate(posted_values(body)):
-        if number == MAX_EVENTS:
-            raise TooManyEventsError
-        try:
-            event = parse_event(raw, settings.day.timezone, time.time())
-        except RejectedError as error:
-            post.rejected.append(_rejection(position, error))
-        else:
-            post.valid[position] = raw
-            post.read[position] = event.user_id, event.timestamp.timestamp()
-    if pauses:
-        post.drop_paused(pauses)
-    return post
+
+    def parse(raw: bytes) -> PostedEvent:
+        event = parse_event(raw, settings.day.timezone, time.time())
+        return PostedEvent(raw, event.user_id, event.timestamp.timestamp())
+
+    valid, rejected = checked_entries(body, "events", parse)
+    allowed = allowed_entries(valid, members, lambda member, e: not member.is_paused(e.time))
+    return CheckedPost(allowed, Receipt(accepted=len(valid), rejected=rejected))
 
 
-def take_post(pipeline: Pipeline, body: bytes, pauses: Path | None) -> Receipt:
+def take_post(pipeline: Pipeline, body: bytes, members: Path | None) -> Receipt:
     """Check and publish a post as a job of the pool, over a connection of its own.
 
     Raises BrokerError.
@@ -103,17 +127,15 @@ def take_post(pipeline: Pipeline, body: bytes, pauses: Path | None) -> Receipt:
         async with connect(pipeline.settings.kafka) as broker, asyncio.timeout(BROKER_SECONDS):
             return await post.publish(broker)
 
-    post = check_post(body, pipeline.settings, pauses)
-    if not post.read:
-        return Receipt(accepted=0, rejected=post.rejected)
-    return asyncio.run(publish(post))
+    post = check_post(body, pipeline.settings, members)
+    return asyncio.run(publish(post)) if post.receipt.accepted else post.receipt
 
 
 def _rejection(position: int, error: RejectedError) -> Rejection:
     return Rejection(position=position, reason=error.reason, detail=error.detail)
 
 
-def posted_values(body: bytes) -> Iterator[tuple[int, bytes]]:
+def _entries(body: bytes) -> Iterator[tuple[int, bytes]]:
     """Return each entry with its position, from one JSON value or else from JSON Lines."""
     try:
         value = json.loads(body)

@@ -8,6 +8,7 @@ from functools import partial
 from hmac import compare_digest
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import parse_qsl
 
 from aiokafka.errors import KafkaError
 from fastapi import Depends, HTTPException, Request
@@ -36,6 +37,7 @@ from streams.web.tokens import TokenRole
 COOKIE = "ashiato"
 # A body that brings no byte for this long is given up.
 _STALLED_SECONDS = 60
+_MAX_FORM_BYTES = 2**20
 RETRY_SOON = {"Retry-After": "5"}
 _CLOSE = {"Connection": "close"}
 
@@ -205,18 +207,30 @@ async def read_body(request: Request, limit: int) -> bytes:
     return await asyncio.to_thread(b"".join, pieces) if len(pieces) > 4 else b"".join(pieces)
 
 
+async def read_uncompressed(request: Request, limit: int) -> bytes:
+    """Return the body as `read_body` does, but refuse one that has a Content-Encoding."""
+    if request.headers.get("content-encoding", "identity") != "identity":
+        raise HTTPException(415, "send the body without Content-Encoding")
+    return await read_body(request, limit)
+
+
+async def read_form(request: Request, limit: int = _MAX_FORM_BYTES) -> dict[str, str]:
+    """Return the filled fields of a posted form that has no files."""
+    return dict(parse_qsl((await read_body(request, limit)).decode(errors="replace")))
+
+
 @asynccontextmanager
-async def connected(state: State, seconds: float | None, outcome: str) -> AsyncIterator[Broker]:
+async def connected(state: State, seconds: float | None, advice: str) -> AsyncIterator[Broker]:
     """Lend the block the broker, and answer 503 if there is none, it fails or `seconds` pass.
 
-    `outcome` ends the refusal's sentence, and tells the caller what to do.
+    `advice` ends the refusal's sentence, and tells the caller what to do.
     """
     if (broker := state.connection.broker) is not None:
         with suppress(BrokerError, KafkaError, TimeoutError):
             async with asyncio.timeout(seconds):
                 yield broker
                 return
-    cause = f"does not answer, {outcome}"
+    cause = f"does not answer, {advice}"
     if not state.settings.kafka.bootstrap:
         cause = "is not set: see kafka.bootstrap"
     raise Refusal(503, f"the broker {cause}", "no_broker", RETRY_SOON)

@@ -7,15 +7,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from streams.admin.erasure import Erasure
 from streams.records.event import MAX_EVENT_BYTES, Event
 from streams.web.members import erase_user, file_of_fresh_records
-from streams.web.posted import (
-    BROKER_SECONDS,
-    MAX_EVENTS,
-    Receipt,
-    TooManyEventsError,
-    check_post,
-    take_post,
-)
-from streams.web.state import State, TheState, allow, connected, read_body
+from streams.web.posted import BROKER_SECONDS, Receipt, check_post, take_post
+from streams.web.state import State, TheState, allow, connected, read_uncompressed
 
 MAX_BODY_BYTES = 2 * MAX_EVENT_BYTES
 # Parsing and compressing more would hold up look-ups, so another process does it.
@@ -44,13 +37,7 @@ _BODY = {
 )
 async def post_events(request: Request, response: Response, state: TheState) -> Receipt:
     """Take one event, an array or JSON Lines, and answer once the broker has the valid ones."""
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise HTTPException(415, "send the body without Content-Encoding")
-    body = await read_body(request, MAX_BODY_BYTES)
-    try:
-        receipt = await _taken(state, body)
-    except TooManyEventsError:
-        raise HTTPException(413, f"send at most {MAX_EVENTS:,} events at once") from None
+    receipt = await _taken(state, await read_uncompressed(request, MAX_BODY_BYTES))
     if receipt.rejected and not receipt.accepted:
         response.status_code = 400
     state.metrics.events.labels("accepted").inc(receipt.accepted)
@@ -61,14 +48,14 @@ async def post_events(request: Request, response: Response, state: TheState) -> 
 
 async def _taken(state: State, body: bytes) -> Receipt:
     """Check a post and publish its valid events, here or, if it is large, in the pool."""
-    outcome, pauses = "so send the events again", await file_of_fresh_records(state)
+    advice, members = "so send the events again", await file_of_fresh_records(state)
     if len(body) > _LARGE_BODY_BYTES and state.connection.broker:
-        async with connected(state, None, outcome):
-            return await state.jobs.run(take_post, body, pauses)
-    post = await asyncio.to_thread(check_post, body, state.shared, pauses)
-    if not post.read:
-        return Receipt(accepted=0, rejected=post.rejected)
-    async with connected(state, BROKER_SECONDS, outcome) as broker:
+        async with connected(state, None, advice):
+            return await state.jobs.run(take_post, body, members)
+    post = await asyncio.to_thread(check_post, body, state.shared, members)
+    if not post.receipt.accepted:
+        return post.receipt
+    async with connected(state, BROKER_SECONDS, advice) as broker:
         return await post.publish(broker)
 
 

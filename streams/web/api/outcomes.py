@@ -1,33 +1,38 @@
 """Answers the calls that post outcomes and report on them."""
 
 import asyncio
-import sqlite3
 import time
-from contextlib import closing, suppress
 from datetime import date
-from functools import cache
-from pathlib import Path
+from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
-from storage.errors import StorageError
 from streams.admin.outcomes import publish_outcomes
-from streams.errors import RejectedError
-from streams.records.outcome import Outcome, OutcomeRecord, parse_outcome
+from streams.records.outcome import OutcomeRecord, parse_outcome
 from streams.records.report import TABLE_COLUMNS, Breakdown, Report
-from streams.results.database import ResultsDatabase
 from streams.results.outcomes.keeper import UnreadOutcomesError
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, ReportError
-from streams.settings import Settings
 from streams.stages.outcome_filter import has_consent
 from streams.web.members import file_of_fresh_records
 from streams.web.parameters import only_parameters
-from streams.web.posted import BROKER_SECONDS, Receipt, Rejection, posted_values
+from streams.web.posted import (
+    BROKER_SECONDS,
+    Receipt,
+    allowed_entries,
+    checked_entries,
+)
 from streams.web.spreadsheet import csv_response
-from streams.web.state import RETRY_SOON, Refusal, State, TheState, allow, connected, read_body
+from streams.web.state import (
+    RETRY_SOON,
+    Refusal,
+    State,
+    TheState,
+    allow,
+    connected,
+    read_uncompressed,
+)
 
-MAX_OUTCOMES = 10_000
 MAX_BODY_BYTES = 8 * 2**20
 _MAX_LIMIT = 10_000
 
@@ -56,47 +61,19 @@ async def post_outcomes(request: Request, response: Response, state: TheState) -
 
     Those of a user who is blocked or has not consented count as accepted, and are dropped.
     """
-    if request.headers.get("content-encoding", "identity") != "identity":
-        raise HTTPException(415, "send the body without Content-Encoding")
-    body = await read_body(request, MAX_BODY_BYTES)
-    outcomes, rejected = await asyncio.to_thread(_checked, body, state.shared)
+    body = await read_uncompressed(request, MAX_BODY_BYTES)
+    parse = partial(parse_outcome, timezone=state.shared.day.timezone, arrival=time.time())
+    outcomes, rejected = await asyncio.to_thread(checked_entries, body, "outcomes", parse)
     if outcomes and state.settings.kafka.bootstrap:
-        allowed = await asyncio.to_thread(_allowed, outcomes, await file_of_fresh_records(state))
+        members = await file_of_fresh_records(state)
+        allowed = await asyncio.to_thread(allowed_entries, outcomes, members, has_consent)
         async with connected(state, BROKER_SECONDS, "so send the outcomes again") as broker:
-            await publish_outcomes(broker, allowed)
+            await publish_outcomes(broker, allowed.values())
     elif outcomes:
-        await state.outcomes.store(outcomes)
+        await state.outcomes.store([*outcomes.values()])
     elif rejected:
         response.status_code = 400
     return Receipt(accepted=len(outcomes), rejected=rejected)
-
-
-def _checked(body: bytes, settings: Settings) -> tuple[list[Outcome], list[Rejection]]:
-    """Sort the outcomes of a post into valid and rejected ones."""
-    outcomes, rejected, now = list[Outcome](), list[Rejection](), time.time()
-    for position, raw in posted_values(body):
-        if len(outcomes) + len(rejected) == MAX_OUTCOMES:
-            raise HTTPException(413, f"send at most {MAX_OUTCOMES:,} outcomes at once")
-        try:
-            outcomes.append(parse_outcome(raw, settings.day.timezone, now))
-        except RejectedError as error:
-            rejected.append(Rejection(position=position, reason=error.reason, detail=error.detail))
-    return outcomes, rejected
-
-
-def _allowed(outcomes: list[Outcome], members: Path | None) -> list[Outcome]:
-    """Leave out what the members' records in a database forbid, so that the topic has none of it.
-
-    Without a file that can be read, all go on to the topic, whose readers drop them too.
-    """
-    if members:
-        with (
-            suppress(sqlite3.Error, StorageError),
-            closing(ResultsDatabase.reopen(members, None)) as database,
-        ):
-            member_of = cache(database.members.of)
-            return [each for each in outcomes if has_consent(member_of(each.user_id), each)]
-    return outcomes
 
 
 @router.get(

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from contextlib import suppress
-from urllib.parse import parse_qs
 
 from aiokafka.errors import KafkaError
 from fastapi import APIRouter, Request, Response
@@ -13,7 +12,7 @@ from streams.errors import BrokerError
 from streams.records.digest import digest
 from streams.web.access import SESSION_SECONDS
 from streams.web.dashboard.rendering import TheView
-from streams.web.state import COOKIE, TheState, read_body
+from streams.web.state import COOKIE, TheState, read_form
 
 _MAX_FORM_BYTES = 16_384
 _BROKER_SECONDS = 5
@@ -31,8 +30,7 @@ async def login_page(view: TheView, next: str = "/") -> Response:
 @router.post("/login")
 async def log_in(request: Request, view: TheView, state: TheState) -> Response:
     """Trade a token for a session's cookie, and lead on to the page that was asked for."""
-    body = await read_body(request, _MAX_FORM_BYTES)
-    form = {name: values[0] for name, values in parse_qs(body.decode(errors="replace")).items()}
+    form = await read_form(request, _MAX_FORM_BYTES)
     next_path = form["next"] if _OWN_PATH.fullmatch(form.get("next", "")) else "/"
     role = state.access.role_of_token(form.get("token", ""))
     if role not in ("admin", "analyst", "catalog"):

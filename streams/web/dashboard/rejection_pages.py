@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Mapping
 from math import ceil
 from typing import NamedTuple
-from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
@@ -22,11 +21,10 @@ from streams.results.panel.panel import Panel
 from streams.web.asking import ThePanel
 from streams.web.dashboard.rendering import TheView, link
 from streams.web.rejections import reject, undo
-from streams.web.state import Refusal, TheState, allow, read_body
+from streams.web.state import Refusal, TheState, allow, read_form
 
 # A preview tries only this many of an item's users, since an analyst waits for it.
 _TRIED_USERS = 300
-_MAX_FORM_BYTES = 2**20
 _LIMITS = {"keywords": MAX_KEYWORDS, "chars": MAX_TERM_CHARS}
 
 router = APIRouter(prefix="/item", dependencies=[allow("analyst")])
@@ -71,13 +69,13 @@ async def preview(view: TheView, state: TheState, panel: ThePanel, item: str) ->
 
 @router.post("/reject")
 async def add(request: Request, state: TheState) -> Response:
-    rejection = await reject(state, _wanted(await _form(request)))
+    rejection = await reject(state, _wanted(await read_form(request)))
     return _back_to(rejection.item)
 
 
 @router.post("/undo")
 async def remove(request: Request, state: TheState) -> Response:
-    form = await _form(request)
+    form = await read_form(request)
     await undo(state, form.get("id", ""))
     return _back_to(form.get("item", ""))
 
@@ -112,10 +110,6 @@ def _wanted(form: Mapping[str, str]) -> RejectedInterest:
         )
     except ValidationError:
         raise Refusal(400, "it is no rejection", "bad_rejection", **_LIMITS) from None
-
-
-async def _form(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await read_body(request, _MAX_FORM_BYTES)).decode(errors="replace")))
 
 
 def _back_to(item_id: str) -> Response:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Container, Mapping
 from itertools import count
 from unicodedata import normalize
-from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
@@ -22,9 +21,8 @@ from streams.web.dashboard.members import narrowing
 from streams.web.dashboard.rendering import PageNumber, TheView, View, link, paged
 from streams.web.dashboard.segment_form import SegmentForm, form_of, version_of
 from streams.web.segments import delete_segment, no_segment, save_segment, saved_segments
-from streams.web.state import State, TheState, allow, read_body
+from streams.web.state import State, TheState, allow, read_form
 
-_MAX_FORM_BYTES = 2**20
 # An id that is made of a name has at most this much of it, which leaves room for a number.
 _NAME_CHARS_IN_ID = 32
 
@@ -84,7 +82,7 @@ async def segment(
 @router.post("/segments/save")
 async def save(request: Request, view: TheView, state: TheState) -> Response:
     """Save the conditions that the form was drawn with, or show it again with what is wrong."""
-    fields = await _fields(request)
+    fields = await read_form(request)
     try:
         conditions = Segment.model_validate_json(fields.get("conditions", ""))
     except ValidationError:
@@ -112,15 +110,11 @@ async def save(request: Request, view: TheView, state: TheState) -> Response:
 
 @router.post("/segments/delete")
 async def delete(request: Request, view: TheView, state: TheState) -> Response:
-    fields = await _fields(request)
+    fields = await read_form(request)
     if not _may_write(view, fields):
         raise view.refusal(403, "segment_token_refused")
     await delete_segment(state, fields.get("id", ""))
     return RedirectResponse(link("/segments", deleted=1), 303)
-
-
-async def _fields(request: Request) -> dict[str, str]:
-    return dict(parse_qsl((await read_body(request, _MAX_FORM_BYTES)).decode(errors="replace")))
 
 
 def _may_write(view: View, fields: Mapping[str, str]) -> bool:

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from hmac import compare_digest
 from typing import Annotated, Any, Literal, NamedTuple
-from urllib.parse import parse_qsl
 
 from fastapi import Depends, Request, Response
 from fastapi.responses import RedirectResponse
@@ -14,7 +13,7 @@ from streams.records.member_changes import Grant, MemberErased, Purpose
 from streams.web.dashboard.rendering import View, link
 from streams.web.member_page.tickets import HOME, Ticket, public_url
 from streams.web.members import member_of
-from streams.web.state import Refusal, State, read_body
+from streams.web.state import Refusal, State, read_form
 
 VISIT_COOKIE = "ashiato_member"
 _NOTICE_COOKIE = "ashiato_notice"
@@ -78,8 +77,7 @@ class Screen:
 
         A browser's `Origin` is of no use here, since it is null for a page that sends no referrer.
         """
-        body = await read_body(self.request, _MAX_FORM_BYTES)
-        form = dict(parse_qsl(body.decode(errors="replace")))
+        form = await read_form(self.request, _MAX_FORM_BYTES)
         is_ours = self.request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
         is_sealed = compare_digest(self.seal(cookie).encode(), form.get("seal", "").encode())
         return form if cookie and is_ours and is_sealed else None
