@@ -68,9 +68,11 @@ async def erase(
     wait for a worker. A file that this process has open is erased by its `writer`, and is not among
     the `files`.
     """
-    days, erasure = set(await writer.days_of(user_id) if writer else ()), Erasure(days=0)
+    days, erasure = set[str](), Erasure(days=0)
     outcomes = await asyncio.to_thread(outcomes_in, files := list(files), user_id)
     if writer:
+        keys = await writer.write(lambda file: file.results.day_keys("user_id = ?", user_id))
+        days |= {key.day for key in keys}
         outcomes += await writer.write(lambda database: database.outcomes.of(user_id))
     if settings.kafka.bootstrap:
         async with connected as broker:

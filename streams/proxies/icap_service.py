@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import signal
-from contextlib import suppress
 
 from clustering.html.decode import decompress
 from clustering.privacy.urls import split_url
@@ -17,6 +16,7 @@ from streams.proxies.spool import Spool
 from streams.records.page_views import is_page_view, page_event
 from streams.settings import Settings
 from streams.stages.page_reader import private_hosts
+from streams.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
@@ -63,10 +63,7 @@ class IcapService:
         publishing.add_done_callback(lambda _: stop.set())
         await stop.wait()
         server.close()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_DRAIN_SECONDS):
-                while self._spool or busy:
-                    await asyncio.sleep(0.1)
+        await wait_until(lambda: not (self._spool or busy), _DRAIN_SECONDS)
         self._spool.close()
         if publishing.done():
             publishing.result()

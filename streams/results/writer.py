@@ -10,7 +10,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -27,7 +27,7 @@ from streams.installation.members import MemberTopic
 from streams.kafka.broker import Broker, Topic
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
-from streams.records.rules import Changes, RuleKind, Rules
+from streams.records.rules import Rules
 from streams.results.database import ResultsDatabase, Write
 from streams.results.floor import settle_floor
 from streams.results.follower import Follower
@@ -36,6 +36,7 @@ from streams.results.holdout import settle_holdout
 from streams.results.refreshing import refresh
 from streams.results.retention import settle_retention
 from streams.settings import Settings
+from streams.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
@@ -48,9 +49,8 @@ _ROUND_SECONDS = 1
 _RETRY_SECONDS = 2
 # The pause before results are renewed again, after the pool could not start or load the model
 _POOL_RETRY_SECONDS = 60
-# How long an erasure waits for the follower, and how often it looks meanwhile.
+# How long an erasure waits for the follower
 _CATCH_UP_SECONDS = 5
-_POLL_SECONDS = 0.05
 # Vacuuming may take at most this share of the time.
 _VACUUM_SHARE = 0.02
 _FAILURES = (sqlite3.DatabaseError, StorageError, OSError)
@@ -131,8 +131,8 @@ class Writer:
         """Store the topics' results as they come, and start again after each failure to write."""
         try:
             while True:
-                database = self._database
-                follower = Follower(broker, database, partial(self._write, database), topics)
+                database, write = self.bound()
+                follower = Follower(broker, database, write, topics)
                 self.member_topic = follower.members
                 with self.duty("follow"):
                     await follower.run(partial(self._caught_up, database), self._emptied)
@@ -142,8 +142,7 @@ class Writer:
 
     async def refresh(self, jobs: OnDemand, until: float | None = None) -> bool:
         """Renew the written results that are due by `until` or now. Tell whether the pool works."""
-        database = self._database
-        write = partial(self._write, database)
+        database, write = self.bound()
         with self.duty("refresh"):
             try:
                 await refresh(database, jobs.run, _log_unmatched, write, until)
@@ -160,19 +159,13 @@ class Writer:
 
     async def put_catalog(self, catalog: Catalog) -> None:
         """Store a catalog that was uploaded. Without a broker, its days are then matched again."""
-        database = self._database
         self.catalog = catalog if self._has_broker else None
-        store = partial(database.put_catalog, catalog, renews=not self._has_broker)
-        await self._write(database, store)
+        await self.write(lambda file: file.put_catalog(catalog, renews=not self._has_broker))
 
     async def put_rules(self, rules: Rules) -> None:
         """Store the installation's rules without waiting for the next round."""
         self.rules = rules
-        await self._write(self._database, self._store_rules)
-
-    async def change_rules(self, kind: RuleKind, changes: Changes) -> None:
-        """Change the rules of a file without a broker. Its results are then made again."""
-        await self._write(self._database, partial(self._database.change_rules, kind, changes))
+        await self.write(lambda file: file.put_rules(self.rules or rules, renews=False))
 
     def bound(self) -> tuple[ResultsDatabase, Write]:
         """Return the writer's connection, and a `Write` that is refused once that is replaced."""
@@ -222,31 +215,20 @@ class Writer:
             self._lookup_connection[1].close()
         self._lookup_connection = None
 
-    async def days_of(self, user_id: str) -> list[str]:
-        read_keys = partial(self._database.results.day_keys, "user_id = ?", user_id)
-        return [key.day for key in await self._write(self._database, read_keys)]
-
     async def forget(self, user_id: str) -> None:
         """Erase a user from the file.
 
         After an UnfinishedErasureError, the writer's own rounds go on until no trace is left.
         """
-        await self._until_followed()
-        database = self._database
+        # Wait for the topics' present ends, so that no record on its way brings the user back.
+        now = time.time()
+        await wait_until(lambda: (self._freshness.read_until or now) >= now, _CATCH_UP_SECONDS)
 
-        def erase() -> None:
+        def erase(database: ResultsDatabase) -> None:
             with self._freshness.vacuuming():
                 database.forget(user_id)
 
-        await self._write(database, erase)
-
-    async def _until_followed(self) -> None:
-        """Wait for the topics' present ends, so that no record on its way brings a user back."""
-        now = time.time()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_CATCH_UP_SECONDS):
-                while (self._freshness.read_until or now) < now:
-                    await asyncio.sleep(_POLL_SECONDS)
+        await self.write(erase)
 
     async def _write(self, database: ResultsDatabase, work: Callable[[], Result]) -> Result:
         """Do `work` in the writer's thread. Raises BusyError if `database` has been replaced."""
@@ -370,7 +352,8 @@ class Writer:
             self._next_vacuum = start + (time.monotonic() - start) / _VACUUM_SHARE
         with self.duty("catalog"):
             self._store_catalog()
-            self._store_rules()
+            if self.rules:
+                self._database.put_rules(self.rules, renews=False)
 
     def _mend(self) -> None:
         """Make the file anew if it is gone, or if it is damaged and only a cache."""
@@ -411,10 +394,6 @@ class Writer:
         self._unstored_catalog = None
         if self.catalog:
             database.put_catalog(self.catalog, renews=False)
-
-    def _store_rules(self) -> None:
-        if self.rules:
-            self._database.put_rules(self.rules, renews=False)
 
 
 def _log_unmatched(_user_id: str, error: Exception) -> None:

@@ -44,7 +44,7 @@ from streams.web.dashboard import (
     user_pages,
 )
 from streams.web.dashboard.rendering import CONTENT_SECURITY_POLICY, View
-from streams.web.member_page import routes as member_page
+from streams.web.member_page import actions, entrance, pages
 from streams.web.member_page.visit import is_for_member, refusal_page
 from streams.web.posted import TooManyEntriesError
 from streams.web.state import Refusal, State, TheState, allow
@@ -68,7 +68,6 @@ _PAGES = (
     item_pages,
     library_pages,
     login,
-    member_page,
     panel_pages,
     rejection_pages,
     report_pages,
@@ -76,6 +75,7 @@ _PAGES = (
     trial_pages,
     user_pages,
 )
+_MEMBER_PAGES = (entrance, pages, actions)
 _MONITORING = [allow("metrics", "analyst")]
 _ANY_TOKEN = [allow("analyst", "ads", "ingest", "catalog", "metrics", "portal")]
 
@@ -91,8 +91,8 @@ def build_app(state: State | None) -> FastAPI:
     if state is None or not state.settings.web.only_current:
         for calls in _CALLS:
             app.include_router(calls.router)
-        for pages in _PAGES:
-            app.include_router(pages.router, include_in_schema=False)
+        for part in (*_PAGES, *_MEMBER_PAGES):
+            app.include_router(part.router, include_in_schema=False)
     app.get("/metrics", dependencies=_MONITORING, response_class=Response)(_metrics)
     app.get("/openapi.json", dependencies=_ANY_TOKEN, include_in_schema=False)(_openapi)
     app.add_middleware(_HeadersAndFailures)

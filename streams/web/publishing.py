@@ -54,7 +54,7 @@ async def change_rules(state: State, kind: RuleKind, changes: Changes) -> None:
     When this returns, the database has them, so the page that follows shows them.
     """
     if not state.settings.kafka.bootstrap:
-        return await state.writer.change_rules(kind, changes)
+        return await state.writer.write(lambda database: database.change_rules(kind, changes))
     async with connected(state, _BROKER_SECONDS, "so make the change again") as broker:
         rules = await (state.connection.rules_topic or RulesTopic(broker)).change(kind, changes)
     return await state.writer.put_rules(rules)

@@ -14,6 +14,7 @@ from clustering.meaning.taxonomy import taxonomy
 from streams.records.member_changes import Purpose
 from streams.records.member_edit import MAX_BLOCKED_INTERESTS, BadEditError, Edit, Subject
 from streams.results.database import ResultsDatabase
+from streams.waiting import wait_until
 from streams.web.member_page.pages import is_blocked
 from streams.web.member_page.tickets import HOME
 from streams.web.member_page.visit import VISIT_COOKIE, Notice, TheVisit, Visit
@@ -136,7 +137,6 @@ async def _change_and_wait(
 
     before = visit.state.writer.look(listed)
     await _change(visit, make_changes)
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while purposes and visit.state.writer.look(listed) in (before, None):
-                await asyncio.sleep(_POLL_SECONDS)
+    if purposes:
+        look = visit.state.writer.look
+        await wait_until(lambda: look(listed) not in (before, None), seconds, _POLL_SECONDS)
