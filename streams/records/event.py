@@ -15,7 +15,6 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     WithJsonSchema,
-    field_validator,
     model_validator,
 )
 from pydantic_core import from_json
@@ -33,10 +32,11 @@ MAX_SECONDS_AHEAD = 86400
 # An earlier time is a zero, or a date such as 20260401 that was written as a number.
 _FIRST_YEAR = 1990
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_TIME_RULE = "RFC 3339, or epoch seconds or milliseconds. Without an offset: day.timezone."
 _ID_RULE = "should be 1 to 200 characters, none of them a control character"
 
 
-def _digits(value: object) -> object:
+def whole_as_digits(value: object) -> object:
     """Return a whole number as its digits, and any other value as it is."""
     is_whole = type(value) is int or (type(value) is float and value.is_integer() and value < 2**53)
     return str(int(value)) if is_whole else value  # type: ignore[call-overload]
@@ -45,8 +45,22 @@ def _digits(value: object) -> object:
 Id = Annotated[
     str,
     Field(pattern=r"^[^\x00-\x1f\x7f-\x9f]{1,200}$"),
-    BeforeValidator(_digits, json_schema_input_type=str | int),
+    BeforeValidator(whole_as_digits, json_schema_input_type=str | int),
 ]
+
+
+def _in_the_zone_of_days(value: object, info: ValidationInfo) -> datetime:
+    assert isinstance(info.context, ZoneInfo)
+    return parse_timestamp(value, info.context)
+
+
+Timestamp = Annotated[
+    datetime,
+    BeforeValidator(_in_the_zone_of_days),
+    WithJsonSchema({"type": ["string", "number"]}),
+    Field(description=_TIME_RULE),
+]
+"""The time of an event or an outcome. Validating it needs the time zone as the context."""
 
 
 class Event(BaseModel):
@@ -55,9 +69,7 @@ class Event(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     user_id: Id = Field(description="An opaque panel id. A number is read as its digits.")
-    timestamp: Annotated[datetime, WithJsonSchema({"type": ["string", "number"]})] = Field(
-        description="RFC 3339, or epoch seconds or milliseconds. Without an offset: day.timezone."
-    )
+    timestamp: Timestamp
     url: str
     event_id: Id | None = Field(None, description="By default a hash of user, time and URL.")
     title: str = ""
@@ -78,12 +90,6 @@ class Event(BaseModel):
             for name, value in given.items()
             if name in cls.model_fields and value is not None and (name, value) != ("event_id", "")
         }
-
-    @field_validator("timestamp", mode="before")
-    @classmethod
-    def _in_the_zone_of_days(cls, value: object, info: ValidationInfo) -> datetime:
-        assert isinstance(info.context, ZoneInfo)
-        return parse_timestamp(value, info.context)
 
     @property
     def id(self) -> str:

@@ -6,18 +6,17 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
 import orjson
-from pydantic import (
-    BaseModel,
-    Field,
-    ValidationError,
-    ValidationInfo,
-    WithJsonSchema,
-    field_validator,
-)
+from pydantic import BaseModel, Field, ValidationError, WithJsonSchema, field_validator
 
 from streams.errors import RejectedError
-from streams.records.event import Id, check_time, json_object, rejection_of
-from streams.records.times import parse_timestamp
+from streams.records.event import (
+    Id,
+    Timestamp,
+    check_time,
+    json_object,
+    rejection_of,
+    whole_as_digits,
+)
 
 Kind = Literal["impression", "click", "conversion"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -74,9 +73,7 @@ class OutcomeRecord(BaseModel, title="Outcome"):
         description="It need not be in the catalog. A number is read as its digits."
     )
     kind: Kind
-    timestamp: Annotated[datetime, WithJsonSchema({"type": ["string", "number"]})] = Field(
-        description="RFC 3339, or epoch seconds or milliseconds. Without an offset: day.timezone."
-    )
+    timestamp: Timestamp
     outcome_id: Id | None = Field(
         None, description="A user's outcomes of one kind that share it count once."
     )
@@ -88,8 +85,7 @@ class OutcomeRecord(BaseModel, title="Outcome"):
     @field_validator("item_id", mode="before")
     @classmethod
     def _as_in_a_catalog(cls, given: object) -> object:
-        is_whole = type(given) is int or (type(given) is float and given % 1 == 0 and given < 2**53)
-        text = str(int(given)) if is_whole else given  # type: ignore[call-overload]
+        text = whole_as_digits(given)
         if isinstance(text, str) and not (len(text) <= _MAX_ITEM_ID_CHARS and "\0" not in text):
             raise ValueError(f"should be 1 to {_MAX_ITEM_ID_CHARS} characters, none of them NUL")
         return text
@@ -100,12 +96,6 @@ class OutcomeRecord(BaseModel, title="Outcome"):
         if (kind := str(given).strip().lower()) not in KINDS:
             raise ValueError("should be impression, click or conversion")
         return kind
-
-    @field_validator("timestamp", mode="before")
-    @classmethod
-    def _in_the_zone_of_days(cls, given: object, info: ValidationInfo) -> datetime:
-        assert isinstance(info.context, ZoneInfo)
-        return parse_timestamp(given, info.context)
 
     @field_validator("value", "first_arrival", mode="before")
     @classmethod
