@@ -181,12 +181,7 @@ def _results_008(database: Database) -> None:
 
 @RESULTS(name="009_strengths")
 def _results_009(database: Database) -> None:
-    # Each offered item gains its strength, which is null in the records of earlier releases.
-    statement = """
-        update panel_items set items = (
-            select json_group_array(json_insert(value, '$[#]', null)) from json_each(items))
-    """
-    database.execute(statement)
+    """Do nothing. This step changed the table `panel_items`, which step 015 drops."""
 
 
 @RESULTS(name="010_floor")

@@ -100,31 +100,21 @@ class CurrentStore:
 
     def renew_mismatched(self, version: str | None, due_at: float) -> None:
         """Make those users due who have a day that was matched with another catalog or floor."""
-        self._execute(
-            """insert into renewals select distinct user_id, ? from panel_rows
-            join panel_users on number = user where catalog_version != ?
-                or user_id in (select user_id from recommendations where must_match_again)
-            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
-            [due_at, version],
-        )
-        self.renew_uncounted(due_at)
-
-    def renew_uncounted(self, due_at: float) -> None:
-        """Make those users due who have a written record, but whom the panel leaves out."""
-        self._execute(
-            f"""insert into renewals select user_id, ? from withdrawn
-            join current_records using (user_id) where {WRITTEN}
-            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
-            [due_at],
-        )
+        mismatched = """panel_rows join panel_users on number = user where catalog_version != ?
+            or user_id in (select user_id from recommendations where must_match_again)"""
+        self._renew_by(due_at, mismatched, version)
+        # The panel leaves out those who have withdrawn a purpose, so it cannot tell of them.
+        self._renew_by(due_at, f"withdrawn join current_records using (user_id) where {WRITTEN}")
 
     def renew_written(self, due_at: float) -> None:
         """Make all users due who have a written current record."""
-        self._execute(
-            f"""insert into renewals select user_id, ? from current_records where {WRITTEN}
-            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)""",
-            [due_at],
-        )
+        self._renew_by(due_at, f"current_records where {WRITTEN}")
+
+    def _renew_by(self, due_at: float, rows: str, *values: object) -> None:
+        """Make the users of some rows due, unless they are due sooner. `rows` follows `from`."""
+        query = f"""insert into renewals select distinct user_id, ? from {rows}
+            on conflict (user_id) do update set due_at = min(due_at, excluded.due_at)"""
+        self._execute(query, [due_at, *values])
 
     def due_users(self, until: float, limit: int) -> list[str]:
         """Return the users who have been due for longest, of those due by the time `until`."""
