@@ -29,6 +29,9 @@ class MemoryBroker:
     async def list_consumer_group_offsets(self, group):
         return {}
 
+    async def has_topic(self, topic):
+        return True
+
     async def partitions(self, topic):
         return [TopicPartition(topic, 0)]
 
