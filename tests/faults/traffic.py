@@ -52,12 +52,13 @@ class Traffic:
         self.sent += batch
 
     def show_ads(self, count):
-        """Impressions of the day after, to users of any age. Some are sent a second time."""
+        """Impressions of the day after, also to users without a page. Some are sent twice."""
         batch = self.rng.sample(self.outcomes, min(len(self.outcomes), count // 20))
         for _ in range(count):
             item = self.rng.choice(list(CLICK_CHANCES))
             at = f"{self.day + timedelta(days=1)}T{self.rng.randrange(24):02}:00:00+09:00"
-            shown = outcome(user=self.rng.choice(self.sent)["user_id"], item=item, at=at)
+            users = self.rng.choice(self.sent)["user_id"], f"viewer-{self.rng.randrange(80)}"
+            shown = outcome(user=self.rng.choice(users), item=item, at=at)
             batch.append(shown)
             for kind in ("click", "conversion"):
                 if self.rng.random() > CLICK_CHANCES[item]:

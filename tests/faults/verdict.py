@@ -103,9 +103,9 @@ class Verdict:
 
     def outcomes_count_once(self):
         people = self.people
-        counted = {user for user in self.users if "research" in people.purposes[user]}
-        counted -= people.ever_without_ads
         sent = self.harness.traffic.outcomes
+        allowed = {each["user_id"] for each in sent} - self.erased - people.ever_without_ads
+        counted = {user for user in allowed if "research" in people.purposes[user]}
         distinct = {tuple(each.values()) for each in sent if each["user_id"] in counted}
         kinds = Counter(kind for _, _, kind, _ in distinct)
         users = len({user for user, *_ in distinct})
