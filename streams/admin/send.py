@@ -3,10 +3,10 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Iterable
-from threading import Thread
+from collections.abc import Iterable
 
 from streams.errors import Reject, RejectedError
+from streams.files.background import in_background
 from streams.files.lines import Line
 from streams.kafka.broker import Broker
 from streams.records.event import parse_event
@@ -35,38 +35,14 @@ async def send_events(
             else:
                 sent += 1
 
-    async for place, raw in _in_background(lines):
-        try:
-            parse_event(raw, settings.day.timezone, time.time())
-        except RejectedError as rejection:
-            reject(place, rejection)
-            continue
-        pending.append((place, await broker.queue_event(raw)))
-        await settle(_MAX_UNACKNOWLEDGED)
+    async for batch in in_background(lines, _LINES_AHEAD):
+        for place, raw in batch:
+            try:
+                parse_event(raw, settings.day.timezone, time.time())
+            except RejectedError as rejection:
+                reject(place, rejection)
+                continue
+            pending.append((place, await broker.queue_event(raw)))
+            await settle(_MAX_UNACKNOWLEDGED)
     await settle(0)
     return sent
-
-
-async def _in_background(lines: Iterable[Line]) -> AsyncIterator[Line]:
-    """Wait for a slow pipe in a thread, so that what has been read goes out meanwhile.
-
-    Unlike the threads of `asyncio.to_thread`, this one does not hold up Ctrl-C.
-    """
-    loop = asyncio.get_running_loop()
-    queue: asyncio.Queue[Line | Exception | None] = asyncio.Queue(_LINES_AHEAD)
-
-    def read() -> None:
-        last = None
-        try:
-            for line in lines:
-                asyncio.run_coroutine_threadsafe(queue.put(line), loop).result()
-        except Exception as error:
-            last = error
-        if not loop.is_closed():
-            asyncio.run_coroutine_threadsafe(queue.put(last), loop)
-
-    Thread(target=read, daemon=True).start()
-    while item := await queue.get():
-        if isinstance(item, Exception):
-            raise item
-        yield item
