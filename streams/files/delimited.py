@@ -15,6 +15,7 @@ from unicodedata import normalize
 _MAX_NAME_CHARS = 200
 _MAX_ROWS_ABOVE_HEADER = 1000
 
+TOO_MANY_CELLS = "more cells than columns: put quotes around a cell that holds the separator"
 NumberedRows = Iterator[tuple[int, list[str]]]
 """Each row's number, as a spreadsheet counts, and its cells."""
 NamedRow = tuple[int, dict[str, str]]
@@ -117,8 +118,7 @@ class Header:
     def filled(self, cells: Sequence[str], row: int = 0) -> dict[str, str]:
         """Return a row's filled cells. A repeated header, as in joined files, has none."""
         if any(map(str.strip, cells[len(self._keys) :])):
-            cause = "more cells than columns: put quotes around a cell that holds the separator"
-            raise TableError(cause, row, "cells")
+            raise TableError(TOO_MANY_CELLS, row, "cells")
         filled = dict(compress(zip(self._keys, cells, strict=False), cells))
         is_header = len(filled) > 1 and all(column_name(filled[key]) == key for key in filled)
         return {} if is_header or not any(map(str.strip, cells)) else filled

@@ -3,11 +3,11 @@
 import time
 from typing import Any, Protocol, TypeVar
 
-from pydantic import Field, FiniteFloat, ValidationError
+from pydantic import Field, FiniteFloat
 
 from streams.records.erased import NEVER_ERASED, ErasedUser, ErasedUsers, TimeSpans, merged_users
 from streams.records.log import Visit, user_hash
-from streams.records.record import Record, Versioned, refuse_newer
+from streams.records.record import Record, Versioned, decoded
 from streams.settings import Settings
 
 # A catalog's head lists this many earlier versions, so that an outdated file is recognised.
@@ -132,14 +132,5 @@ Kept = TypeVar("Kept", bound=Record)
 
 
 def decode(model: type[Kept], message: _Received | None) -> Kept | None:
-    """Return a message as a record of this type, or None if it is missing or a stray one.
-
-    A record from a later release raises an error.
-    """
-    if message is None:
-        return None
-    try:
-        return model.model_validate_json(message.value)
-    except ValidationError:
-        refuse_newer(message.value, message.topic)
-        return None
+    """Return a message as a record of this type, or None if it is missing or a stray one."""
+    return decoded(model.model_validate_json, message.value, message.topic) if message else None

@@ -3,13 +3,13 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
+from pydantic import Field, FiniteFloat, TypeAdapter
 
 from streams.records.digest import digest
 from streams.records.erased import TimeSpans
 from streams.records.kinds import ResultTopic
 from streams.records.page import Page
-from streams.records.record import Versioned, refuse_newer
+from streams.records.record import Versioned, decoded
 
 KeyedTopic = Literal["pages", ResultTopic]
 Offset = Annotated[int, Field(ge=-1, lt=2**62)]
@@ -129,12 +129,5 @@ def user_hash(user_id: str) -> str:
 
 
 def decode_entry(raw: bytes) -> Entry | None:
-    """Return the entry in a record of `pages`, or None if it is a stray record.
-
-    An entry from a later release raises an error.
-    """
-    try:
-        return _ENTRY.validate_json(raw)
-    except ValidationError:
-        refuse_newer(raw, "pages")
-        return None
+    """Return the entry in a record of `pages`, or None if it is a stray record."""
+    return decoded(_ENTRY.validate_json, raw, "pages")

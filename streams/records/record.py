@@ -1,13 +1,17 @@
 """The base of all that is published."""
 
 import re
-from typing import Literal
+from collections.abc import Callable
+from typing import Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from streams.errors import AshiatoError
 
 _SCHEMA = re.compile(rb'\{"schema": ?(\d{1,9}),')
+
+
+Decoded = TypeVar("Decoded")
 
 
 class Record(BaseModel):
@@ -33,3 +37,15 @@ def refuse_newer(raw: bytes, topic: str) -> None:
     """Raise an error if a record's schema is newer than this release knows."""
     if (schema := _SCHEMA.match(raw)) and int(schema[1]) > 1:
         raise AshiatoError(f"a newer ashiato has written to the topic {topic}: upgrade")
+
+
+def decoded(parse: Callable[[bytes], Decoded], raw: bytes, topic: str) -> Decoded | None:
+    """Return what `parse` makes of a topic's record, or None if it is a stray one.
+
+    A record from a later release raises an error.
+    """
+    try:
+        return parse(raw)
+    except ValidationError:
+        refuse_newer(raw, topic)
+        return None
