@@ -67,7 +67,7 @@ def merge_user(pipeline: Pipeline, days: Sequence[bytes | Day], at: datetime) ->
     """Make a user's current record from days that are encoded interests or else pages."""
     from streams.stages.current import current_record
 
-    record, taste, holds_until = current_record(pipeline, _interests(pipeline, days), at)
+    record, taste, holds_until = current_record(pipeline, interests_of(pipeline, days), at)
     if not (record and taste):
         return JobResult(None, pipeline.matching_version)
     record = as_published(record, pipeline.settings)
@@ -83,10 +83,11 @@ def find_examples(
     """Tie a member's blocked labels to the interests that have them on these days."""
     from streams.stages.removals import new_examples
 
-    return new_examples(member, _interests(pipeline, unexpired), _interests(pipeline, older))
+    return new_examples(member, interests_of(pipeline, unexpired), interests_of(pipeline, older))
 
 
-def _interests(pipeline: Pipeline, days: Sequence[bytes | Day]) -> list[DayInterests]:
+def interests_of(pipeline: Pipeline, days: Sequence[str | bytes | Day]) -> list[DayInterests]:
+    """Return the interests of days that are given as encoded interests, or else as pages."""
     encoded = (cluster_day(pipeline, d).interests if isinstance(d, Day) else d for d in days)
     return list(map(DayInterests.model_validate_json, encoded))
 

@@ -10,9 +10,8 @@ from clustering.batches import batched
 from clustering.learning.cases import CASE, Cases, in_order_of_time
 from clustering.learning.features import ItemFeatures
 from streams.errors import AshiatoError, JobKilledError
-from streams.pool.day_jobs import cluster_day
+from streams.pool.day_jobs import interests_of
 from streams.pool.pool import Pool
-from streams.records.results import DayInterests
 from streams.settings import Settings
 from streams.stages.day import Day
 from streams.stages.learning import ShownDay, cases_of
@@ -84,7 +83,7 @@ def _cases_of_users(pipeline: Pipeline, users: Sequence[tuple[int, History]]) ->
     """Return the users' cases, and the number of their showings of unknown items."""
     parts = [np.empty(0, CASE)]
     for user, history in users:
-        days = [_interests(pipeline, day) for day in history.days]
+        days = interests_of(pipeline, history.days)
         for shown in filter(lambda shown: shown.counts, history.shown):
             # A file's days may have been cut in another time zone, and reach into this one.
             before = [
@@ -93,14 +92,9 @@ def _cases_of_users(pipeline: Pipeline, users: Sequence[tuple[int, History]]) ->
                 if each.newest and each.newest.timestamp() < shown.first_time
             ]
             if beginning := history.beginnings.get(shown.day):
-                before.append(_interests(pipeline, beginning))
+                before += interests_of(pipeline, [beginning])
             parts.append(cases_of(pipeline, user, shown, before))
     return np.concatenate(parts), sum(day.unknown for _, each in users for day in each.shown)
-
-
-def _interests(pipeline: Pipeline, day: str | Day) -> DayInterests:
-    encoded = cluster_day(pipeline, day).interests if isinstance(day, Day) else day
-    return DayInterests.model_validate_json(encoded)
 
 
 def _item_features(pipeline: Pipeline) -> ItemFeatures:
