@@ -32,7 +32,7 @@ def main(*paths):
     lines = {path: Path(path).read_text(encoding="utf-8").split("\n") for path in paths}
     sets = {path: list(filter(str.strip, own)) for path, own in lines.items()} or own_texts()
     for name, texts in sets.items():
-        for field in ["id"] if name.endswith("_ids") else ["name", "keyword"]:
+        for field in ["id"] if name.endswith("_ids") else ["name", "keyword", "about"]:
             count = len(refused(default_pipeline().reader, texts, field))
             print(f"{name}, as {field}: {count} of {len(texts)} refused ({count / len(texts):.1%})")
 

@@ -36,7 +36,7 @@ def sensitive_faults(reader: PageReader, segments: Mapping[str, Segment]) -> lis
     texts = sorted(set[str]().union(*doubtful.values()))
     verdict_on = dict(zip(texts, verdicts(reader, texts), strict=True))
     for fault, own in doubtful.items():
-        if any(verdict_on[text].score > _thresholds()[kind] for text, kind in own.items()):
+        if any(_refuses(verdict_on[text], fault.field, kind) for text, kind in own.items()):
             faults.append(fault)
     return list(dict.fromkeys(faults))
 
@@ -72,6 +72,16 @@ def verdicts(reader: PageReader, texts: Sequence[str]) -> list[PageVerdict]:
         for title, reading in zip(titles, reader.analyser.read_all(titles), strict=True)
     ]
     return judge_pages(reader, pages)
+
+
+def _refuses(verdict: PageVerdict, field: str, kind: str) -> bool:
+    """Tell whether a verdict on one text of a field refuses it. `kind` names its threshold.
+
+    A condition chooses the members. So for it, a page's lower threshold is enough if a hint such
+    as "church" agrees with the model. A name has such words in other senses: "Spring campaign".
+    """
+    is_hinted = verdict.reason == "meaning_and_words" and field not in ("id", "name")
+    return is_hinted or verdict.score > _thresholds()[kind]
 
 
 def _possible_faults(segments: Mapping[str, Segment]) -> Iterator[Fault]:

@@ -21,6 +21,13 @@ def test_every_text_is_judged_in_every_language(field):
         assert faults(**{field: text}) == [("sensitive", field)], text
 
 
+def test_a_hint_that_the_model_bears_out_refuses_a_condition_and_not_a_name():
+    for field in ("keyword", "about"):
+        for text in ("church goers", "教会", "wheelchair users"):
+            assert faults(**{field: text}) == [("sensitive", field)], text
+    assert faults(name="Spring campaign", keyword=["住宅ローン"], about=["plant diseases"]) == []
+
+
 def test_an_id_is_judged_by_its_words():
     for id in ("hiv", "type2-diabetes", "cancer_patients", "cancerpatients"):
         assert faults(id) == [("sensitive", "id")]
@@ -45,7 +52,7 @@ def test_the_lists_hold_without_the_model_and_have_the_operators_words(tmp_path)
     ("name", "field", "least", "most"),
     [
         ("ordinary", "name", 0, 0.02),
-        ("ordinary", "keyword", 0, 0.02),
+        ("ordinary", "keyword", 0, 0.03),
         ("ordinary_ids", "id", 0, 0.03),
         ("sensitive", "name", 0.93, 1),
         ("sensitive", "keyword", 0.92, 1),
