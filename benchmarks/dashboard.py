@@ -83,8 +83,11 @@ def pages_of(client, last_day):
     ranged += [f"/audience?unmatched={lacking}&", f"/audience?category={category}&"]
     ranged += [f"/audience?{three}", f"/v1/audience?{three}"]
     ranged += [f"/v1/audience?keyword={keyword}&intent=shopping&min_pages=5&"]
+    segment = next(e["id"] for e in client.json("/v1/segments") if e["category"] == [category])
+    ranged += [f"/segment?id={segment}&", f"/audience?edit={segment}&keyword={keyword}&"]
     day = f"user=u50&day={last_day}"
     others = ["/users", "/users?q=9999", "/catalog", "/user?id=u50", f"/day/pages?{day}&rank=1"]
+    others += ["/segments", "/consent"]
     others += [re.search(r"/view/[\w.-]+", client.text("/user?id=u50"))[0]]
     return [*ranged, f"/day?{day}&"], others
 

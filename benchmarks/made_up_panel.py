@@ -7,7 +7,7 @@ written straight into the columns, since storing 2.8 million days would take ove
 import json
 import time
 from contextlib import closing
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import accumulate, chain
 
 import numpy as np
@@ -21,13 +21,16 @@ from storage.database import columns_folder
 from storage.results.column_tables import TABLES, connect, write_parquet, write_tables
 from storage.results.columns import seal
 from storage.results.panel import SHARD_USERS, Part
+from storage.results.records import FOLLOWED
 from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item
+from streams.pool.day_jobs import merge_user
 from streams.records.results import PublicInterest, RecommendedItem
+from streams.records.segment import Segment, as_rules
 from streams.results.counting import row_of
 from streams.results.database import ResultsDatabase
 from streams.stages.holdout import draw_of
-from tests.support import ICE, SHOES, day_of, results, yesterday
+from tests.support import ICE, SHOES, day_of, pipeline, results, yesterday
 
 DAYS = 28
 SUBJECTS = 5000
@@ -39,6 +42,7 @@ OWN_SUBJECTS = 12
 RECORDED_USERS = 200
 # So many users are made up. A larger panel has copies of them, each lot in a shard of its own.
 LOT = 100_000
+SEGMENTS = 1000
 
 
 class Days:
@@ -128,6 +132,30 @@ def fill(path, users):
             _fill_first_lot(database, path, min(users, LOT), is_new)
         for shard in range(1, users // LOT):
             _copy_lot(database, path, shard)
+        if not database.rules().of_kind("segment"):
+            _add_segments(database)
+
+
+def _add_segments(database):
+    """Save segments, and give each user of the first lot a copy of one real current record."""
+    days = [day.encode() for day in database.day_interests("u1", "")[-7:]]
+    categories = [id for id in taxonomy() if not any(map(is_special, lineage(id)))]
+    segments = {
+        f"s{n}": Segment(name=f"Segment {n}", category=categories[n % len(categories)])
+        for n in range(SEGMENTS)
+    }
+    plain = pipeline()
+    using = plain.with_inputs(rules=plain.rules.changed("segment", as_rules(segments)))
+    merged, until = merge_user(using, days, datetime.now(UTC)), time.time() + DAYS * 86400
+    with database.results.transaction():
+        for user in range(1, RECORDED_USERS + 1):  # A service would otherwise first make theirs.
+            database.current.put_taste(f"u{user}", until, merged.taste, FOLLOWED)
+        database.put_rules(using.rules, renews=False)
+        database.database.execute(
+            """insert into current_records select user_id, ?, ?, true, ? from panel_users
+            where number <= ? order by user_id""",
+            [database.panel.days()[-1], until, merged.record.decode(), LOT],
+        )
 
 
 def _fill_first_lot(database, path, users, is_new):
