@@ -112,8 +112,10 @@ def measure(folder, users):
         # The service counts the first two ranges ahead. The third is one that nobody has asked for.
         ranges = ["", f"from={days[0]}&to={days[-1]}", f"from={days[1]}&to={days[-1]}"]
         print(f"First view, seconds (of CPU):\n{7:7} days{DAYS:10} days{DAYS - 1:10} days")
-        for path in ranged:
-            print_row([timed(process, path + each) for each in ranges], path)
+        for number, path in enumerate(ranged):
+            # On a million users, the overview alone shows what a new range costs.
+            asked = ranges if users <= LOT or number == 0 else ranges[:2]
+            print_row([timed(process, path + each) for each in asked], path)
         for path in others:
             print_row([timed(process, path)], path)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]

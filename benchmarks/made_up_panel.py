@@ -208,6 +208,7 @@ def _add_users(database, shard, numbers):
             where number >= ? and shard = 0 order by user_id, day""",
             [time.time(), numbers[0] if shard == 0 else 2**62],
         )
+        database.user_hashes.add_all()
 
 
 def _copy_lot(database, path, shard):

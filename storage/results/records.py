@@ -104,9 +104,11 @@ class ResultStore:
 
     def users(self, after: str, limit: int, containing: str = "") -> list[tuple[str, int, str]]:
         """Return a page of users by id, each with their number of days and the last of those."""
+        # `user_hashes` has each user once, so a search need not read all their days.
+        found = f"user_id in (select user_id from user_hashes where {ID_CONTAINS})"
         rows = self._execute(
             f"""select user_id, count(*), max(day) from profiles
-            where user_id > :after group by user_id having {ID_CONTAINS}
+            where user_id > :after and {found if containing else "true"} group by user_id
             order by user_id limit :limit""",
             {"after": after, "part": containing, "limit": limit},
         )

@@ -8,12 +8,8 @@ ID_CONTAINS = "(:part = '' or instr(folded(user_id), folded(:part)))"
 
 
 def add_folding(connection: sqlite3.Connection) -> None:
-    """Give SQL the function `folded`. SQLite's own `lower` knows only ASCII.
-
-    It is not declared deterministic, or SQLite would move it out of `having` and call it for each
-    of a user's days.
-    """
-    connection.create_function("folded", 1, _folded)
+    """Give SQL the function `folded`. SQLite's own `lower` knows only ASCII."""
+    connection.create_function("folded", 1, _folded, deterministic=True)
 
 
 def _folded(text: str) -> str:

@@ -15,8 +15,8 @@ from storage.errors import decoding
 from storage.results.segment_members import memberships
 from streams.results.writer import Writer
 
-# A page waits this long for a new count.
-_WAIT_SECONDS = 0.5
+# A page waits this long for a new count, unless the last one took longer.
+_WAIT_SECONDS = 0.25
 # After a long count, the next waits so many times as long as that took.
 _REST = 4
 
@@ -35,6 +35,7 @@ class SegmentSizes:
         self._last: Sizes | None = None
         self._counting: asyncio.Task[None] | None = None
         self._next_count = 0.0
+        self._is_slow = False
 
     async def latest(self, writer: Writer) -> Sizes | None:
         """Return a new count if that is quick, or else the last one, if there has been any."""
@@ -45,7 +46,7 @@ class SegmentSizes:
             self._counting = None
             return await self.latest(writer)
         if counting := self._counting:
-            await asyncio.wait([counting], timeout=_WAIT_SECONDS)
+            await asyncio.wait([counting], timeout=0 if self._is_slow else _WAIT_SECONDS)
             if counting.done():
                 self._counting = None
                 counting.result()
@@ -62,4 +63,5 @@ class SegmentSizes:
                 if lapsed:
                     members.subtract(id for id, end in ends.items() if end in lapsed)
         self._last, seconds = Sizes(members, now), time.monotonic() - start
-        self._next_count = time.monotonic() + (_REST * seconds if seconds > _WAIT_SECONDS else 0)
+        self._is_slow = seconds > _WAIT_SECONDS
+        self._next_count = time.monotonic() + (_REST * seconds if self._is_slow else 0)

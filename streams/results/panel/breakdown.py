@@ -6,7 +6,6 @@ from typing import NamedTuple
 from clustering.meaning.taxonomy import branch, lineage, taxonomy
 from streams.results.panel.audience import Audience
 from streams.results.panel.categories import shown, users_by_category
-from streams.results.panel.conditions import EVERY_INTEREST
 from streams.results.panel.members import Members
 from streams.results.panel.panel import Panel
 from streams.results.panel.shared_terms import Theme
@@ -53,14 +52,11 @@ class Breakdown:
 
     def fitting(self) -> list[ThemeShare]:
         """Return the themes through which the members fit."""
-        return self._themes(self._fitting)
+        return self._shares(self._fitting)
 
     def other_interests(self) -> list[ThemeShare]:
         """Return the members' themes through which at most half of their users fit."""
-        if self._members.is_everyone:
-            return self._themes(self._everyone)
-        users = self._by_theme(EVERY_INTEREST).items()
-        return self._themes({id: n for id, n in users if self._fitting.get(id, 0) * 2 <= n})
+        return self._shares(self._others)
 
     def other_categories(self) -> list[CategoryShare]:
         """Return the members' categories, but for those that were asked for.
@@ -87,27 +83,41 @@ class Breakdown:
         return list(self._panel.tables.rows(query)[0]) if spans else []
 
     @cached_property
-    def _everyone(self) -> dict[int, int]:
-        return {theme: each.users for theme, each in Themes(self._panel).users.items()}
+    def _themes(self) -> Themes:
+        return Themes(self._panel)
 
     @cached_property
     def _fitting(self) -> dict[int, int]:
-        return self._by_theme(self._members.hits) if self._members.hits else {}
-
-    def _by_theme(self, hits: str) -> dict[int, int]:
-        """Count the members who have one of some interests in each theme."""
+        """The number of members who fit through each theme."""
+        if not self._members.hits:
+            return {}
         rows = self._panel.tables.added_up(
-            f"""select theme, count(distinct user) from ({hits})
+            f"""select theme, count(distinct user) from ({self._members.hits})
             semi join (from {self._members.table} where {IN_SHARD}) using (user)
             join {self._panel.themes} using (key) group by theme"""
         )
         return {theme: users for theme, (users,) in rows.items()}
 
-    def _themes(self, users: dict[int, int]) -> list[ThemeShare]:
-        described = self._panel.terms.describe(ranked(users, self._panel.min_users)[:_ROWS])
+    @cached_property
+    def _others(self) -> dict[int, int]:
+        users = self._themes.users_among(self._members.numbers).items()
+        return {id: n for id, n in users if self._fitting.get(id, 0) * 2 <= n}
+
+    def _largest(self, users: dict[int, int]) -> list[int]:
+        return ranked(users, self._panel.min_users)[:_ROWS]
+
+    @cached_property
+    def _described(self) -> dict[int, Theme]:
+        """The themes of both lists. One query serves them."""
+        return self._panel.terms.describe(
+            self._largest(self._fitting) + self._largest(self._others)
+        )
+
+    def _shares(self, users: dict[int, int]) -> list[ThemeShare]:
+        everyone = {id: each.users for id, each in self._themes.users.items() if id in users}
         return [
-            ThemeShare(theme, users[id], self._lift(users[id], self._everyone.get(id, 0)))
-            for id, theme in described.items()
+            ThemeShare(self._described[id], users[id], self._lift(users[id], everyone.get(id, 0)))
+            for id in self._largest(users)
         ]
 
     def _lift(self, members: int, everyone: int) -> float:

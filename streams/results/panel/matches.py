@@ -62,10 +62,12 @@ class MatchedMembers(Members):
     def _strongest(self) -> Arrays:
         """Each member's strongest match, by number. Of equals it is the earliest."""
         return self._panel.tables.arrays(
-            f"""select distinct on (user) ifnull(strength, 'nan') as strength, grounds,
-                day::varchar as day, ifnull(rank, -1) as rank
-            from ({self._matches}) as matches semi join {self.table} using (user)
-            order by user, matches.strength desc nulls last, day, rank, grounds"""
+            f"""select ifnull(strength, 'nan') as strength, grounds, day::varchar as day,
+                ifnull(rank, -1) as rank
+            from (select distinct on (user) user, strength, grounds, day, rank
+                from ({self._matches}) semi join {self.table} using (user)
+                order by user, strength desc nulls last, day, rank, grounds)
+            order by user"""
         )
 
     def keenest_first(self) -> Integers:

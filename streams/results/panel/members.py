@@ -149,13 +149,17 @@ class Members:
             from {self.table} order by user"""
         return dict(self._panel.tables.arrays(query))
 
+    @property
+    def numbers(self) -> Integers:
+        return self._figures["user"]
+
     def _places(self, users: Sequence[int] | Integers) -> Integers:
         """Return these members' positions among all, which are in order of number."""
-        return self._figures["user"].searchsorted(users)
+        return self.numbers.searchsorted(users)
 
     def _in_order(self, after: str = "", min_draw: float = 0) -> Integers:
         everyone = self._panel.database.panel.in_order_of_id(after, min_draw)
-        return everyone[np.isin(everyone, self._figures["user"])]
+        return everyone[np.isin(everyone, self.numbers)]
 
     def by_id(self, after: str = "") -> Integers:
         """Return the members whose ids come after `after`, in order of id.
@@ -207,5 +211,5 @@ class Members:
                 held[name, value] = np.ones(self.count, bool)  # The only value holds for all.
                 if len(queries) > 1:
                     users = self._panel.tables.arrays(f"select distinct user from ({query})")
-                    held[name, value] = np.isin(self._figures["user"], users["user"])
+                    held[name, value] = np.isin(self.numbers, users["user"])
         return held

@@ -58,12 +58,6 @@ class SharedTerms:
         having = {theme for (theme,) in rows}
         return [theme for theme in themes if theme in having]
 
-    def commonest(self, themes: Sequence[int], limit: int) -> list[str]:
-        """Return the heaviest shared keywords of these themes."""
-        query = f"""select keyword from ({self._shared(themes)}) group by keyword
-            order by sum(weight) desc, keyword limit {limit}"""
-        return [keyword for (keyword,) in self._tables.rows(query)]
-
     def _categories(self, themes: Sequence[int]) -> dict[int, str]:
         """Return for each theme the first category of most of its users, if they are enough."""
         query = f"""select theme, arg_max(category, (users, category)) from (

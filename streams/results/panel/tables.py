@@ -39,7 +39,7 @@ IN_SHARD = f"user // {SHARD_USERS} = $shard"
 """The condition for the users of the shard on which a query is being run."""
 # Each query uses all cores, so more at once would only take more memory.
 _QUERIES_AT_ONCE = 2
-# A range of days has about eight answers, which take 15 MB for each shard.
+# A range of days has about eight answers, which take up to 35 MB for each shard.
 _ANSWERS_KEPT = 48
 # A query is run again this often if its files were replaced or damaged meanwhile.
 _RETRIES = 3
@@ -123,6 +123,10 @@ class Tables:
         """The connection that has this request's temporary tables."""
         return self._engine.cursor()
 
+    @property
+    def shards(self) -> list[int]:
+        return sorted({part.shard for part in self.folders})
+
     def without_departed(self, users: str) -> str:
         """Return an expression for a list of users without those who have gone."""
         if not self._departed:
@@ -156,8 +160,8 @@ class Tables:
     def number(self, query: str) -> int:
         return int(self.rows(query)[0][0] or 0)
 
-    def arrays(self, query: str) -> Arrays:
-        return self.run(query, lambda *given: dict(self.cursor.execute(*given).fetchnumpy()))
+    def arrays(self, query: str, shard: int | None = None) -> Arrays:
+        return self.run(query, lambda *given: dict(self.cursor.execute(*given).fetchnumpy()), shard)
 
     def added_up(self, query: str) -> dict[Any, list[int]]:
         """Run a query on each shard, and add up its other columns by its first.
@@ -183,7 +187,7 @@ class Tables:
 
     def _by_shard(self, query: str) -> Iterator[tuple[int, Row]]:
         """Yield a query's rows for each shard. `IN_SHARD` narrows its other tables to that one."""
-        for shard in sorted({part.shard for part in self.folders}):
+        for shard in self.shards:
             rows = self.rows(query.replace("$shard", str(shard)), shard)
             yield from ((shard, row) for row in rows)
 

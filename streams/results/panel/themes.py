@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Literal, NamedTuple, TypeVar
 
+from clustering.arrays import Integers
 from clustering.interests.themes import fold
 from clustering.text.kana import kana_spellings
 from streams.results.panel.panel import Panel
-from streams.results.panel.period import among
 from streams.results.panel.shared_terms import Theme
+from streams.results.panel.theme_users import ThemeUsers
 
 Key = TypeVar("Key", int, str)
 Ranking = Literal["top", "rising", "unmatched"]
@@ -33,15 +34,6 @@ class ThemeRow(NamedTuple):
         return self.later - self.earlier
 
 
-class ThemeUsers(NamedTuple):
-    """The numbers of one `ThemeRow`."""
-
-    users: int
-    earlier: int
-    later: int
-    unmatched: int
-
-
 class Themes:
     """The rankings of a panel's themes. Each is a list of their ids, the first in rank first."""
 
@@ -49,7 +41,12 @@ class Themes:
         self._panel, self._min_users = panel, panel.min_users
         period = panel.period
         question = "themes", panel.formed.source, panel.catalog.version, *map(tuple, period[2:])
-        self.users = panel.compared_tables.remembered(question, self._count)
+        self._found = panel.compared_tables.remembered(question, lambda: ThemeUsers(panel))
+        self.users = self._found.counts
+
+    def users_among(self, members: Integers) -> dict[int, int]:
+        """Return the number of each theme's users who are among those with these numbers."""
+        return self._found.among(members)
 
     def top(self) -> list[int]:
         return ranked({theme: n.users for theme, n in self.users.items()}, self._min_users)
@@ -69,22 +66,6 @@ class Themes:
     def rows(self, themes: Sequence[int]) -> list[ThemeRow]:
         described = self._panel.terms.describe(themes)
         return [ThemeRow(described[theme], *self.users[theme]) for theme in themes]
-
-    def _count(self) -> dict[int, ThemeUsers]:
-        """Count all figures in one pass, since finding the distinct users is what takes time."""
-        panel, period, tables = self._panel, self._panel.period, self._panel.compared_tables
-        counts = f"{among(period.days)} and {panel.tells_of_catalog(tables)}"
-        rows = tables.added_up(
-            f"""select theme, count(*) filter (in_range), count(*) filter (earlier),
-                count(*) filter (later), count(*) filter (not is_served)
-            from (select theme, user, bool_or({among(period.days)}) as in_range,
-                    bool_or({among(period.earlier)}) as earlier,
-                    bool_or({among(period.later)}) as later,
-                    bool_or(case when {counts} then is_matched end) as is_served
-                from interests join {tables.table_of(panel.formed.arrays)} using (key) group by all)
-            group by theme"""
-        )
-        return {theme: ThemeUsers(*numbers) for theme, numbers in rows.items()}
 
 
 def ranked(values: Mapping[Key, int], least: int) -> list[Key]:

@@ -26,7 +26,7 @@ _PAUSE_RATIO = 2
 # The figures are counted ahead for these ranges: the last so many days, and all of them.
 _USUAL_DAYS = (DEFAULT_DAYS, None)
 # So many themes at the top of each list are named ahead.
-_NAMED_THEMES = 200
+_NAMED_THEMES = 1000
 
 
 async def keep_up(writer: Writer, connection: Connection, memory: Memory) -> None:

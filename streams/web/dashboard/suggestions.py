@@ -10,10 +10,11 @@ from streams.results.panel.items import item_row, reach
 from streams.results.panel.panel import Panel
 from streams.results.panel.themes import Themes
 
-# So many keywords and items are suggested, those with most users.
+# So many items are suggested, those with most users.
 _MOST_SUGGESTED = 200
-# The keywords are those of so many themes.
+# The keywords are the heaviest of so many themes.
 _THEMES = 100
+_KEYWORDS_A_THEME = 3
 # So many names are offered in place of one that is unknown.
 _CLOSE_NAMES = 4
 
@@ -33,12 +34,13 @@ def suggestions(panel: Panel, language: str) -> dict[str, list[Suggestion]]:
     ids = sorted(_ordinary_categories(), key=lambda id: -users[id] if id in is_common else 0)
     keywords, items = [], []
     if panel.days:
-        keywords = panel.terms.commonest(Themes(panel).top()[:_THEMES], _MOST_SUGGESTED)
+        themes = panel.terms.describe(Themes(panel).top()[:_THEMES]).values()
+        keywords = [each for theme in themes for each in theme.keywords[:_KEYWORDS_A_THEME]]
         items = [item_row(panel, each) for each in reach(panel)[:_MOST_SUGGESTED] if each.users]
     products = [panel.catalog.by_id.get(item.ids[0]) for item in items]
     return {
         "category": [_category(id, language) for id in ids],
-        "keyword": list(map(Suggestion, keywords)),
+        "keyword": list(map(Suggestion, dict.fromkeys(keywords))),
         "item": [
             Suggestion(product.group if product and item.ids[1:] else item.ids[0], item.title)
             for item, product in zip(items, products, strict=True)

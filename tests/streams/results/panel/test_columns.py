@@ -12,7 +12,7 @@ from storage.results import columns
 from storage.results.column_tables import TABLES, connect
 from storage.results.panel import SHARD_USERS
 from streams.results.database import ResultsDatabase
-from streams.results.panel import tables, theme_map
+from streams.results.panel import tables, theme_map, theme_users
 from streams.web import server
 from tests.panel import CAMPING, KAYAK, recommendation
 from tests.support import ashiato, files_holding
@@ -100,6 +100,14 @@ def test_a_user_who_withdraws_is_in_no_figure_while_large_columns_lag(tmp_path, 
         assert set(columns_folder(client.state.path).glob("2026*")) == written
 
 
+def test_themes_that_a_vacuum_has_deleted_are_stored_again(tmp_path):
+    with serving(tmp_path, [days()]) as client, client.state.writer.reading() as database:
+        formed = client.state.memory.themes.renewed(database)
+        database.columns.scrub()
+        client.state.memory.themes.renewed(database)
+        assert database.columns.themes() == formed.pack()
+
+
 def flip_a_word(path):
     content = path.read_bytes()
     assert b"paddle" in content
@@ -127,9 +135,10 @@ def test_damage_is_rebuilt(tmp_path, harm):
         assert shown(client) == before
 
 
-def test_users_in_two_shards_are_counted_as_in_one(tmp_path):
+def test_two_shards_and_several_lots_of_days_are_counted_as_one(tmp_path, monkeypatch):
     with serving(tmp_path / "one", [days("abcde")]) as client:
         expected = shown(client)
+    monkeypatch.setattr(theme_users, "_DAYS_AT_ONCE", 1)
     with closing(ResultsDatabase.open(tmp_path / "two/web.db")) as database:
         database.database["sqlite_sequence"].insert({"name": "panel_users", "seq": SHARD_USERS - 3})
     with serving(tmp_path / "two", [days("abcde")]) as client:
