@@ -94,6 +94,16 @@ class Columns:
         for folder in stale.values():
             self.discard(folder)
 
+    def delete_strays(self) -> None:
+        """Delete the parts that an earlier database of this name has left. Raises OSError.
+
+        No erasure or expiry would reach those, as this database does not know whom they hold.
+        """
+        own = {_DRAFT, _THEMES, *(folder.name for folder in self.written().values())}
+        if set(self._names()) - own:
+            with self._locked():
+                self._delete_all_but(self.written().values())
+
     def _delete_all_but(self, kept: Collection[Path]) -> None:
         for path in set(self._folder.iterdir()) - set(kept):
             _delete(path)
