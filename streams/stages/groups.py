@@ -16,8 +16,8 @@ from streams.records.page import Page
 from streams.records.results import Role
 from streams.stages.clustering import Clustering
 
-Standing = Literal["delivered", "tragic", "sensitive"]
-"""Ad delivery sees only what is delivered. A profile also shows what is tragic."""
+Standing = Literal["delivered", "chore", "tragic", "sensitive"]
+"""Ad delivery sees only what is delivered. A profile shows all but what is sensitive."""
 
 
 class Member(NamedTuple):
