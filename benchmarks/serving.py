@@ -141,7 +141,7 @@ def measure_ranking(stream):
 
     async def publish(broker):
         await ensure_topics(broker, stream.settings)
-        await Installation(broker).found(shared_values(stream.settings))
+        await Installation(broker).record_first(shared_values(stream.settings))
         await CatalogTopic(broker).publish(catalog)
         for user_id, (record, taste, _) in users.items():
             await broker.publish("current", record.encode(), user_id.encode())

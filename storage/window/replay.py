@@ -40,7 +40,7 @@ class ReplayStore:
         )
         self._execute("delete from events where is_gone(user_id, day, arrival, read_at)")
 
-    def found(self, key: DayKey, event: str, entry: bytes) -> None:
+    def put_entry(self, key: DayKey, event: str, entry: bytes) -> None:
         """Store an event's new entry. Of repeats the first stays, and with it the first arrival."""
         self._execute(
             """insert into events values (?, ?, ?, null, null, ?) on conflict (user_id, day, event)

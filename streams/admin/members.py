@@ -20,7 +20,7 @@ from streams.stages.members import Members
 
 
 class Opened(NamedTuple):
-    """The members' records, and the function that makes changes of them last."""
+    """The members' records, and the function that stores new changes of them."""
 
     members: Members
     record: Callable[[list[Change]], Awaitable[None]]

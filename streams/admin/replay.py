@@ -39,7 +39,7 @@ Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 _Requests = dict[DayKey, RecordMetadata]
 
 
-class Outcome(NamedTuple):
+class Replayed(NamedTuple):
     """The days that a replay has recomputed, and those that it could not."""
 
     replayed: list[ReplayDay]
@@ -65,7 +65,7 @@ class Replay:
         self._erased_by_marks: dict[str, ErasedUser] = {}
         self._expired_at: dict[DayKey, float] = {}
 
-    async def run(self, *, dry_run: bool = False) -> Outcome:
+    async def run(self, *, dry_run: bool = False) -> Replayed:
         """Replay the days, and wait until the workers have published them.
 
         A dry run changes nothing. Any other waits for ever without a worker, so await it through
@@ -94,7 +94,7 @@ class Replay:
                 is_ours = mark.settings_version == self._pool.pipeline.settings_version
                 if is_ours and requests.pop(day_key(mark), None):
                     advance(1)
-        return Outcome(whole, [day for day in days if day.missing], sorted(requests))
+        return Replayed(whole, [day for day in days if day.missing], sorted(requests))
 
     async def _list_events(self, store: ReplayStore) -> None:
         """Read `pages` to learn which events each day has, and what was erased or has expired."""
@@ -154,7 +154,7 @@ class Replay:
                 # The workers have named the rejected events in `failed` already.
                 if isinstance(visit, Visit) and is_wanted(visit):
                     entry = visit.model_copy(update={"replay_id": self._id}).encode()
-                    store.found(day_key(visit), _identity(visit), entry)
+                    store.put_entry(day_key(visit), _identity(visit), entry)
 
         take = self._records("browse", "Reading pages").__anext__
         while batch := await gathered(take, BATCH_EVENTS, BATCH_BYTES):

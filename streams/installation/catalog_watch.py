@@ -1,4 +1,4 @@
-"""Keeps a service's catalog that of the installation, and publishes its file when that changes."""
+"""Gives a service each new catalog of the installation, and publishes a changed catalog file."""
 
 import asyncio
 import logging

@@ -40,7 +40,7 @@ async def enrol(broker: Broker, given: Settings, *, is_restart: bool = False) ->
     await create_topics(broker, settings)
     is_first = recorded is None
     if recorded is None:
-        recorded = await installation.found(values)
+        recorded = await installation.record_first(values)
         if recorded.values != values and not is_restart:
             recorded.refuse_other(given)
     # 3. The first worker's retention is known to delete nothing. A later one never shortens it.

@@ -83,7 +83,7 @@ class Installation:
                 )
         return None
 
-    async def found(self, values: Values) -> Recorded:
+    async def record_first(self, values: Values) -> Recorded:
         """Record a first worker's settings, and return those that then hold.
 
         Each first worker writes under a key of its own, so that of two the earlier wins for good.

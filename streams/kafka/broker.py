@@ -149,19 +149,19 @@ class Broker:
         return written
 
     async def queue_event(self, raw: bytes) -> "asyncio.Future[RejectedError | None]":
-        """Queue an event for `browse`, and return a future for its outcome.
+        """Queue an event for `browse`, and return a future for the broker's answer.
 
         That is None once it is written, or a rejection if the broker takes nothing so large.
         """
 
-        async def outcome(written: Awaitable[object]) -> RejectedError | None:
+        async def answer(written: Awaitable[object]) -> RejectedError | None:
             try:
                 await written
             except errors.MessageSizeTooLargeError:
                 return RejectedError("too_large", "the event is larger than the broker allows")
             return None
 
-        return asyncio.ensure_future(outcome(await self.queue("browse", raw)))
+        return asyncio.ensure_future(answer(await self.queue("browse", raw)))
 
     async def publish(
         self,

@@ -25,10 +25,13 @@ from streams.records.member_edit import Edit
 CHANGES_PER_BATCH = 1000
 """One transaction stores this many changes, so that other writers need not wait long."""
 # Vacuuming may take at most this share of the time.
-_SCRUB_SHARE = 0.02
+_VACUUM_SHARE = 0.02
 
 Listener = Callable[[str, Member, Member], None]
-"""It is called within the transaction, with a member's hash and their record before and after."""
+"""A function that hears of each change: a member's hash, and their record before and after.
+
+It is called within the change's transaction.
+"""
 
 
 class Members:
@@ -41,7 +44,7 @@ class Members:
         self.has_deleted = False
         """Whether the file may hold the bytes of void changes. Whoever vacuums it resets this."""
         self._on_change = on_change
-        self._next_scrub = 0.0
+        self._next_vacuum = 0.0
         self._has_records, self._searched_at = False, 0
 
     @classmethod
@@ -52,13 +55,13 @@ class Members:
     def close(self) -> None:
         self.database.close()
 
-    def scrub(self) -> None:
+    def vacuum_if_due(self) -> None:
         """Write the file anew if it may hold void changes, within a share of the time."""
-        if self.has_deleted and (start := time.monotonic()) >= self._next_scrub:
+        if self.has_deleted and (start := time.monotonic()) >= self._next_vacuum:
             with suppress(BusyError, sqlite3.OperationalError):  # The next call tries again.
                 vacuum(self.database)
                 self.has_deleted = False
-            self._next_scrub = start + (time.monotonic() - start) / _SCRUB_SHARE
+            self._next_vacuum = start + (time.monotonic() - start) / _VACUUM_SHARE
 
     def of(self, user_id: str) -> Member:
         return self.of_hash(user_hash(user_id))

@@ -82,7 +82,7 @@ def restore_database(
 
 
 def _since(stamp: Stamp, states: Iterable[State]) -> list[State]:
-    """Return the settings that were written after the copy was made, the latest last."""
+    """Return the settings that were written after the copy was made, in order of time."""
     later = (state for state in states if state.written_at > stamp.made_at)
     return sorted(later, key=lambda state: state.written_at)
 

@@ -23,7 +23,7 @@ class HeldDay(NamedTuple):
 
 
 async def held_days(broker: Broker, settings: Settings) -> AsyncIterator[HeldDay]:
-    """Fold one partition at a time as a worker would, and yield its days."""
+    """Rebuild each partition's days from its records, as a worker would, and yield them."""
     expired_until = (await Forgotten(broker).refresh()).expired_until
     for tp, span in (await broker.whole("pages")).items():
         with closing(DayStore()) as store:

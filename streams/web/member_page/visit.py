@@ -1,4 +1,4 @@
-"""Lets a request in as a member's, and draws the pages of their visit in their language."""
+"""Checks that a request comes from a member, and draws their pages in their language."""
 
 from dataclasses import dataclass
 from hmac import compare_digest

@@ -43,7 +43,7 @@ class Draft:
 
 
 class Outlet:
-    """One partition's agenda and drafts, under one claim.
+    """One partition's waiting users and unpublished results, while its `Publisher` may write.
 
     Days get a mark in the log once they are published. Current records need none: a new outlet
     works them all out again, and publishes those that differ from what the topics hold.

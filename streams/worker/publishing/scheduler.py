@@ -98,7 +98,7 @@ class Scheduler:
     async def _keep_following_members(self) -> None:
         while True:
             await self._take_member_changes()
-            self._members.members.scrub()
+            self._members.members.vacuum_if_due()
             await asyncio.sleep(_SEARCH_SECONDS)
 
     async def _take_member_changes(self) -> None:
