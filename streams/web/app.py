@@ -14,6 +14,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from storage.errors import StorageError, UnfinishedErasureError, cause_of, is_damage, is_full
 from streams.catalog.remarks import CatalogError
+from streams.records.member_edit import BadEditError
+from streams.records.segment import SegmentError
 from streams.results.panel.audience import AudienceError
 from streams.results.panel.panel import RebuildingError
 from streams.web.api import (
@@ -168,7 +170,7 @@ def _failure(error: Exception) -> HTTPException:
         return Refusal(400, str(error), error.caution.kind, value=error.caution.value)
     if isinstance(error, RebuildingError):
         return Refusal(503, str(error), "no_results_reading")
-    if isinstance(error, CatalogError):
+    if isinstance(error, CatalogError | SegmentError | BadEditError):
         return HTTPException(400, str(error))
     if is_damage(error):
         return Refusal(503, "the database is damaged: see /healthz and the log", "damaged")

@@ -1,8 +1,8 @@
 """Answers the calls that read and change a member's consent and preferences."""
 
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request
@@ -80,8 +80,8 @@ async def get_consent(user_id: Id, state: TheState) -> Consent:
 async def put_consent(user_id: Id, request: Request, state: TheState) -> Consent:
     """Record the purposes to which a member consents from now on."""
     given = await _read(request, GivenConsent)
-    member = await _change(state, user_id, lambda e: e.set_consent(given.version, given.purposes))
-    return _consent(state, user_id, member)
+    set_consent = partial(Edit.set_consent, version=given.version, purposes=given.purposes)
+    return _consent(state, user_id, await change_member(state, user_id, "api", set_consent))
 
 
 @router.get("/users/{user_id:path}/preferences")
@@ -103,7 +103,7 @@ async def put_preferences(user_id: Id, request: Request, state: TheState) -> Pre
         if "paused_until" in given.model_fields_set:
             edit.pause(_end_of_pause(state, given.paused_until))
 
-    return _preferences(await _change(state, user_id, make_changes))
+    return _preferences(await change_member(state, user_id, "api", make_changes))
 
 
 async def _read(request: Request, model: type[Body]) -> Body:
@@ -112,13 +112,6 @@ async def _read(request: Request, model: type[Body]) -> Body:
     except ValidationError as error:
         first = error.errors()[0]
         raise HTTPException(400, f"{(*first['loc'], 'the body')[0]}: {first['msg']}") from None
-
-
-async def _change(state: State, user_id: str, make_changes: Callable[[Edit], None]) -> Member:
-    try:
-        return await change_member(state, user_id, "api", make_changes)
-    except BadEditError as error:
-        raise HTTPException(400, str(error)) from None
 
 
 def _end_of_pause(state: State, given: object) -> float:

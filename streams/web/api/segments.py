@@ -5,7 +5,7 @@ from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request
 
-from streams.records.segment import IdentifiedSegment, Segment, SegmentError, parse_segment, with_id
+from streams.records.segment import IdentifiedSegment, Segment, parse_segment, with_id
 from streams.web.segments import delete_segment, no_segment, save_segment, saved_segments
 from streams.web.state import TheState, allow, read_body
 
@@ -46,10 +46,7 @@ async def put_segment(request: Request, state: TheState, id: str) -> dict[str, A
         fields = json.loads(body)
     except (ValueError, RecursionError) as error:
         raise HTTPException(400, f"the body is not JSON: {error}") from None
-    try:
-        await save_segment(state, id, segment := parse_segment(id, fields))
-    except SegmentError as error:
-        raise HTTPException(400, str(error)) from None
+    await save_segment(state, id, segment := parse_segment(id, fields))
     return with_id(id, segment)
 
 
