@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from datetime import datetime
+from functools import partial
 from itertools import chain, compress, groupby
 from math import inf
 from typing import TYPE_CHECKING, TypeVar
@@ -135,18 +136,19 @@ class Run:
                 yield day
 
     def _tie_blocks(self, members: "Members", keys: Sequence[DayKey]) -> None:
-        """Tie each blocked label to the interest that has it, as a worker would have by the end."""
+        """Tie each block to the interests that it names, as a worker would have by the end."""
         at, settings = self.last_time(), self._pool.pipeline.settings
 
         def job(user_id: str, own: list[DayKey]) -> Future[list[Examples]]:
             member = members.of(user_id)
             counting = [key for key in own if counts_at(settings, key, at)]
             older = [key for key in own if key not in counting and member.untied_blocks]
-            days = list(map(self.day, counting)), list(map(self.day, older))
+            read = partial(read_day, self._store, member=member.for_search())
+            days = list(map(read, counting)), list(map(read, older))
             return self._pool.submit(find_examples, member, *days)
 
         by_user = groupby(keys, lambda key: key.user_id)
-        waiting = {user: list(own) for user, own in by_user if members.of(user).blocked_interests}
+        waiting = {user: list(own) for user, own in by_user if members.of(user).may_get_examples}
         while waiting:
             jobs = ((user_id, job(user_id, own)) for user_id, own in waiting.items())
             found = {

@@ -50,7 +50,8 @@ _NEVER_ASKED = Consent(-inf, None, {}, None)
 class RemovedInterest(NamedTuple):
     """An interest that a member has removed, with the days' interests that it was made of."""
 
-    label: str
+    label: str | None
+    """None if it went with its category."""
     examples: list[Example]
 
 
@@ -194,15 +195,32 @@ class Member:
 
     @property
     def untied_blocks(self) -> list[Block]:
-        """The blocked interests that have no examples yet, and so remove nothing."""
+        """The blocks that have no examples yet. Such a label removes nothing."""
         tied = {each.block_id for each in self.of_kind(Examples)}
-        return [block for block in self.blocks("interest") if block.id not in tied]
+        return [block for block in self.of_kind(Block) if block.id not in tied]
+
+    @property
+    def may_get_examples(self) -> bool:
+        """Whether their days are to be searched. A label gets more each time that it turns up."""
+        return bool(self.blocked_interests or self.untied_blocks)
+
+    @property
+    def untied_categories(self) -> list[Block]:
+        return [block for block in self.untied_blocks if block.subject == "category"]
+
+    def for_search(self) -> Self:
+        """Return the record under which days are searched for examples.
+
+        It lacks the categories that have no examples yet, so that their interests are still there.
+        """
+        untied = self.untied_categories
+        return type(self)(tuple(each for each in self.changes if each not in untied))
 
     @cached_property
     def removals(self) -> Removals:
-        """The blocked categories, and those blocked interests that have examples."""
-        labels = {block.id: block.name for block in self.blocks("interest")}
-        known = [each for each in self.of_kind(Examples) if each.block_id in labels]
+        """The blocked categories, and the interests of which blocks have examples."""
+        labels = {b.id: b.name if b.subject == "interest" else None for b in self.of_kind(Block)}
+        known = [e for e in self.of_kind(Examples) if e.block_id in labels and e.examples]
         categories = tuple(sorted(self.blocked_categories))
         if not (known or categories):
             return Removals()

@@ -91,6 +91,7 @@ class Examples(_Change):
     kind: Literal["examples"]
     block_id: str
     examples: list[Example]
+    """It is empty for a category in which the member had no lasting interest."""
 
 
 class Unblock(_Change):

@@ -230,7 +230,7 @@ class ResultsDatabase:
             for recommendation in self.recommendations(user_id, "", LAST_DAY):
                 self._count(DayKey(user_id, str(recommendation.day)), recommendation)
             self._note_deletion()
-        if (before.removals, before.blocked_interests) != (after.removals, after.blocked_interests):
+        if (before.removals, before.untied_blocks) != (after.removals, after.untied_blocks):
             self._apply_removals(user_id, after)
 
     def _apply_removals(self, user_id: str, member: Member, day: str | None = None) -> None:

@@ -43,11 +43,12 @@ def written_days(results: ResultStore, user_id: str, day: str | None) -> list[Wr
 
 
 def examples_in(member: Member, days: list[WrittenDay]) -> list[Examples]:
-    """Tie the member's blocked labels to the interests that have them on these days."""
-    if not member.blocked_interests:
+    """Tie the member's blocks to the interests that they name on these days."""
+    if not member.may_get_examples:
         return []
-    unexpired = [_without_removed(member, day) for day in days if day.is_unexpired]
-    older = [_without_removed(member, day) for day in days if not day.is_unexpired]
+    searched = member.for_search()
+    unexpired = [_without_removed(searched, day) for day in days if day.is_unexpired]
+    older = [_without_removed(searched, day) for day in days if not day.is_unexpired]
     return new_examples(member, unexpired, older)
 
 

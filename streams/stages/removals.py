@@ -37,7 +37,8 @@ def _is_in_any(interest: Interest, category_ids: Sequence[str]) -> bool:
 
 def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> Iterator[Interest]:
     """Yield the interests that had a removed one's label, or that merging would join with it."""
-    labels = {fold(removed.label), *(fold(each.interest.label) for each in removed.examples)}
+    names = [removed.label, *(each.interest.label for each in removed.examples)]
+    labels = {fold(name) for name in names if name}
     yield from (each.interest for each in occurrences if fold(each.interest.label) in labels)
     examples = [Occurrence("", e.interest, e.pages, _EXAMPLE_EVIDENCE) for e in removed.examples]
     for group in alike([*occurrences, *examples]):
@@ -48,24 +49,36 @@ def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> It
 def new_examples(
     member: Member, unexpired: Sequence[DayInterests], older: Sequence[DayInterests]
 ) -> list[Examples]:
-    """Tie the member's blocked labels to the interests that have them.
+    """Tie the member's blocks to the interests that they name. Repeat it until it finds none.
 
-    A block begins as a label alone, and takes effect through its examples. The days are without
-    what is removed already, so the `unexpired` ones merge as in the member's current record. Until
-    a block has examples, the `older` days and the interests' main keywords are searched too.
+    A blocked label takes effect through its examples. The days must have been clustered under
+    `member.for_search()`, so the `unexpired` ones merge as in the member's current record. Until a
+    block has examples, the `older` days and the interests' main keywords are searched too.
     """
     current, known = merge_days(unexpired), member.of_kind(Examples)
     untied, found = member.untied_blocks, []
     earlier = merge_days(older) if untied else []
+    if categories := member.untied_categories:
+        tied = (_of_category(block, [*current, *earlier]) for block in categories)
+        return [each for own in tied for each in own] if unexpired or older else []
     for block in member.blocks("interest"):
         searches = [(current, _labels)]
         if block in untied:
             searches += [(earlier, _labels), (current, _main_keywords), (earlier, _main_keywords)]
         for interests, names_of in searches:
             if named := [each for each in interests if fold(block.name) in names_of(each)]:
-                found += [_examples(block, interest) for interest in named]
+                found += [_examples(block, interest.occurrences) for interest in named]
                 break
     return [each for each in found if each.id not in {change.id for change in known}]
+
+
+def _of_category(block: Block, interests: Sequence[MergedInterest]) -> list[Examples]:
+    """Return the examples of a category's lasting interests, or else a note that it has none.
+
+    The category alone would leave the days on which such an interest had another one, or none.
+    """
+    inside = [each for each in interests if each.pages > 1 and _is_in_any(each, [block.name])]
+    return [_examples(block, each.occurrences) for each in inside] or [_examples(block, [])]
 
 
 def _labels(interest: MergedInterest) -> set[str]:
@@ -76,9 +89,9 @@ def _main_keywords(interest: MergedInterest) -> set[str]:
     return {fold(each.term) for each in interest.keywords if each.weight >= _MAIN_KEYWORD_WEIGHT}
 
 
-def _examples(block: Block, interest: MergedInterest) -> Examples:
+def _examples(block: Block, occurrences: Sequence[Occurrence]) -> Examples:
     """Return an interest's examples. They bear the block's times, and so are erased with it."""
-    heaviest = interest.occurrences[:_MAX_EXAMPLES]
+    heaviest = occurrences[:_MAX_EXAMPLES]
     return Examples(
         kind="examples",
         user_hash=block.user_hash,

@@ -72,14 +72,14 @@ class Results:
         """Return the user's record, once their days and its blocks are in line with each other.
 
         Pages of a pause are deleted, if they were read before this worker knew of it, and each
-        blocked label is tied to the interest that has it.
+        block is tied to the interests that it names.
         """
         settings = self._window.settings
         for key, _ in self._store.days_of(user_id, "") if member.unkept_spans else ():
             pauses = Restrictions(member, key, settings).pauses
             if any(self._store.first_page_after(key, start - 1) < end for start, end in pauses):
                 self._store.drop_pages(key, member.is_paused)
-        while member.blocked_interests and (
+        while member.may_get_examples and (
             examples := await self._examples(user_id, member, due_days)
         ):
             await self._members.publish(examples)
@@ -164,11 +164,11 @@ class Results:
     async def _examples(
         self, user_id: str, member: Member, due_days: Collection[DayKey]
     ) -> list[Examples]:
-        """Return new examples of the member's blocked interests, from days that are to be out."""
-        now = self._now()
+        """Return new examples of what the member has blocked, from days that are to be out."""
+        now, searched = self._now(), member.for_search()
 
         async def interests_of(keys: Iterable[DayKey]) -> list[bytes]:
-            days = [await self._interests(key, now.timestamp(), member) for key in keys]
+            days = [await self._interests(key, now.timestamp(), searched) for key in keys]
             return list(filter(None, days))
 
         counting = [key for key, _ in self._counting_days(user_id, now)]

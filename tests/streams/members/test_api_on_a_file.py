@@ -6,7 +6,16 @@ import time
 import pytest
 
 from tests.streams.members.readers import CATALOG, day_of_both, labels, put, shoes_label
-from tests.support import ICE, day_of, eventually, files_holding, pipeline, results, yesterday
+from tests.support import (
+    ICE,
+    SHOES,
+    day_of,
+    eventually,
+    files_holding,
+    pipeline,
+    results,
+    yesterday,
+)
 from tests.web import ranked, serving
 
 
@@ -109,3 +118,17 @@ def test_only_the_admin_may_and_a_bad_body_changes_nothing(client):
         assert (response.status, cause in response.body.decode()) == (400, True), response.body
     assert client.json("/v1/users/ann/preferences") == kept
     assert client.json("/v1/users/ann/consent")["history"] == []
+
+
+def test_a_category_takes_the_days_on_which_its_interest_had_none(tmp_path):
+    days = results([*day_of_both("ann", 2), *day_of(SHOES[0], user="ann", day=yesterday())])
+    (unsure,) = (last := days[-1].interests).interests
+    last = last.model_copy(update={"interests": [unsure.model_copy(update={"categories": []})]})
+    with serving(tmp_path / "data", [days[0], days[-1]._replace(interests=last)]) as client:
+        before = eventually(lambda: (found := look_up(client, "ann"))["interests"] and found)
+        (shoes,) = [each for each in before["interests"] if each["days"] == 2]
+        put(client, "ann", "preferences", blocked_categories=[shoes["categories"][0]["id"]])
+        after = eventually(lambda: labels(look_up(client, "ann")))
+        assert after == [each for each in labels(before) if each != shoes["label"]]
+        put(client, "ann", "preferences", blocked_categories=[])
+        eventually(lambda: look_up(client, "ann") == before)

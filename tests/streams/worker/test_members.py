@@ -61,6 +61,9 @@ async def test_a_blocked_category_takes_those_below_it(bench):
     change(bench, "block_category", "Food & Drink")
     await until(lambda: "アイス".encode() not in held(bench, "current")[0])
     assert len(CurrentRecord.model_validate_json(*held(bench, "current")).interests) == 1
+    # The interest is remembered too, for the days on which it has another category or none.
+    (removed,) = bench.members.of("u1").removals.interests
+    assert [each.interest.label for each in removed.examples] == [ice.label]
 
 
 async def test_pages_that_were_folded_before_the_pause_was_known_are_deleted(bench):
