@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from clustering.interests.theme_keys import theme_key
 from storage.results.column_tables import HIT
 from streams.results.database import ResultsDatabase
 from streams.results.panel.audience import Audience
@@ -54,7 +55,7 @@ def _about(
         ]
     met = AboutMatcher(texts, pipeline).met([interest for *_, interest in read])
     return [
-        Finding(reader, day, interest.id, text)
+        Finding(reader, day, interest.id, theme_key(interest), text)
         for (reader, day, interest), numbers in zip(read, met, strict=True)
         for text in numbers
     ]

@@ -23,12 +23,14 @@ _FRESH_SECONDS = 60
 
 
 class Finding(NamedTuple):
-    """An interest that a job has found. The fields after `rank` are for the job to fill."""
+    """An interest that a job has found. The fields after `key` are for the job to fill."""
 
     reader: int
     """The position among the users that the job was given."""
     day: str
     rank: int
+    key: int
+    """It tells the interest from one that takes its rank later, as when a member removes it."""
     text: int = 0
     """Which of several texts it is about."""
     score: float = 0
@@ -44,6 +46,7 @@ _FINDING = np.dtype(
         ("user", "i4"),
         ("day", "M8[s]"),
         ("rank", "i4"),
+        ("key", "i8"),
         ("text", "i4"),
         ("score", "f8"),
         ("strength", "f8"),
@@ -72,13 +75,13 @@ class Scan:
     def found(self, panel: Panel) -> str:
         """Return a query for the interests so far: their `HIT` and the fields of `Finding`.
 
-        It lacks those that the panel has lost since, as by an erasure.
+        It lacks those that the panel has lost since, as by an erasure or a removal.
         """
         rows = np.concatenate(self._findings)
         table = panel.tables.table_of({name: rows[name].copy() for name in _FINDING.names or ()})
         found = f"select * replace (day::date as day) from {table}"
         columns = f"{HIT}, text, score, strength, grounds, has_room"
-        query = f"select {columns} from interests join ({found}) using (day, user, rank)"
+        query = f"select {columns} from interests join ({found}) using (day, user, rank, key)"
         return f"from {panel.tables.keep(query)}"
 
     async def whole(self) -> None:

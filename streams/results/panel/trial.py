@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
+from clustering.interests.theme_keys import theme_key
 from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item
 from streams.catalog.reading import items_of
@@ -123,7 +124,11 @@ def _try(
                 rivals = _rivals(pipeline, database, day, draft.original)
                 for interest, match in suited:
                     score = round(interest.weight * match.strength, 6)
-                    found = Finding(reader, str(day.day), interest.id)._replace(
+                    found = Finding(
+                        reader=reader,
+                        day=str(day.day),
+                        rank=interest.id,
+                        key=theme_key(interest),
                         score=score,
                         strength=match.strength,
                         grounds=ground_bits(match.by),
