@@ -47,6 +47,9 @@ _JSON_START = re.compile(r"\ufeff?\s*(\{|\[\s*[{\]])")
 _EXPORT_START = re.compile(rb'\W*schema":\s*\d+,\s*"user_hash"')
 # A spreadsheet has rounded a long number, and its last digits are lost.
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
+# A spreadsheet has written 1001 as 1001.0 or as 1,001. A withdrawal would then reach nobody.
+_FORMATTED_ID = re.compile(r"\d+[.,]0{1,2}|\d{1,3}([,\s']\d{3})+|\d{1,3}(\.\d{3}){1,2}")
+_EMPTY_LIST = "[]"
 _USER_ID: TypeAdapter[str] = TypeAdapter(Id)
 _NO_HEADER = "it needs the columns user_id and purposes, or user_id, ads and research"
 
@@ -108,9 +111,9 @@ def _rows(source: InputFile, timezone: ZoneInfo) -> Iterator[tuple[str, Row]]:
 
 
 def _json_cells(source: InputFile) -> Iterator[NamedRow]:
-    """Yield each object's values by field. An empty list of purposes is an empty cell."""
+    """Yield each object's values by field. An empty list is a cell too, as it may withdraw all."""
     text = as_text(source.content.read()).removeprefix("\ufeff")
-    for number, cells in json_rows(re.sub(r":\s*\[\s*\](?=\s*[,}])", ': ""', text)):
+    for number, cells in json_rows(re.sub(r":\s*\[\s*\](?=\s*[,}])", f': "{_EMPTY_LIST}"', text)):
         yield (
             number,
             {f: cell for f, cell in zip(_fields([*cells]), cells.values(), strict=True) if f},
@@ -159,6 +162,7 @@ def _is_header(names: set[str]) -> bool:
 
 
 def _row(cells: dict[str, str], timezone: ZoneInfo) -> Row:
+    cells = cells | {field: "" for field in _PREFERENCES if cells.get(field) == _EMPTY_LIST}
     has_preferences = any(cells.get(field) for field in _PREFERENCES)
     is_statement = not has_preferences or any(map(cells.get, ("purposes", "version", *PURPOSES)))
     stated = _stated(cells) if is_statement else {}
@@ -206,6 +210,12 @@ def _plain(cell: str) -> str:
 def _user_id(cell: str) -> str:
     if _ROUNDED_ID.fullmatch(cell):
         raise RejectedError("bad_field", "a spreadsheet has rounded user_id: export it again")
+    if _FORMATTED_ID.fullmatch(cell):
+        raise RejectedError(
+            "bad_field", f"user_id {cell} is formatted as a number: save it as text"
+        )
+    if cell and not any(map(str.isalnum, cell)):
+        raise RejectedError("bad_field", "user_id has no letter or digit")
     if cell.lower() in _TOTALS:
         raise RejectedError("bad_field", "it is a row of totals: remove it")
     if "\ufffd" in cell:

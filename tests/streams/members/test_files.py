@@ -76,6 +76,21 @@ def test_a_bad_row_is_named_and_costs_only_itself(members, tmp_path):
         imported(members, tmp_path, b"user_id,name\np1,Ann\n")
 
 
+@pytest.mark.parametrize("id", ["1001.0", "1,001", "1\xa0001", "1.001", "12,345,678", "-"])
+def test_a_withdrawal_is_not_recorded_for_an_id_that_a_spreadsheet_has_changed(
+    members, tmp_path, id
+):
+    content = f'user_id,purposes\n"{id}",none\n192.168.100.200,none\n1001,none\n'
+    counts, (rejected,) = imported(members, tmp_path, content.encode())
+    assert (counts[0], rejected[0], "user_id" in rejected) == (2, "2", True)
+
+
+def test_an_empty_list_of_purposes_withdraws_them_beside_preferences_too(members, tmp_path):
+    row = {"user_id": "a", "purposes": [], "blocked_interests": ["x"], "blocked_categories": []}
+    assert imported(members, tmp_path, json.dumps(row).encode()) == ((1, 0, 0), [])
+    assert (members.of("a").purposes(), members.of("a").blocked_interests) == ([], ["x"])
+
+
 @pytest.mark.parametrize("time", ["2026-04-01", ""])
 def test_an_old_list_does_not_undo_a_withdrawal_on_the_page(members, tmp_path, time):
     content = f"user_id,version,purposes,timestamp\np1,1,ads research,{time}\n".encode()
