@@ -9,6 +9,7 @@ sort of rows has a retention of its own.
 import sqlite3
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from math import inf
 from pathlib import Path
@@ -99,6 +100,8 @@ class ResultsDatabase:
                     for recommendation in opened.recommendations(*key, key.day):
                         opened._count(key, recommendation)
                 opened.results.set_moment(_UPGRADING, None)
+        with suppress(OSError):  # The next vacuum tries again, and reports a failure.
+            opened.columns.delete_strays()
         return opened
 
     @classmethod
