@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from clustering.meaning import taxonomy
 from streams.errors import AshiatoError, Reject, RejectedError
-from streams.files.delimited import NamedRow, TableError, column_name
+from streams.files.cells import bare_name, check_id
+from streams.files.delimited import TOO_MANY_CELLS, NamedRow, TableError
 from streams.files.json_tables import json_rows
 from streams.files.lines import GZIP_ERRORS, InputFile, opened, shown_name
 from streams.files.outcomes.log_rows import log_rows
@@ -45,8 +46,6 @@ _FIRST_YEAR = 1990
 _START_BYTES = 4096
 _JSON_START = re.compile(r"\ufeff?\s*(\{|\[\s*[{\]])")
 _EXPORT_START = re.compile(rb'\W*schema":\s*\d+,\s*"user_hash"')
-# A spreadsheet has rounded a long number, and its last digits are lost.
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 # A spreadsheet has written 1001 as 1001.0 or as 1,001. A withdrawal would then reach nobody.
 _FORMATTED_ID = re.compile(r"\d+[.,]0{1,2}|\d{1,3}([,\s']\d{3})+|\d{1,3}(\.\d{3}){1,2}")
 _EMPTY_LIST = "[]"
@@ -128,8 +127,7 @@ def _table_cells(source: InputFile) -> Iterator[NamedRow]:
     fields = _fields(header[1])
     for number, cells in rows:
         if any(map(str.strip, cells[len(fields) :])):
-            cause = "more cells than columns: put quotes around a cell that holds the separator"
-            source.reject("bad_field", cause, f"{source.name}:{number}")
+            source.reject("bad_field", TOO_MANY_CELLS, f"{source.name}:{number}")
         elif len(cells) == 1 and cells[0].strip():  # It would count as a withdrawal of all.
             cause = "it has only one cell: remove the row, or write none as its purposes"
             source.reject("missing_field", cause, f"{source.name}:{number}")
@@ -142,18 +140,14 @@ def _fields(header: Sequence[str]) -> list[str]:
     """Return each column's field, or an empty string. Refuse two columns for one field."""
     fields = list(map(_field, header))
     if fields.count("user_id") > 1:  # A database's own `id` may stand beside the user's.
-        fields = ["" if _bare(name) == "id" else _field(name) for name in header]
+        fields = ["" if bare_name(name) == "id" else _field(name) for name in header]
     if twice := [field for field in fields if field and fields.count(field) > 1]:
         raise TableError(f"two columns could be its {twice[0]}: remove or rename one")
     return fields
 
 
-def _bare(name: str) -> str:
-    return re.sub(r"[\W_]+", "", column_name(name))
-
-
 def _field(name: str) -> str:
-    return _FIELD_OF_NAME.get(_bare(name), "")
+    return _FIELD_OF_NAME.get(bare_name(name), "")
 
 
 def _is_header(names: set[str]) -> bool:
@@ -208,8 +202,7 @@ def _plain(cell: str) -> str:
 
 
 def _user_id(cell: str) -> str:
-    if _ROUNDED_ID.fullmatch(cell):
-        raise RejectedError("bad_field", "a spreadsheet has rounded user_id: export it again")
+    check_id("user_id", cell)
     if _FORMATTED_ID.fullmatch(cell):
         raise RejectedError(
             "bad_field", f"user_id {cell} is formatted as a number: save it as text"
@@ -218,8 +211,6 @@ def _user_id(cell: str) -> str:
         raise RejectedError("bad_field", "user_id has no letter or digit")
     if cell.lower() in _TOTALS:
         raise RejectedError("bad_field", "it is a row of totals: remove it")
-    if "\ufffd" in cell:
-        raise RejectedError("bad_field", "user_id is garbled: save the file as UTF-8")
     try:
         return _USER_ID.validate_python(cell)
     except ValidationError:

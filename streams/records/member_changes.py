@@ -7,11 +7,11 @@ union, and neither a second writer nor an older backup can undo what the other h
 from functools import cached_property
 from typing import Annotated, Literal, get_args
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter
 
 from clustering.interests.interest import Interest
 from streams.records.digest import digest
-from streams.records.record import Record, Versioned, refuse_newer
+from streams.records.record import Record, Versioned, decoded
 
 Purpose = Literal["ads", "research"]
 PURPOSES: tuple[Purpose, ...] = get_args(Purpose)
@@ -118,12 +118,5 @@ _CHANGE: TypeAdapter[Change] = TypeAdapter(Annotated[Change, Field(discriminator
 
 
 def decode_change(raw: bytes) -> Change | None:
-    """Return the change in a record, or None if it is a stray one.
-
-    A change from a later release raises an error.
-    """
-    try:
-        return _CHANGE.validate_json(raw)
-    except ValidationError:
-        refuse_newer(raw, "members")
-        return None
+    """Return the change in a record of `members`, or None if it is a stray one."""
+    return decoded(_CHANGE.validate_json, raw, "members")
