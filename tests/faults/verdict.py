@@ -9,11 +9,10 @@ from datetime import UTC, datetime
 
 from streams.cli.given_consent import given_members
 from streams.cli.output.terminal import Rejections
-from streams.cli.rejections import with_rejections_of
+from streams.cli.rule_files import load_pipeline
 from streams.files.events import EventFiles
 from streams.pool.pool import Pool
 from streams.run import Run
-from streams.stages.pipeline import Pipeline
 from streams.stages.selection import Selection
 from tests.faults.people import PAUSED_WORD
 from tests.outcomes import counts
@@ -147,7 +146,7 @@ class Verdict:
     def tastes(self):
         """No command prints them, so they are taken from a run in this process."""
         settings, rejections = self.stream.settings, Rejections()
-        pipeline = with_rejections_of(Pipeline.load(settings), self.folder / "rejections.json")
+        pipeline = load_pipeline(settings, None, self.folder / "rejections.json")
         with (
             Pool(pipeline) as pool,
             given_members(settings, [str(self.consent)]) as members,
