@@ -30,8 +30,8 @@ from streams.records.outcome import Outcome
 from streams.records.segment import Segment
 from streams.results.database import ResultsDatabase, write_here
 from streams.results.outcomes.cells import CATEGORY_KEYS, HELD_OUT
+from streams.results.outcomes.file_filter import filter_of_file
 from streams.results.outcomes.following import OutcomeFollower
-from streams.results.outcomes.keeper import filter_of_file
 from streams.results.outcomes.updating import settle_basis, update_tallies
 from streams.settings import Settings, load_settings
 from streams.stages.attribution import day_matches

@@ -49,7 +49,8 @@ def gain(cases: Cases, items: ItemFeatures, before: Weights | None, after: Weigh
     """
     shown, chosen = bounded_counts(cases)
     (old, old_parts), (new, new_parts) = (
-        _area(_scores(cases, items, weights), chosen, shown - chosen) for weights in (before, after)
+        _area(scores_of(cases, items, weights), chosen, shown - chosen)
+        for weights in (before, after)
     )
     choosers = len(np.unique(cases["user"][chosen > 0]))
     error = np.linalg.norm(np.bincount(cases["user"], new_parts - old_parts))
@@ -57,7 +58,7 @@ def gain(cases: Cases, items: ItemFeatures, before: Weights | None, after: Weigh
     return Gain(old, new, new - old - margin, new - old + margin)
 
 
-def _scores(cases: Cases, items: ItemFeatures, weights: Weights | None) -> Floats:
+def scores_of(cases: Cases, items: ItemFeatures, weights: Weights | None) -> Floats:
     """Return the log-odds that a ranking would have given each case."""
     scores = np.nan_to_num(cases["log_odds"].astype(float), nan=ORDINARY)
     if weights:

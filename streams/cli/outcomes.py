@@ -32,7 +32,7 @@ from streams.records.outcome import KINDS, Kind, Outcome
 from streams.records.report import BREAKDOWNS, TABLE_COLUMNS, Breakdown
 from streams.results.database import ResultsDatabase
 from streams.results.holdout import settle_holdout
-from streams.results.outcomes.keeper import filter_of_file
+from streams.results.outcomes.file_filter import filter_of_file
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, make_report
 from streams.results.outcomes.updating import settle_basis, update_matches, update_tallies
 from streams.results.retention import settle_retention

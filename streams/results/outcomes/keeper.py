@@ -10,7 +10,6 @@ from functools import partial
 from storage.errors import BusyError
 from storage.results.caches import mark_cache
 from streams.errors import AshiatoError
-from streams.installation.ledger import Ledger
 from streams.kafka.broker import Broker
 from streams.logs import fields
 from streams.pool.on_demand import OnDemand
@@ -18,12 +17,11 @@ from streams.records.outcome import Outcome
 from streams.records.report import Report
 from streams.results.connection import Connection
 from streams.results.database import ResultsDatabase, Write
+from streams.results.outcomes.file_filter import filter_of_file
 from streams.results.outcomes.following import OutcomeFollower
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, make_report
 from streams.results.outcomes.updating import settle_basis, update_matches, update_tallies
 from streams.results.writer import Writer
-from streams.settings import Settings
-from streams.stages.outcome_filter import OutcomeFilter
 
 log = logging.getLogger(__name__)
 
@@ -144,12 +142,6 @@ class OutcomeKeeper:
         """Tell whether a backlog is being read, which would undo any work on users at once."""
         is_reading = time.time() - self._read_until > _CATCH_UP_SECONDS
         return self._has_broker and (is_reading or not self._writer.has_caught_up)
-
-
-def filter_of_file(settings: Settings, database: ResultsDatabase) -> OutcomeFilter:
-    """Return the filter for outcomes that no topic carries, with this machine's erasures."""
-    deletions = Ledger.of_files(settings).read().deletions
-    return OutcomeFilter(deletions, database.members.of_hash, settings.privacy.require_consent)
 
 
 async def _until(is_done: Callable[[], bool], seconds: float) -> None:
