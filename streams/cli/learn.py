@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from streams.admin.learning import Learned, learn_from_stored, publishing, undoing
-from streams.admin.local_data import existing_results
+from streams.admin.local_data import chosen_file
 from streams.admin.rules import change_rules, read_rules
 from streams.cli.options import db_option, json_option, with_settings
 from streams.cli.output.learning import REFUSALS, findings, totals
@@ -41,8 +41,7 @@ async def learn(
     """
     if undo + clear + show > 1:
         raise AshiatoError("give only one of --undo, --clear and --show")
-    if db or not settings.kafka.bootstrap:
-        db = existing_results(settings, db)
+    db = chosen_file(settings, db)
     if show:
         click.echo((await read_rules(settings, db)).of_kind("weights").get(IN_USE, "null"))
         return 0

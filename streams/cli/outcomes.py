@@ -1,14 +1,10 @@
 """The commands `outcomes send` and `report`."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterator
-from concurrent.futures import Future
 from contextlib import closing, suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
-from queue import Queue
-from threading import Thread
 from zoneinfo import ZoneInfo
 
 import click
@@ -22,7 +18,9 @@ from streams.cli.output.display import show
 from streams.cli.output.outcomes import report_text
 from streams.cli.output.terminal import Rejections, counted, note, progress_bar
 from streams.errors import AshiatoError
-from streams.files.outcomes import check_files, is_pipe, read_outcomes
+from streams.files.background import in_background
+from streams.files.events import is_stream
+from streams.files.outcomes import check_files, read_outcomes
 from streams.files.outcomes.columns import FIELDS
 from streams.installation.settings import Installation, ensure_topics
 from streams.kafka.broker import Broker, connect
@@ -134,7 +132,9 @@ async def send(
         given = read_outcomes(
             files, zone, rejections, kind=kind, columns=columns, time_format=time_format
         )
-        return _as_they_come(given) if any(map(is_pipe, files)) else _in_batches(given)
+        if any(map(is_stream, files)):
+            return in_background(given, _OUTCOMES_A_BATCH, _PIPE_SECONDS)
+        return _in_batches(given)
 
     if db:
         with closing(ResultsDatabase.open(db)) as database:
@@ -170,28 +170,6 @@ async def _zone_of_days(broker: Broker, settings: Settings) -> ZoneInfo:
 async def _in_batches(given: Iterator[Outcome]) -> Batches:
     for batch in batched(given, lambda _: 1, _OUTCOMES_A_BATCH):
         yield batch
-
-
-async def _as_they_come(given: Iterator[Outcome]) -> Batches:
-    """Wait for a pipe in a thread, and yield what has come meanwhile. Ctrl-C does not wait."""
-    waiting: Queue[Outcome] = Queue(_OUTCOMES_A_BATCH)
-    ended: Future[None] = Future()
-
-    def read() -> None:
-        try:
-            for outcome in given:
-                waiting.put(outcome)
-        except Exception as error:
-            ended.set_exception(error)
-        else:
-            ended.set_result(None)
-
-    Thread(target=read, daemon=True).start()
-    while not (ended.done() and waiting.empty()):
-        await asyncio.sleep(_PIPE_SECONDS)
-        if batch := [waiting.get() for _ in range(waiting.qsize())]:
-            yield batch
-    ended.result()
 
 
 def _prepare(database: ResultsDatabase, path: Path, settings: Settings) -> ZoneInfo:

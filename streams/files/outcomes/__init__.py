@@ -4,12 +4,12 @@ import codecs
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from streams.errors import Reject, RejectedError
 from streams.files import json_events
 from streams.files.delimited import TableError
+from streams.files.events import is_stream
 from streams.files.lines import GZIP_ERRORS, InputFile, opened, shown_name
 from streams.files.outcomes.columns import NO_HEADER, Columns, Layout
 from streams.files.outcomes.log_rows import log_rows
@@ -49,14 +49,10 @@ def read_outcomes(
             reject(place, RejectedError("bad_body", str(error)))
 
 
-def is_pipe(name: str) -> bool:
-    return name == "-" or Path(name).is_fifo() or Path(name).is_char_device()
-
-
 def check_files(names: Sequence[str]) -> None:
     """Raise AshiatoError if one of the files is missing or cannot be read."""
     for name in names:
-        if not is_pipe(name):
+        if not is_stream(name):
             with opened(name):
                 pass
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
 
 from streams.errors import RejectedError
-from streams.files.delimited import TableError, column_name
+from streams.files.cells import bare_name, check_id
+from streams.files.delimited import TOO_MANY_CELLS, TableError
 from streams.records.outcome import Kind
 
 # This column of Ad Manager is only a part of an event's key. The time is the other.
@@ -63,19 +63,10 @@ _AD_MANAGER_TIME = re.compile(r"^(\d{4}-\d\d-\d\d)-(?=\d\d?:)")
 _YEAR_LAST = re.compile(r"(\d\d?|[A-Za-z]{3,9})[-/., ]+\w+[-/., ]+\d\d")
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})|-?\d{1,3}(\.\d{3})+,\d+")
 _GROUPED_DIGITS = re.compile(r"-?\d{1,3}(,\d{3})+\.\d+|-?\d{1,3}(,\d{3}){2,}")
-# A spreadsheet has rounded a long number, and its last digits are lost.
-_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
-
 NO_HEADER = (
     "it is neither JSON in UTF-8 nor a table with columns for the user, the item and the time: "
     "call them user_id, item_id and timestamp, or name them with --column"
 )
-
-
-@lru_cache(maxsize=1000)
-def _bare(name: str) -> str:
-    """Return a name in lower case, without spaces or signs."""
-    return re.sub(r"[\W_]+", "", column_name(name))
 
 
 class Columns:
@@ -93,14 +84,18 @@ class Columns:
     def name_of(self, field: str, header: Sequence[str] | set[str]) -> str | None:
         """Return the field's column among the bare names of a header, if it has one."""
         given = self.given.get(field)
-        names = [_bare(given), _bare(given.partition(":")[0])] if given else _NAMES[field].split()
+        names = (
+            [bare_name(given), bare_name(given.partition(":")[0])]
+            if given
+            else _NAMES[field].split()
+        )
         if field == "user_id" and not given:
             names.append(_KEY_VALUES)
         return next((name for name in names if name in header), None)
 
     def fits(self, names: set[str]) -> bool:
         """Tell whether a row with these names is the header."""
-        header = set(map(_bare, names))
+        header = set(map(bare_name, names))
         return all(self.name_of(field, header) for field in _NEEDED)
 
 
@@ -109,7 +104,7 @@ class Layout:
 
     def __init__(self, header: Sequence[str], wanted: Columns, file_name: str) -> None:
         """Raise TableError if the header leaves anything in doubt."""
-        self._names = names = list(map(_bare, header))
+        self._names = names = list(map(bare_name, header))
         found = {field: name for field in FIELDS if (name := wanted.name_of(field, names))}
         if missing := [wanted.given[field] for field in wanted.given if field not in found]:
             raise TableError(f"it has no column {missing[0]}")
@@ -119,7 +114,7 @@ class Layout:
         self._keys = {
             field: column.partition(":")[2]
             for field, column in wanted.given.items()
-            if found[field] != _bare(column)
+            if found[field] != bare_name(column)
         }
         """The key of each field that is one of a column's key-values."""
         if found["user_id"] == _KEY_VALUES:
@@ -145,8 +140,7 @@ class Layout:
         if not any(map(str.strip, cells)):
             return
         if any(map(str.strip, cells[len(self._names) :])):
-            cause = "more cells than columns: put quotes around a cell that holds the separator"
-            raise RejectedError("bad_field", cause)
+            raise RejectedError("bad_field", TOO_MANY_CELLS)
         cells = [*cells, *[""] * (len(self._names) - len(cells))]
         fields = {field: _filled(cells[place]) for field, place in self._places.items()}
         if _is_header(fields["timestamp"], self._names[self._places["timestamp"]]):
@@ -156,7 +150,8 @@ class Layout:
         if self._key_values is not None:
             fields["user_id"] = _value_of(_USER_KEY, cells[self._key_values]) or fields["user_id"]
         for field in ("user_id", "item_id", "outcome_id"):
-            fields[field] = self._checked_id(field, fields.get(field, ""))
+            check_id(field, cell := fields.get(field, ""))
+            fields[field] = "" if cell == "0" and self._is_from_google else cell
         if self._date is not None and re.match(r"\d\d?:", fields["timestamp"]):
             fields["timestamp"] = f"{cells[self._date].strip()} {fields['timestamp']}"
         fields["timestamp"] = _plain_time(fields["timestamp"], self._time_format)
@@ -164,7 +159,7 @@ class Layout:
             fields["outcome_id"] += f"@{fields['timestamp']}"
         fields["value"] = _plain_number(fields.get("value", ""))
         kind = fields.get("kind") or self._kind or ""
-        kinds = [_KIND_OF_WORD.get(_bare(kind), kind), *self._flagged(cells)]
+        kinds = [_KIND_OF_WORD.get(bare_name(kind), kind), *self._flagged(cells)]
         for each in kinds:  # The value is that of the last thing that happened.
             yield fields | {"kind": each} | ({} if each == kinds[-1] else {"value": ""})
 
@@ -179,13 +174,6 @@ class Layout:
             if is_set:
                 yield kind
 
-    def _checked_id(self, field: str, cell: str) -> str:
-        if _ROUNDED_ID.fullmatch(cell):
-            raise RejectedError("bad_field", f"a spreadsheet has rounded {field}: export it again")
-        if "\ufffd" in cell:
-            raise RejectedError("bad_field", f"{field} is garbled: save the file as UTF-8")
-        return "" if cell == "0" and self._is_from_google else cell
-
 
 def _filled(cell: str) -> str:
     """Return a cell without spaces around it, or an empty string if it stands for nothing."""
@@ -194,7 +182,7 @@ def _filled(cell: str) -> str:
 
 def _is_header(time_cell: str, name: str) -> bool:
     """Tell whether a row is the header again, as in logs that were joined."""
-    return not time_cell[:1].isdigit() and _bare(time_cell) == name
+    return not time_cell[:1].isdigit() and bare_name(time_cell) == name
 
 
 def _kind_in(file_name: str) -> Kind | None:

@@ -52,15 +52,10 @@ class OutcomeFollower:
         if self._next is None or any(ends[tp] < self._next.get(tp.partition, 0) for tp in ends):
             self._next = await self._resumed()
         unread = {tp: Span(self._next.get(tp.partition, 0), end) for tp, end in ends.items()}
-        batch: list[ConsumerRecord] = []
-        async for record in self._broker.records(
-            {tp: span for tp, span in unread.items() if span.start != span.end}
-        ):
-            batch.append(record)
-            if len(batch) == _BATCH_RECORDS:
-                await self._take(batch)
-                batch = []
-        await self._take(batch)
+        unread = {tp: span for tp, span in unread.items() if span.start != span.end}
+        async for batch in self._broker.batches(unread, _BATCH_RECORDS):
+            await self._take(batch)
+        await self._take([])  # Erasures and members count even if no outcome has come.
         self._next = {tp.partition: end for tp, end in ends.items()}
 
     def filter(self) -> OutcomeFilter:

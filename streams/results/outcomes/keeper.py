@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -22,6 +22,7 @@ from streams.results.outcomes.following import OutcomeFollower
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, make_report
 from streams.results.outcomes.updating import settle_basis, update_matches, update_tallies
 from streams.results.writer import Writer
+from streams.waiting import wait_until
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +38,6 @@ _MATCH_SECONDS = 300
 _CATCH_UP_SECONDS = 10
 _MATCH_WAIT_SECONDS = 30
 _MATCH_WAIT_USERS = 100
-_POLL_SECONDS = 0.02
 
 
 class UnreadOutcomesError(BusyError):
@@ -78,14 +78,14 @@ class OutcomeKeeper:
         now = time.time()
         if self._has_broker:
             self._wants_reading.set()
-            await _until(lambda: self._read_until >= now, _CATCH_UP_SECONDS)
+            await wait_until(lambda: self._read_until >= now, _CATCH_UP_SECONDS)
             if now - self._read_until > self._connection.settings.web.max_stale_seconds:
                 raise UnreadOutcomesError("the service has not yet read the outcomes")
         if unmatched := await self._writer.write(self._count_unmatched):
             asked_at = time.time()
             self._wants_matches.set()
             if unmatched <= _MATCH_WAIT_USERS:
-                await _until(lambda: self._matched_until >= asked_at, _MATCH_WAIT_SECONDS)
+                await wait_until(lambda: self._matched_until >= asked_at, _MATCH_WAIT_SECONDS)
         await update_tallies(*self._writer.bound())
 
         def read() -> Report:
@@ -142,14 +142,6 @@ class OutcomeKeeper:
         """Tell whether a backlog is being read, which would undo any work on users at once."""
         is_reading = time.time() - self._read_until > _CATCH_UP_SECONDS
         return self._has_broker and (is_reading or not self._writer.has_caught_up)
-
-
-async def _until(is_done: Callable[[], bool], seconds: float) -> None:
-    """Wait until something is done, or for so many seconds."""
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            while not is_done():
-                await asyncio.sleep(_POLL_SECONDS)
 
 
 async def _woken(event: asyncio.Event, seconds: float) -> None:

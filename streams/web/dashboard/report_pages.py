@@ -2,17 +2,16 @@
 
 import asyncio
 from collections.abc import Sequence
-from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from pydantic import BeforeValidator
 
 from clustering.meaning import taxonomy
 from streams.records.report import Breakdown, Figures, Row
 from streams.records.segment import segments_of
 from streams.results.outcomes.report import Question
 from streams.web.api.outcomes import report_as_csv, report_on
+from streams.web.asking import Day
 from streams.web.dashboard.rendering import TheView, View
 from streams.web.state import TheState, allow
 
@@ -23,8 +22,6 @@ _UNMATCHED = ("none", "pending", "held_out", "same_day")
 # An axis ends at this multiple of the highest rate at the latest, however wide an interval is.
 _MAX_AXIS_STRETCH = 3
 
-# A form sends a field that was left blank as an empty text.
-_BlankIsNone = BeforeValidator(lambda text: text or None)
 
 router = APIRouter(dependencies=[allow("analyst")])
 
@@ -35,8 +32,8 @@ async def report(
     state: TheState,
     item: str = "",
     segment: str = "",
-    first: Annotated[date | None, _BlankIsNone, Query(alias="from")] = None,
-    last: Annotated[date | None, _BlankIsNone, Query(alias="to")] = None,
+    first: Annotated[Day, Query(alias="from")] = None,
+    last: Annotated[Day, Query(alias="to")] = None,
     by: Breakdown | None = None,
 ) -> Response:
     """Show the rates of the chosen outcomes, in all and broken down."""
