@@ -2,7 +2,8 @@
 
 import shutil
 import sqlite3
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlite_utils import Database, Migrations
@@ -46,6 +47,21 @@ def reopen_database(path: Path) -> Database:
     uri = f"{path.absolute().as_uri()}?mode=ro"
     connection = sqlite3.connect(uri, uri=True, timeout=30, check_same_thread=False)
     return Database(connection, execute_plugins=False)
+
+
+@contextmanager
+def write_transaction(database: Database) -> Iterator[None]:
+    """Run the block in a transaction that first waits for other processes' writes to end.
+
+    A plain transaction that reads and then writes does not wait: it fails as "locked".
+    """
+    if database.conn.in_transaction:
+        with database.atomic():
+            yield
+    else:
+        database.conn.execute("begin immediate")
+        with database.conn:
+            yield
 
 
 def vacuum(database: Database) -> None:

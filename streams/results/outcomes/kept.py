@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date
+from functools import partial
 from math import inf
 from typing import Self
 from zoneinfo import ZoneInfo
@@ -11,6 +12,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from sqlite_utils import Database
 
+from storage.database import write_transaction
 from storage.errors import decoding
 from storage.results.outcomes import OutcomeStore, StoredTally
 from storage.results.records import FOLLOWED, WRITTEN, ResultStore
@@ -41,7 +43,7 @@ class KeptOutcomes:
         self.store = OutcomeStore(database)
         self._results = ResultStore(database)
         self._database = database
-        self._transaction = database.atomic
+        self._transaction = partial(write_transaction, database)
         self._note_deletion = note_deletion
 
     # Storing and reading

@@ -60,7 +60,7 @@ def make_report(
     """Report on the tallies as they are. Lists of items and interests have up to `limit` rows."""
     store, by_default = database.outcomes.store, not settings.privacy.require_consent
     min_users = settings.web.min_users
-    with database.results.transaction():  # Numbers and their names must be of one moment.
+    with database.database.atomic():  # Numbers and their names must be of one moment.
         segments, holdout = segments_of(database.rules()), holdout_in_force(database, settings)
         if question.segment is not None and question.segment not in segments:
             raise ReportError("segment", f"there is no segment {question.segment[:50]!r}")
