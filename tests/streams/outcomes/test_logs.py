@@ -44,7 +44,8 @@ def read(path, content=None, **options):
             "NetworkClicks_123_20260401_05.gz",
             gzip.compress(
                 b"Time,UserId,LineItemId,CreativeId,CustomTargeting,TimeUsec2,EventTimeUsec2\n"
-                b"2026-04-01-05:03:01,CAESE,4,17,a=b;ashiato_user=p01,1,%d000000\n" % TIME
+                b"2026-04-01-05:03:01,CAESE,4,17,a=b;ashiato_user=p01,1,%d000000\n" % TIME,
+                mtime=0,
             ),
         ),
         ("NetworkClicks.csv", "Time,UserId,CreativeId\n2026-04-01-21:03:10,p01,17\n"),
@@ -150,7 +151,7 @@ def test_a_bad_row_is_named_and_costs_no_other(tmp_path, row, cause):
         ("clicks", "user,item,date,impressions\np01,17,2026-04-01,12\n", "sums of impressions"),
         ("NetworkVideoConversions", f"user,item,time\np01,17,{TIME}\n", "add --kind"),
         ("a", f"{HEADER},User ID\n{ROW},p02\n", "two columns"),
-        ("a", gzip.compress(f"{HEADER}\n{ROW}\n".encode())[:30], "gzip"),
+        ("a", gzip.compress(f"{HEADER}\n{ROW}\n".encode(), mtime=0)[:30], "gzip"),
     ],
 )
 def test_a_file_that_leaves_doubt_is_refused_with_the_cause(tmp_path, name, content, cause):
