@@ -67,19 +67,21 @@ def made_up_segments(titles, keywords, count=SEGMENTS, seed=0):
     }
 
 
-def seconds(using, days, at):
-    """The CPU time of one record, without any keyword remembered from an earlier one."""
-    forget_keywords()
+def seconds(using, days, at, is_cold):
+    """The CPU time of one record. A cold process has not met any of its keywords before."""
+    if is_cold:
+        forget_keywords()
     start = time.process_time()
     merge_user(using, days, at)
     return time.process_time() - start
 
 
-def compare(name, plain, with_segments, users, at):
+def compare(name, plain, with_segments, users, at, is_cold=False):
     """Each user counts with their least time, which other work has disturbed least."""
     before = after = 0
     for days in users:
-        rounds = [[seconds(p, days, at) for p in (plain, with_segments)] for _ in range(ROUNDS)]
+        both = plain, with_segments
+        rounds = [[seconds(each, days, at, is_cold) for each in both] for _ in range(ROUNDS)]
         before += min(without for without, _ in rounds)
         after += min(with_them for _, with_them in rounds)
     cost = f"{before / len(users) * 1000:.1f} ms"
@@ -112,6 +114,7 @@ def main(events=None, catalog=CATALOG):
     joined = mean(len(CurrentRecord.model_validate_json(each).segments) for each in records if each)
     print(f"a user has {len(interests) / len(records):.0f} interests, and {joined:.0f} segments")
     compare("a record of clustered days", plain, with_segments, clustered.values(), at)
+    compare("the same in a cold process", plain, with_segments, clustered.values(), at, True)
     live = [[*days[:-1], last_days[user_id]] for user_id, days in clustered.items()]
     compare("a record after a page", plain, with_segments, live, at)
 

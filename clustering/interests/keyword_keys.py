@@ -21,7 +21,8 @@ def keyword_keys(interest: Interest) -> set[str]:
 
     They are each whole keyword, the stems of its words, and the stems of those words' parts.
     """
-    terms = [loosely(each.term) for each in interest.keywords]
+    # One call folds all terms, which is several times as quick as a call for each.
+    terms = list(filter(None, loosely("\0".join([e.term for e in interest.keywords])).split("\0")))
     stems = " ".join([each.stems for each in interest.keywords])
     # A Latin stem is no word of the lists ("smartphon"), so the terms' own words are cut.
     compounds = {*_LATIN_COMPOUND.findall(" ".join(terms)), *_OTHER_COMPOUND.findall(stems)}

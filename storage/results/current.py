@@ -11,6 +11,8 @@ USER_TABLES = ("current_records", "tastes")
 """The tables that have one record for each user. Both have `holds_until` and `is_followed`."""
 MISSING = 0.0
 """The time at which a user is due who should have a current record, and has none."""
+# The open days are counted among so many records.
+_RECORDS_COUNTED = 10_000
 # A day is open until its profile is published.
 _IS_OPEN = """not exists (select 1 from profiles
     where profiles.user_id = current_records.user_id and profiles.day = current_records.day)"""
@@ -72,9 +74,16 @@ class CurrentStore:
         )
         return dict(rows)
 
-    def count_open(self) -> int:
-        query = f"select count(*) from current_records where {_IS_OPEN}"
-        return int(self._execute(query).fetchone()[0])
+    def count_open(self) -> tuple[int, bool]:
+        """Count the users whose newest day is open, and tell whether there may be more.
+
+        Only the newest records are read, so that a page takes no longer on a large panel.
+        """
+        query = f"""select count(*) filter (where {_IS_OPEN}), count(*)
+            from (select user_id, day from current_records order by day desc limit ?)
+            as current_records"""
+        open_users, records = self._execute(query, [_RECORDS_COUNTED]).fetchone()
+        return open_users, records == _RECORDS_COUNTED
 
     # Renewals. Workers renew the followed records, and `streams.results.refreshing` all others.
 

@@ -75,9 +75,9 @@ async def audience(
     frame = await asyncio.to_thread(_frame, view, panel, wanted, values)
     if mistakes:
         return HTMLResponse(frame, 400)
-    change = (Audience.of_segment(saved), Audience.of_segment(draft)) if saved and draft else None
+    before = Audience.of_segment(saved) if saved and draft else None
     shown = Audience.of_segment(draft) if draft else wanted
-    return await AudienceResult(view, shown, page, "audience", change).within(frame, panel)
+    return await AudienceResult(view, shown, page, "audience", before).within(frame, panel)
 
 
 def _checked_values(

@@ -31,8 +31,8 @@ class AudienceResult:
     page: int
     section: str
     """The entry of the menu under which the page stands."""
-    edit: tuple[Audience, Audience] | None = None
-    """The audiences of a segment before and after an edit, which are to be compared."""
+    saved: Audience | None = None
+    """The audience of a segment before the edit that gives `audience`, to be compared with it."""
 
     async def as_csv(self, panel: Panel, what: str) -> Response:
         await self._match(panel, None)
@@ -61,7 +61,7 @@ class AudienceResult:
             yield await asyncio.to_thread(self._result, fresh)
 
     async def _match(self, panel: Panel, seconds: float | None) -> Scan | None:
-        audiences = self.audience, *(self.edit or ())
+        audiences = filter(None, [self.audience, self.saved])
         return await match_descriptions(self.view.state.scans, panel, *audiences, seconds=seconds)
 
     def _members(self, panel: Panel) -> Members | None:
@@ -73,9 +73,8 @@ class AudienceResult:
     def _result(self, panel: Panel) -> str:
         if not panel.days:
             return self.view.html("audience_result", panel=panel)
-        overlap = None
-        if self.edit:
-            before, after = (Members(panel, each) for each in self.edit)
-            overlap = before.overlap(after)
-        values = members_values(self.view, panel, self.audience, self._members(panel), self.page)
+        members = Members(panel, self.audience)
+        overlap = Members(panel, self.saved).overlap(members) if self.saved else None
+        shown = shown_members(panel, self.audience, members)
+        values = members_values(self.view, panel, self.audience, shown, self.page)
         return self.view.html("audience_result", section=self.section, overlap=overlap, **values)
