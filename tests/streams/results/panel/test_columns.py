@@ -87,6 +87,17 @@ def test_expiry_leaves_no_file_and_so_does_deleting_the_database(tmp_path):
     assert not folder.exists()
 
 
+def test_a_new_database_deletes_the_columns_that_an_earlier_one_has_left(tmp_path):
+    with serving(tmp_path, [days()]) as client:
+        shown(client)
+    for path in tmp_path.glob("web.db*"):
+        if path.is_file():
+            path.unlink()
+    assert traces(tmp_path)
+    ResultsDatabase.open(tmp_path / "web.db").close()
+    assert list(columns_folder(tmp_path / "web.db").iterdir()) == []
+
+
 def test_a_user_who_withdraws_is_in_no_figure_while_large_columns_lag(tmp_path, as_if_large):
     with serving(tmp_path / "without", [days()[:-2]]) as client:
         expected = [client.text(f"{path}format=csv") for path in PAGES[1:]]
