@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
+from storage.database import write_transaction
+
 # Rows are read in pages of this many, so that the table may be written between them.
 _PAGE_ROWS = 1000
 
@@ -31,11 +33,7 @@ class MemberStore:
         self._execute = database.conn.execute
 
     def transaction(self) -> AbstractContextManager[object]:
-        return self._database.atomic()
-
-    def lock(self) -> None:
-        """Keep other processes from writing until this transaction ends. Call it before reading."""
-        self._execute("update member_position set id = id")
+        return write_transaction(self._database)
 
     # Changes
 

@@ -98,7 +98,6 @@ class Members:
             for change in batch:
                 by_member[change.user_hash].append(change)
             with self.store.transaction():
-                self.store.lock()
                 for hashed_id, own in by_member.items():
                     void += self._add(hashed_id, own, are_published)
         return void
