@@ -2,6 +2,7 @@
 
 Whatever the judge objects to is set aside, and the rest is clustered again, until it objects to
 nothing. So ad delivery gets exactly what a day of only the remaining pages would give.
+Then the chores that have joined other pages are set aside in the same way.
 """
 
 from collections import Counter
@@ -9,6 +10,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from streams.records.page import Page
+from streams.stages.chores import stray_chores
 from streams.stages.clustering import Clustering, cluster_pages
 from streams.stages.day import DayClusterer
 from streams.stages.groups import Group, Member, Standing, groups_of
@@ -38,6 +40,7 @@ def group_pages(
     delivered: list[Group] = []
     withheld: list[Group] = []
     strays: list[_Strays] = []
+    has_sought_chores = False
     while pages:
         clustering, rounds = cluster_pages(clusterer, pages), rounds + 1
         verdicts = judge.verdicts(clustering)
@@ -48,6 +51,9 @@ def group_pages(
         ]
         is_settled = all(member.standing == "delivered" for own in members for member in own)
         is_settled &= all(standing == "delivered" for standing in standings)
+        if is_settled and not has_sought_chores:
+            chores, has_sought_chores = stray_chores(clustering), True
+            members, is_settled = [_with_chores(own, chores) for own in members], not chores
         # Describing takes time, so a cluster that stays waits for the last round.
         described = {
             number: (members[number], standing)
@@ -82,6 +88,10 @@ def _members(
             standing = "sensitive"
         members[cluster_of[row]].append(Member(page, row, clustering.roles[row], standing))
     return members
+
+
+def _with_chores(members: Sequence[Member], rows: Collection[int]) -> list[Member]:
+    return [each._replace(standing="chore") if each.row in rows else each for each in members]
 
 
 def _standing(

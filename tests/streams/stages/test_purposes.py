@@ -99,6 +99,25 @@ def test_a_chore_stays_in_the_profile_and_changes_nothing_for_ad_delivery():
     assert [each.weight for each in day.recommendation.interests] == [1]
 
 
+@pytest.mark.parametrize(
+    ("searches", "chore"),
+    [
+        (["金沢 観光 兼六園", "金沢 観光 茶屋街", "金沢 兼六園 茶屋街"], "金沢 天気 週間"),
+        (["吹田市 パン屋 人気", "吹田市 パン屋 カフェ"], "吹田市 ごみ 収集日"),
+        (["Sedona hiking trails", "Sedona red rock hiking"], "Sedona weather tomorrow"),
+    ],
+)
+def test_a_chore_that_joins_other_pages_changes_nothing_for_ad_delivery(searches, chore):
+    events = [
+        search(words) | {"event_id": str(n), "timestamp": f"2026-04-01T20:0{n}:00+09:00"}
+        for n, words in enumerate([*searches, chore])
+    ]
+    (without,), (day,) = results(events[:-1]), results(events)
+    (cluster,) = day.profile.clusters
+    assert [page.event_id for page in cluster.pages] == [each["event_id"] for each in events]
+    assert day.interests == without.interests
+
+
 @pytest.mark.parametrize(("shop_days", "intent"), [({2, 3}, "shopping"), ({1}, "reading")])
 def test_a_merged_interest_has_the_intent_of_its_pages(shop_days, intent):
     events = [
