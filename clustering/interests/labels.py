@@ -67,7 +67,7 @@ class Usages:
         codes = cluster_of[table.page] * len(table.keys) + table.column
         self.table, self._rows = table, np.argsort(codes, kind="stable")
         starts = np.flatnonzero(np.diff(codes[self._rows], prepend=-1))
-        first_rows = self._rows[starts]
+        self.first_rows = first_rows = self._rows[starts]
 
         def gather(fold: np.ufunc, values: np.ndarray) -> np.ndarray:
             return np.asarray(fold.reduceat(values[self._rows], starts))
@@ -106,6 +106,7 @@ class Usages:
                 family = words[[key in other for other in keys]].tolist()
                 rows = np.concatenate(list(map(self.rows, family)))
                 by_page = np.bincount(table.page[rows], self._weights[rows])
+                by_page = by_page[by_page > 0]
                 scores[number] = round((by_page**_PER_PAGE).sum() ** (1 / _PER_PAGE), 9)
         return np.asarray(scores)
 
@@ -132,7 +133,9 @@ class Names:
 
     def __init__(self, usages: Usages, cluster: int, *, sensitive_too: bool = False) -> None:
         table = usages.table
-        places = np.arange(usages.bounds[cluster], usages.bounds[cluster + 1])
+        start, end = usages.bounds[cluster : cluster + 2]
+        # Ties go to the term that the cluster uses first, so that other clusters have no say.
+        places = start + np.argsort(usages.first_rows[start:end])
         places = places[usages.is_allowed[places] | sensitive_too]
         self.has_terms = len(places) > 0
         """Whether any term is allowed, even if only one that the pages avoid."""
