@@ -12,8 +12,6 @@ from clustering.logistic import Logistic, Network
 
 _PENALTY = 1e-4
 _ITERATIONS = 250
-# The network is the mean of so many, which start from other weights. That steadies a refit.
-_STARTS = 2
 
 
 class Cases(NamedTuple):
@@ -35,8 +33,7 @@ def fit_network(cases: Cases, units: int, either_way: Collection[str]) -> Networ
     mean, deviation = table.mean(axis=0), table.std(axis=0)
     inputs = np.column_stack([(table - mean) / deviation, np.ones(len(table))])
     lowest = [None if name in either_way else 0 for name in cases.features]
-    fits = [_fit_from(seed, inputs, cases, units, lowest) for seed in range(_STARTS)]
-    of_units, of_output, biases = map(np.hstack, zip(*fits, strict=True))
+    of_units, of_output, bias = _fitted_weights(inputs, cases, units, lowest)
 
     slopes = of_units[:-1] / deviation[:, None]
     unit_biases = of_units[-1] - mean @ slopes
@@ -46,12 +43,12 @@ def fit_network(cases: Cases, units: int, either_way: Collection[str]) -> Networ
             name: logistic(cases.features, slopes[:, number], unit_biases[number])
             for number, name in enumerate(names)
         },
-        logistic(names, of_output / _STARTS, biases.mean()),
+        logistic(names, of_output, bias),
     )
 
 
-def _fit_from(
-    seed: int, inputs: Floats, cases: Cases, units: int, lowest: Sequence[int | None]
+def _fitted_weights(
+    inputs: Floats, cases: Cases, units: int, lowest: Sequence[int | None]
 ) -> tuple[Floats, Floats, float]:
     """Return the units' weights, whose last row has their biases, and the output's with its."""
     shares, answers = cases.weights / cases.weights.sum(), cases.answers
@@ -78,7 +75,7 @@ def _fit_from(
         return loss, np.r_[by_units.ravel(), by_output, errors.sum()]
 
     # The units start alike but for their biases, so that each takes on a range of the cases.
-    start = np.random.default_rng(seed).uniform(0, 0.4, len(lowest) * units)
+    start = np.random.default_rng(0).uniform(0, 0.4, len(lowest) * units)
     start = np.r_[start, np.linspace(-3, 3, units), np.full(units, 1.5), -1 - units]
     of_features = [low for low in lowest for _ in range(units)]
     bounds = [(low, None) for low in [*of_features, *[None] * units, *[0] * units, None]]

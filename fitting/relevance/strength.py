@@ -20,7 +20,7 @@ from fitting.relevance.network import Cases, fit_network, logistic
 from fitting.relevance.sources import Sources
 
 _FOLDS = 4
-# Each of the networks whose mean is taken has so many units.
+# More units gain nothing on people whom the fit did not see.
 _UNITS = 4
 _UNITS_BY_WORDS = 2
 # The order of rivals has this say in the fit, where all answers together have 1.

@@ -150,3 +150,10 @@ def test_a_table_of_some_interests_is_the_table_without_the_others(crowded):
     some = InterestTable.of(interests).only(np.array([True, False, True]))
     for ours, theirs in zip(some, InterestTable.of(interests[::2]), strict=True):
         assert ours.tobytes() == theirs.tobytes()
+
+
+def test_an_interest_matches_the_same_as_a_row_of_a_table(crowded):
+    matcher, _, interests = crowded
+    table = InterestTable.of(interests)
+    for position, interest in enumerate(interests):
+        assert list(matcher.match(table.single(position))) == list(matcher.match(interest))
