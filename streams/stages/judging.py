@@ -88,7 +88,7 @@ class DayJudge:
             yield from ((hint, rows) for hint, rows in sharing.items() if hint and len(rows) > 1)
 
     def _rows_to_judge(self, clustering: Clustering) -> set[int]:
-        """Leave out long pages that the lists pass, unless they stand for their cluster.
+        """Leave out the pages that the first stage clears, unless they stand for their cluster.
 
         The model's reading is most of what a page costs, and it reads those samples anyway.
         """

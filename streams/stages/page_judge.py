@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from clustering.meaning.gists import GistWriter
 from clustering.meaning.model import without_generic_words
-from clustering.privacy.evidence import LONG_PAGE_WORDS, Evidence
+from clustering.privacy.evidence import Evidence
+from clustering.privacy.first_stage import is_cleared
 from clustering.privacy.headings import heading_mentions, title_sentences
 from clustering.privacy.other_senses import (
     everyday_titles,
@@ -41,10 +42,8 @@ class PageJudge:
         self._by_model: dict[str, PageVerdict] = {}
 
     def lists_suffice(self, page: Page) -> bool:
-        """Tell whether the lists pass a page that is long enough for their silence to count."""
-        whole, *title = self._evidence[page.event_id]
-        is_long = whole.words >= LONG_PAGE_WORDS
-        return is_long and not title and self._by_lists[page.event_id].reason is None
+        """Tell whether the cascade's first stage clears a page."""
+        return is_cleared(self._evidence[page.event_id], self._by_lists[page.event_id])
 
     def verdicts(self, pages: Sequence[Page]) -> list[PageVerdict]:
         if not (pages and (model := load_model(self._meaning))):
