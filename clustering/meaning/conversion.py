@@ -81,4 +81,6 @@ def convert(source: Path, target: Path) -> None:
     model.register_vocabulary([str(number) for number in range(config["vocab_size"])])
     model.validate()
     model.optimize("int8")
+    # Only that check needs them all. They would be most of the time that loading takes.
+    model.register_vocabulary([])
     model.save(str(target))

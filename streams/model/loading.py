@@ -16,7 +16,7 @@ from streams.model.folders import model_folder
 from streams.settings import MeaningSettings, Settings
 
 # Loading the model makes a process's data grow by at least this much.
-_MODEL_BYTES = 260 * 2**20
+_MODEL_BYTES = 220 * 2**20
 
 
 def load_model(settings: MeaningSettings) -> Model | None:
