@@ -1,8 +1,7 @@
 """Finds the reader's own name, where a page greets them or says who is signed in."""
 
 import re
-from bisect import bisect
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -212,15 +211,16 @@ def _is_nobody(name: str) -> bool:
 
 
 def _near_greetings(text: str) -> str:
-    """Return the lines near a greeting's words, and a bar for each other line; or else ""."""
+    """Return the lines near a greeting's words, with a bar for each gap between them; or ""."""
     data = text.encode(errors="replace")
     if not (starts := [match.start() for match in _ANY_WORDS.finditer(data)]):
         return ""
-    line_ends = list(accumulate(len(line) + 1 for line in data.split(b"\n")))
+    breaks = (data.count(b"\n", *between) for between in pairwise([0, *starts]))
     steps = range(-_MAX_LINES_APART, _MAX_LINES_APART + 1)
-    near = {bisect(line_ends, start) + step for start in starts for step in steps}
-    lines = enumerate(text.split("\n"))
-    return "\n".join(line if number in near else "|" for number, line in lines)
+    near = {number + step for number in set(accumulate(breaks)) for step in steps}
+    lines = text.split("\n")
+    kept = sorted(near | {number + 1 for number in near})
+    return "\n".join(lines[n] if n in near else "|" for n in kept if 0 <= n < len(lines))
 
 
 def _forms(name: str) -> set[str]:

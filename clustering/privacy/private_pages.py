@@ -58,13 +58,16 @@ def is_private_page(content: Content, title: str, text: str) -> bool:
     """
     size = len(text.encode())
     has_private_title = any(_TITLE.fullmatch(part) for part in title_parts(title))
+    has_figures = size <= _STATEMENT_BYTES and _FIGURES_SCREEN.suspects(text)
+    if not (has_private_title or content.asks_for_secret or has_figures):
+        return False
     fourth_sentence = islice(_SENTENCE.finditer(text, 0, _OPENING_CHARS), 3, 4)
     is_article = size >= _ARTICLE_BYTES and any(fourth_sentence)
     if not is_article and has_private_title:
         return True
     if content.asks_for_secret and not is_article and (not title or _speaks_of_signing_in(text)):
         return True
-    if not has_private_title and (size > _STATEMENT_BYTES or not _FIGURES_SCREEN.suspects(text)):
+    if not (has_private_title or has_figures):
         return False
     is_signed_in = bool(_SIGN_OUT.search(normalize("NFKC", content.surroundings or text)))
     if has_private_title and (is_signed_in or content.asks_for_secret):

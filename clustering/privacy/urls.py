@@ -55,7 +55,7 @@ def stored_url(url: Url, names: Collection[str] = ()) -> str:
     path = path_without_search(url.path, url.host)
     segments = [segment.partition(";")[0] for segment in path.split("/")]
     kept = [
-        GAP if _is_secret(segment, before, names) else segment
+        GAP if segment and _is_secret(segment, before, names) else segment
         for before, segment in zip(["", *segments], segments, strict=False)
     ]
     return one_line(url.origin + "/".join(kept)).encode()[:MAX_URL_BYTES].decode(errors="ignore")
@@ -65,11 +65,12 @@ def _is_secret(segment: str, before: str, names: Collection[str]) -> bool:
     """Tell whether a path segment must go, given the one before it and the reader's names."""
     text = _ARTICLE_NUMBER.sub(r"\1", clean(unquote(segment)))
     spaced = re.sub("[+_-]", " ", text)
+    is_slug = spaced != text and not any(map(str.isdigit, text))
     return (
-        bool(segment and _BEFORE_A_SECRET.fullmatch(before))
+        bool(_BEFORE_A_SECRET.fullmatch(before))
         or looks_like_a_token(re.sub("[_-]", "", text) if _has_mixed_case(text) else text)
         or without_details(text, names) != text
-        or (not any(map(str.isdigit, text)) and without_details(spaced, names) != spaced)
+        or (is_slug and without_details(spaced, names) != spaced)
         or _is_an_address(spaced)
     )
 
