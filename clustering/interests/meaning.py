@@ -106,5 +106,5 @@ def _main_words(
     weights /= np.sqrt(np.bincount(table.page[rows], weights**2))[table.page[rows]]
     _, firsts, words = np.unique(table.column[rows], return_index=True, return_inverse=True)
     totals = np.bincount(words, weights).round(9)
-    main = np.argsort(-totals, kind="stable")[:MAIN_WORDS]
+    main = np.lexsort((firsts, -totals))[:MAIN_WORDS]
     return rows[firsts[main]], (totals[main] / (hypot(*totals[main]) or 1)).round(3).tolist()
