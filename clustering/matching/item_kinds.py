@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.matching.interest_table import InterestTable
-from clustering.matching.kinds import DIRECTION_LENGTH, Words, likeliest, shipped_kinds
+from clustering.matching.kinds import DIRECTION_LENGTH, Words, likeliest, likeness, shipped_kinds
 from clustering.meaning.spaces import Vectors
 
 # An item keeps so many of its likeliest kinds,
@@ -80,7 +80,7 @@ class ItemKinds:
         others, in_others = likeliest(related, _RELATED_MARKETS)
         first_market = len(kinds.kind_tags)
         self._classes[items] = np.hstack([own_kinds, markets + first_market, others + first_market])
-        self._weights[items] = np.hstack([np.sqrt(of_kinds), in_markets, in_others])
+        self._weights[items] = np.hstack([likeness(of_kinds), in_markets, in_others])
         self._projected[items] = kinds.projected(vectors)
         self._travel[items] = (chances * kinds.is_travel).sum(axis=1)
 

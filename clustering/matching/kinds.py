@@ -42,7 +42,7 @@ class Classified(NamedTuple):
     """What a text is about."""
 
     kinds: dict[int, float]
-    """The tags of its likeliest kinds, with the roots of their chances."""
+    """The tags of its likeliest kinds, with their `likeness`."""
     markets: dict[int, float]
     """The tags of its likeliest markets, with their chances."""
     departments: dict[int, float]
@@ -90,7 +90,7 @@ class Kinds:
         return list(
             map(
                 Classified,
-                _by_tag(self.kind_tags, own_kinds, np.sqrt(of_kinds)),
+                _by_tag(self.kind_tags, own_kinds, likeness(of_kinds)),
                 _by_tag(self.market_tags, *likeliest(of_markets, markets)),
                 _by_tag(self.department_tags, *likeliest(of_departments, _DEPARTMENTS)),
                 (chances * self.is_unsold).sum(axis=1).tolist(),
@@ -168,6 +168,11 @@ def likeliest(chances: Floats, most: int) -> tuple[Integers, Floats]:
     """Return for each row its likeliest columns, and their chances."""
     columns = np.sort(np.argpartition(-chances, most, axis=1)[:, :most], axis=1)
     return columns, np.take_along_axis(chances, columns, 1)
+
+
+def likeness(chances: Floats) -> Floats:
+    """Return the roots of each row's shares, so that the product of two like rows is 1."""
+    return np.asarray(np.sqrt(chances / chances.sum(axis=1, keepdims=True)))
 
 
 def _by_tag(tags: NDArray[np.int64], columns: Integers, values: Floats) -> list[dict[int, float]]:
