@@ -57,7 +57,7 @@ def screen_of(known: Integers) -> Flags:
 
 def passing(screen: Flags, tags: Integers) -> Integers:
     """Return the positions of all tags that a screen was made of, and of a few others."""
-    return screen[tags & (len(screen) - 1)].nonzero()[0]
+    return np.flatnonzero(screen[tags & (len(screen) - 1)])
 
 
 def ranges(starts: Integers, ends: Integers) -> tuple[Integers, Integers]:
