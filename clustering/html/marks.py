@@ -67,6 +67,7 @@ _NAMES = {
         variant quantity""",
     Mark.MAIN: "^main$ ^main-?content$",
 }
+_NAMED_MARKS = list(_NAMES)
 _BY_NAME = re2.Set.SearchSet()
 for _names in _NAMES.values():
     _BY_NAME.Add(f"(?:^|-)(?:{'|'.join(_names.split())})s?(?:-|$)")
@@ -88,12 +89,16 @@ _HEADINGS = frozenset(("h1", "h2", "h3", "h4", "h5", "h6"))
 # A longer id is made from a heading or at random.
 _MAX_ID_CHARS = 30
 _MAX_NAMES_CHARS = 500
-_CACHED_NAMES = 10_000
+# A page has some two hundred names, so this keeps those of a few hundred sites.
+_CACHED_NAMES = 50_000
+# An enum is slow to give its members, and these are needed for nearly every element.
+_NO_MARK = Mark.NONE
+_HIDDEN = Mark.HIDDEN
 
 
 def mark_of(tag: str, attributes: str) -> Mark:
     """Return an element's mark. `attributes` are as the parser writes them."""
-    first_mark = _BY_TAG.get(tag, Mark.NONE)
+    first_mark = _BY_TAG.get(tag, _NO_MARK)
     for name, value in _ATTRIBUTE.findall(f" {attributes}"):
         if name in ("class", "itemprop"):
             mark = _mark_of_names(value[:_MAX_NAMES_CHARS])
@@ -107,19 +112,19 @@ def mark_of(tag: str, attributes: str) -> Mark:
             mark = Mark.HIDDEN
         else:
             continue
-        if mark < first_mark and not (mark is Mark.HIDDEN and _SHOWN_LATER.search(attributes)):
+        if mark < first_mark and not (mark is _HIDDEN and _SHOWN_LATER.search(attributes)):
             first_mark = mark
     return first_mark
 
 
 @lru_cache(_CACHED_NAMES)
 def _mark_of_names(names: str) -> Mark:
-    return min(map(_mark_of_name, names.split()), default=Mark.NONE)
+    return min(map(_mark_of_name, names.split()), default=_NO_MARK)
 
 
 @lru_cache(_CACHED_NAMES)
 def _mark_of_name(name: str) -> Mark:
     """Return the mark of one class or id, such as MENU for "mainNav"."""
     words = _BETWEEN_WORDS.sub("-", name).lower().strip("-")
-    hits = _BY_NAME.Match(words)
-    return [*_NAMES][min(hits)] if hits and not _NO_NAME.search(name) else Mark.NONE
+    hits = _BY_NAME.Match(words.encode())
+    return _NAMED_MARKS[min(hits)] if hits and not _NO_NAME.search(name) else _NO_MARK

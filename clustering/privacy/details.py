@@ -32,7 +32,7 @@ _SCREEN = Screen([rule.cue or rule.pattern for rule in RULES])
 def without_details(text: str, names: Iterable[str] = ()) -> str:
     """Return clean text with a gap for each personal detail, and for these names of its reader."""
     suspects = _SCREEN.suspects(text)
-    for number, rule in enumerate(RULES):
+    for number, rule in enumerate(RULES if suspects else ()):
         if number in suspects and (rest := rule.remove(text)) != text:
             text, suspects = rest, _SCREEN.suspects(rest)
     if names := sorted(names, key=lambda name: (-len(name), name)):

@@ -1,7 +1,7 @@
 """Caps text and makes it safe for analysers, databases and terminals. No other module does."""
 
 import re
-from unicodedata import normalize
+from unicodedata import is_normalized, normalize
 
 import regex
 
@@ -32,14 +32,16 @@ _PIECE = re.compile(
 
 def clean(text: str) -> str:
     """Return the start of a text in NFKC, without control characters other than newlines."""
-    text = _LIST_NUMBER.sub(r"\g<0> ", text.lstrip()[: MAX_TEXT_CHARS + 1]).replace("™", "")
-    text = normalised(text)
+    text = text.lstrip()[: MAX_TEXT_CHARS + 1]
+    if not is_normalized("NFKC", text):
+        text = normalised(_LIST_NUMBER.sub(r"\g<0> ", text).replace("™", ""))
     if len(text) > MAX_TEXT_CHARS:
         # Half an e-mail address would no longer be known for one.
         end = _LAST_WORD.search(text, MAX_TEXT_CHARS - _MAX_WORD_CHARS, MAX_TEXT_CHARS)
         text = text[: end.start() if end else MAX_TEXT_CHARS]
     text = _BLANK.sub(" ", _INVISIBLE.sub("", text))
-    return _SPACES.sub(" ", text.replace("〜", "~").replace("’", "'")).strip()
+    text = _SPACES.sub(" ", text) if "  " in text else text
+    return text.replace("〜", "~").replace("’", "'").strip()
 
 
 def normalised(text: str) -> str:

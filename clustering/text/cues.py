@@ -20,6 +20,10 @@ _CUES_PER_SET = 11
 # Every text matches this, unless it has white space that RE2's \s lacks. Clean text has none.
 _USUAL_TEXT = rf"^(?:[ \t\n]|[^{SPACES}])*$"
 _FOREIGN_DIGIT = re.compile(r"[^\D0-9]")
+# RE2 tells far sooner than `re` that `_folded` would change nothing.
+_NOTHING_TO_FOLD = re2.Set.FullMatchSet()
+_NOTHING_TO_FOLD.Add(r"(?:[0-9]|[^\p{Nd}İı])*")
+_NOTHING_TO_FOLD.Compile()
 
 
 class Screen:
@@ -32,13 +36,16 @@ class Screen:
 
     def suspects(self, text: str) -> list[int]:
         """Return the positions of the cues that the text has, or all if RE2 cannot tell."""
-        data = _folded(text).encode(errors="replace")
+        data = text.encode(errors="replace")
+        if not (text.isascii() or _NOTHING_TO_FOLD.Match(data)):
+            data = _folded(text).encode(errors="replace")
         suspects = []
         for first, cue_set in self._sets.items():
             matched = cue_set.Match(data) or []
             if 0 not in matched:  # The text is unusual, or RE2 has run out of memory.
                 return list(self._positions)
-            suspects += [first + number - 1 for number in matched if number]
+            if len(matched) > 1:
+                suspects += [first + number - 1 for number in matched if number]
         return suspects
 
 

@@ -67,6 +67,7 @@ class Lexicon:
             for letters in _letters(entry.text):
                 by_letters.setdefault(letters, []).append(entry)
         self._entries = list(by_letters.values())
+        self._may_be_within_words = [any(e.within_words for e in own) for own in self._entries]
         self._search = AhoCorasick(by_letters).find_matches_as_indexes
 
     def find(self, words: Sequence[Word], offset: int = 0) -> list[Occurrence]:
@@ -78,7 +79,10 @@ class Lexicon:
         edges = _edges(np.fromiter(map(len, bases), np.intp), letters)
         occurrences = []
         for number, first_letter, end_letter in hits:
-            start, end = bisect_right(edges, first_letter) - 1, bisect_left(edges, end_letter)
+            start = bisect_right(edges, first_letter) - 1
+            if edges[start] != first_letter and not self._may_be_within_words[number]:
+                continue  # Most hits in English are such: "aid" in "said".
+            end = bisect_left(edges, end_letter, start)
             starts_a_word, is_long = edges[start] == first_letter, end_letter - first_letter > 2
             is_whole = starts_a_word and edges[end] == end_letter
             for entry in self._entries[number]:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, eye_array
+from scipy.sparse import csr_array, eye_array
 
 from clustering.arrays import Matrix, blocks
 from clustering.vectors.term_table import TermTable
@@ -12,6 +12,7 @@ from clustering.vectors.weights import (
     Focus,
     brevity,
     rarity_weights,
+    scaled_rows,
     tfidf_weights,
     with_pieces,
 )
@@ -59,10 +60,12 @@ def similarities(
 
 def cosines(weights: csr_array) -> Matrix:
     """Return the cosine of each pair of rows. Even an empty row has 1 with itself."""
-    lengths = np.sqrt(weights.multiply(weights).sum(axis=1))
-    rows = csr_array(diags_array(1 / np.maximum(lengths, 1e-9)) @ weights)
+    size = weights.shape[0]
+    row_of_value = np.repeat(np.arange(size), np.diff(weights.indptr))
+    lengths = np.sqrt(np.bincount(row_of_value, weights.data**2, size))
+    rows = scaled_rows(weights, 1 / np.maximum(lengths, 1e-9))
     rows.sort_indices()  # So that a pair is summed in one order, whichever page comes first.
-    columns, size = rows.T.tocsr(), len(lengths)
+    columns = rows.T.tocsr()
     matrix = np.empty((size, size), dtype=np.float32)
     for block in blocks(size):
         matrix[block] = (rows[block] @ columns).toarray()

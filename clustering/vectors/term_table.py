@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from clustering.arrays import Flags, Floats, Integers
+from clustering.arrays import Flags, Floats, Integers, totals
 from clustering.text.reading import AVOIDED, NUMBERS, SEPARATOR, Reading
 
 
@@ -75,17 +75,23 @@ class TermTable:
     def __len__(self) -> int:
         return len(self.readings)
 
+    def rows_of(self, page: int) -> slice:
+        """Return the rows that hold a page's terms."""
+        return slice(self._starts[page], self._starts[page + 1])
+
     def without(self, sentences: Sequence[Collection[int]]) -> Self:
         """Return the table with the given sentences of each page left out."""
-        times, starts = self.times.copy(), np.searchsorted(self.page, range(len(self) + 1))
+        times = self.times.copy()
         for page, left_out in enumerate(sentences):
             if left_out:
-                rows = slice(starts[page], starts[page + 1])
+                rows = self.rows_of(page)
                 times[rows] = _times(self.readings[page], left_out)[self.position[rows]]
         return replace(self, left_out=sentences, times=times)._rows(times > 0)
 
     def only(self, pages: Sequence[int]) -> Self:
         """Return the table of only these pages, which come in rising order, numbered anew."""
+        if len(pages) == len(self):
+            return self
         numbers = np.full(len(self), -1, dtype=np.int32)
         numbers[pages] = range(len(pages))
         return replace(
@@ -98,8 +104,10 @@ class TermTable:
     def matrix(self, values: NDArray[Any]) -> csr_array:
         """Lay out a value for each row of the table as a sparse matrix of pages by terms."""
         cells = values != 0
-        places = self.page[cells], self.column[cells]
-        return csr_array((values[cells], places), shape=(len(self), len(self.keys)))
+        starts = totals(cells)[self._starts].astype(np.int32)
+        matrix = csr_array((values[cells], self.column[cells], starts), (len(self), len(self.keys)))
+        matrix.sort_indices()
+        return matrix
 
     def sum_by_page(self, values: NDArray[Any]) -> Floats:
         """Add up a value for each row of the table, page by page."""
@@ -129,6 +137,12 @@ class TermTable:
     def salience(self) -> Floats:
         """How much each row's term stands out on its page: (1 + ln times) × rarity."""
         return np.asarray((1 + np.log(self.times)) * self.rarity / 100)
+
+    @cached_property
+    def _starts(self) -> list[int]:
+        """The first row of each page, and then the number of all rows."""
+        starts: list[int] = self.page.searchsorted(np.arange(len(self) + 1)).tolist()
+        return starts
 
     def _rows(self, kept: Flags) -> Self:
         """Return the table with only the rows that are `kept`."""

@@ -7,7 +7,7 @@ from itertools import chain, compress, count
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 
 from clustering.arrays import Floats, totals
 from clustering.text.memo import Memo
@@ -106,8 +106,15 @@ def with_pieces(table: TermTable, weights: csr_array) -> csr_array:
     shape = len(table.keys), len(column_of_piece) + 1
     terms_by_pieces = csr_array((shares, columns, totals(piece_counts)), shape)
     page_words = np.maximum(table.sum_by_page(table.is_word), _SHORT_PAGE_WORDS)
-    shortness = diags_array(_PIECES_WEIGHT * _SHORT_PAGE_WORDS / page_words)
-    return csr_array(hstack([weights, csr_array(shortness @ weights @ terms_by_pieces)]))
+    by_shortness = scaled_rows(weights, _PIECES_WEIGHT * _SHORT_PAGE_WORDS / page_words)
+    return hstack([weights, by_shortness @ terms_by_pieces], format="csr")
+
+
+def scaled_rows(matrix: csr_array, factors: Floats) -> csr_array:
+    """Multiply each row by its factor. A product with a diagonal matrix takes far longer."""
+    scaled = matrix.copy()
+    scaled.data = matrix.data * np.repeat(factors, np.diff(matrix.indptr))
+    return scaled
 
 
 def _pieces(word: str) -> Sequence[str]:

@@ -94,7 +94,7 @@ def _sentence_language(sentence: str, language: str) -> str:
     """Return the language in which to read a sentence. English and Russian are both "en"."""
     if language == "ja" and ANY_KANA.search(sentence):
         return language
-    if CJK.search(sentence):
+    if not sentence.isascii() and CJK.search(sentence):
         return _cjk_language(sentence, language)
     return "en" if language in LANGUAGES or language == UNKNOWN else language
 

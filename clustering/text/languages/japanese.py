@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, Literal
 
 import fugashi
@@ -13,7 +13,7 @@ import regex
 from clustering.text.languages.kana_names import HIRAGANA, with_names
 from clustering.text.languages.mixed import foreign_words
 from clustering.text.languages.words import BREAK, SPACE, Word, WordKind, as_kind
-from clustering.text.memo import Memo
+from clustering.text.memo import CACHED_WORDS, Memo
 from clustering.text.rarity import MAX_RARITY, rarity
 from clustering.text.scripts import KATAKANA
 from clustering.text.word_lists import word_list
@@ -118,6 +118,7 @@ def words(sentences: Iterable[str], tagger: Tagger) -> Iterator[list[Word]]:
                 _append(result, token)
 
 
+@lru_cache(maxsize=CACHED_WORDS)
 def last_part_of_speech(text: str) -> str:
     """Return IPADIC's name for the part of speech of a text's last word, if it is a term's."""
     *lines, _ = _tagger("mecab")(text).split("\n")

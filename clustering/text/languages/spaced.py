@@ -78,10 +78,11 @@ def words(sentence: str, language: str = "en") -> list[Word]:
     """Return the words of a sentence. "en" stands for Russian too, which its script tells."""
     result: list[Word] = []
     previous = BREAK
+    noun, action = WordKind.NOUN, WordKind.ACTION  # An enum is slow to give its members.
     # The sentence is cut before each space, except in "5 %". These chunks recur, so are cached.
     chunks = sentence.replace(" ", "\n ").replace("\n %", " %").split("\n")
     for word, text, is_plain in chain.from_iterable(map(_cache(language).__getitem__, chunks)):
-        if previous.key in _BEFORE_VERBS and word.kind is WordKind.NOUN and text.islower():
+        if previous.key in _BEFORE_VERBS and word.kind is noun and text.islower():
             word = as_kind(word, WordKind.VERB)
         elif is_plain:
             result.append(previous := word)
@@ -89,7 +90,7 @@ def words(sentence: str, language: str = "en") -> list[Word]:
         else:
             word = _in_context(word, text, previous, len(result), sentence)
         # A Russian verb is a term, but never part of a compound.
-        result += (BREAK, word, BREAK) if word.kind is WordKind.ACTION else (word,)
+        result += (BREAK, word, BREAK) if word.kind is action else (word,)
         previous = word
         if text.endswith("'s"):
             result.append(previous := _POSSESSIVE)
