@@ -56,6 +56,7 @@ def demo(settings: Settings, kafka: bool, as_json: bool, emit: str) -> int:
     lines, rejections = sample_lines(settings.day.timezone), Rejections()
     path = settings.data_dir / "demo.db"
     with Pool(pipeline) as pool, results_file.writing(path, pool, rejections) as store:
+        pool.preload_model()
         check_segments(pool)
         if kafka:
             # Kafka's client would slow the start of every `run`.

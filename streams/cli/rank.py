@@ -119,6 +119,7 @@ def rank(
     ensure_model(settings.meaning)
     unknown: dict[str, None] = {}
     with Pool(pipeline) as pool, ExitStack() as stack:
+        pool.preload_model()
         members = None
         if consent_files:  # Its imports would slow the start of every ranking.
             from streams.cli.given_consent import given_members

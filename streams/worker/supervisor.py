@@ -132,6 +132,7 @@ async def _work(given: Settings, cache_bytes: int) -> None:
         log.info("Settings", extra=fields(settings_version=pipeline.settings_version))
         loop.add_signal_handler(signal.SIGTERM, stop.set)
         with _ending_the_process(given), claim_folder(workers) as folder, Pool(pipeline) as pool:
+            pool.preload_model()
             resources = Resources(broker, pool, SettingsWatch(broker, recorded), metrics)
             await Duties(resources, folder).run(stop)
 
