@@ -55,7 +55,8 @@ def seconds_by_step(path, *assignments):
     tagger = clock.timed("the tagger", japanese._tagger(pipeline.settings.text.japanese))
     steps = [
         (content, "extract_plain_text", "resiliparse"),
-        (preprocess, "read_html", "the rest of the HTML"),
+        (preprocess, "parse_html", "metadata and markup"),
+        (preprocess, "content_of", "the outline and main text"),
         (preprocess, "_safe_text", "cleaning and privacy"),
         (choice, "words", "words"),
         (analyser.Analyser, "read_all", "terms"),

@@ -10,7 +10,7 @@ from resiliparse.parse.html import HTMLTree
 from clustering.html.declared import Declared, declared_in
 from clustering.html.kinds.page_kind import PageKind, kind_of
 from clustering.html.main_text import main_lines
-from clustering.html.outline import outline_of
+from clustering.html.outline import markup_of, outline_of
 
 _INPUT = re.compile("<(?i:input)")
 _CRUMBS = ":is([class*=breadcrumb i], [id*=breadcrumb i], [aria-label*=breadcrumb i]) a"
@@ -47,36 +47,67 @@ class Content(NamedTuple):
     """The site's slogan, as the page declares it."""
 
 
+class Parsed(NamedTuple):
+    """All that is taken from the parser. Pages that are equal in this have the same content.
+
+    It has no scripts, so two views of a page are often equal here although their bytes differ.
+    """
+
+    content: Content
+    """If there is `markup`, it still lacks its text."""
+    markup: str | None = None
+    """The body in which the main text is to be found."""
+    declared_text: str = ""
+    """The article, or the product's description, as the page declares it."""
+    facts: tuple[str, ...] = ()
+    """A product's declared name, brand and category."""
+
+
 def read_html(html: str, host: str = "", path: str = "", *, main_text: bool = True) -> Content:
     """Return a page's content. With `main_text`, menus, banners and footers are left out."""
+    return content_of(parse_html(html, host, path, main_text=main_text))
+
+
+def parse_html(html: str, host: str = "", path: str = "", *, main_text: bool = True) -> Parsed:
+    """Do the first half of `read_html`, which is the parser's and is the quicker."""
     tree = HTMLTree.parse(html)
     declared = declared_in(tree)
     title = tree.title or declared.tag("og:title")
     if tree.body is None:
-        return Content(title)
-    kind = kind_of(host, path, declared)
-    surroundings = _all_text(tree, form_fields=True)
+        return Parsed(Content(title))
     may_have_inputs = bool(_INPUT.search(html))  # Quicker than a selector
-    asks_for_secret = may_have_inputs and _asks_for_secret(tree)
-    description = declared.tag("description", "og:description")
-    if not main_text:
-        text = _all_text(tree, form_fields=False)
-    elif kind == "video" and (of_video := _video_description(html, declared) or description):
-        text = of_video
-    elif kind == "product":
-        text = _product_text(tree, title, declared)
-    else:
-        text = _article_text(tree, title, declared, kind)
-    return Content(
+    content = Content(
         title=title,
-        text=text,
-        description=description if len(text.strip()) <= _SHORT_TEXT_CHARS else "",
+        description=declared.tag("description", "og:description"),
         site_name=declared.tag("og:site_name") or "".join(declared.of("WebSite", "name")[:1]),
-        surroundings=surroundings,
-        asks_for_secret=asks_for_secret,
-        kind=kind,
+        surroundings=_all_text(tree, form_fields=True),
+        asks_for_secret=may_have_inputs and _asks_for_secret(tree),
+        kind=kind_of(host, path, declared),
         slogan="".join(declared.of("WebSite", "description")[:1]),
     )
+    if not main_text:
+        return Parsed(content._replace(text=_all_text(tree, form_fields=False)))
+    if content.kind == "video" and (
+        text := _video_description(html, declared) or content.description
+    ):
+        return Parsed(content._replace(text=text))
+    if content.kind == "product":
+        facts = _product_facts(tree, declared)
+        text = "\n".join(declared.of(_PRODUCTS, "description")) or declared.tag("og:description")
+        return Parsed(content, markup_of(tree), text, facts)
+    text = "\n".join(declared.of(_ARTICLES, "articleBody") or declared.of(_ARTICLES, "text"))
+    return Parsed(content, markup_of(tree), text)
+
+
+def content_of(parsed: Parsed) -> Content:
+    """Do the second half of `read_html`, which finds the main text."""
+    content = parsed.content
+    if parsed.markup is not None:
+        lines = main_lines(outline_of(parsed.markup), content.title, content.kind)
+        text_of = _product_text if content.kind == "product" else _article_text
+        content = content._replace(text=text_of(parsed, lines))
+    is_short = len(content.text.strip()) <= _SHORT_TEXT_CHARS
+    return content if is_short else content._replace(description="")
 
 
 def _all_text(tree: HTMLTree, *, form_fields: bool) -> str:
@@ -91,27 +122,28 @@ def _all_text(tree: HTMLTree, *, form_fields: bool) -> str:
     )
 
 
-def _article_text(tree: HTMLTree, title: str, declared: Declared, kind: PageKind) -> str:
+def _article_text(parsed: Parsed, lines: list[str]) -> str:
     """Return the main text. A page that scripts draw may hold its article only as JSON-LD."""
-    shown = "\n".join(main_lines(outline_of(tree), title, kind))
-    data = "\n".join(declared.of(_ARTICLES, "articleBody") or declared.of(_ARTICLES, "text"))
-    return data if len(data) > _DECLARED_TO_SHOWN_RATIO * len(shown) else shown
+    shown, declared = "\n".join(lines), parsed.declared_text
+    return declared if len(declared) > _DECLARED_TO_SHOWN_RATIO * len(shown) else shown
 
 
-def _product_text(tree: HTMLTree, title: str, declared: Declared) -> str:
+def _product_text(parsed: Parsed, lines: list[str]) -> str:
     """Return the main text, after any name, brand, category or description that it lacks."""
-    facts = [
+    facts = list(parsed.facts)
+    if sum(map(len, lines)) < len(parsed.declared_text):
+        facts += parsed.declared_text.split("\n")
+    shown = " ".join([parsed.content.title, *lines])
+    unshown = (fact for fact in dict.fromkeys(facts) if fact[:_FACT_START_CHARS] not in shown)
+    return "\n".join([*unshown, *lines])
+
+
+def _product_facts(tree: HTMLTree, declared: Declared) -> tuple[str, ...]:
+    return (
         *declared.of(_PRODUCTS, "name"),
         *(declared.of(_PRODUCTS, "brand") or [declared.tag("product:brand", "og:brand")]),
         *(declared.of(_PRODUCTS, "category") or _breadcrumbs(tree, declared)),
-    ]
-    lines = main_lines(outline_of(tree), title, "product")
-    described = "\n".join(declared.of(_PRODUCTS, "description")) or declared.tag("og:description")
-    if sum(map(len, lines)) < len(described):
-        facts += described.split("\n")
-    shown = " ".join([title, *lines])
-    unshown = (fact for fact in dict.fromkeys(facts) if fact[:_FACT_START_CHARS] not in shown)
-    return "\n".join([*unshown, *lines])
+    )
 
 
 def _breadcrumbs(tree: HTMLTree, declared: Declared) -> list[str]:

@@ -64,16 +64,21 @@ class Outline(NamedTuple):
     """Each comes after those inside it, so the body is the last."""
 
 
-def outline_of(tree: HTMLTree) -> Outline:
-    """Return the outline of a page. This removes from `tree` the elements that are never text.
-
-    It is one loop with local variables, because it runs for every tag of every page.
-    """
+def markup_of(tree: HTMLTree) -> str:
+    """Return a page's body as HTML. This removes from `tree` the elements that are never text."""
     assert tree.body is not None
     for selector in (_MENUS, _NEVER_TEXT):
         for element in tree.body.query_selector_all(selector).values():
             element.remove()
-    first, *tokens = _COMMENT.sub("", tree.body.inner_html).split("<", _MAX_TAGS + 1)
+    return _COMMENT.sub("", tree.body.inner_html)
+
+
+def outline_of(markup: str) -> Outline:
+    """Return the outline of what `markup_of` gave.
+
+    It is one loop with local variables, because it runs for every tag of every page.
+    """
+    first, *tokens = markup.split("<", _MAX_TAGS + 1)
     lines: list[Line] = []
     boxes: list[Box] = []
     # Each open element's tag and attributes, and how many lines, pieces and linked characters
@@ -82,6 +87,7 @@ def outline_of(tree: HTMLTree) -> Outline:
     blocks, pieces, mark_for = ["body"], [first or " "], cache(mark_of)
     linked_chars = open_links = 0
     is_after_inline, last_span = False, (0, 0)
+    no_mark, aside = Mark.NONE, Mark.ASIDE  # An enum is slow to give its members.
 
     def end_line() -> None:
         nonlocal linked_chars
@@ -122,11 +128,11 @@ def outline_of(tree: HTMLTree) -> Outline:
                 is_after_inline = tag in _PARTED and "pre" not in blocks[-2:]
             if start < len(lines):  # It holds whole lines. A mere wrapper of a box is no new box.
                 mark, span = mark_for(tag, attributes), (start, len(lines))
-                if mark is not Mark.NONE or tag == "pre" or span != last_span:
+                if mark is not no_mark or tag == "pre" or span != last_span:
                     boxes.append(Box(tag, mark, *span))
                 last_span = span
             elif first_piece < len(pieces):  # It lies within a line, where a label is cut out.
-                if mark_for(tag, attributes) <= Mark.ASIDE and _is_label(pieces[first_piece:]):
+                if mark_for(tag, attributes) <= aside and _is_label(pieces[first_piece:]):
                     pieces[first_piece:], linked_chars = [" "], linked_before
                 elif tag in ("td", "th"):
                     pieces.append(" ")

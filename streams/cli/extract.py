@@ -53,6 +53,7 @@ def extract(settings: Settings, files: tuple[str, ...], as_json: bool, as_user: 
     lines = EventFiles(files, as_user).lines(lambda _: None, rejections)
     ensure_model(settings.meaning)
     with Pool(pipeline) as pool:
+        pool.preload_model()
         for page in each_page(pool, _extracted, lines, rejections, Selection()):
             if as_json:
                 print_json(page)
@@ -91,9 +92,10 @@ def _withheld(verdict: "PageVerdict", alone: list[Cluster]) -> dict[str, Any] | 
 def _shown(event: Event, content: "Extract", alone: list[Cluster]) -> dict[str, Any]:
     """Return what is printed of a page. `alone` has the clusters of a day of only this page."""
     terms = sorted(content.reading.terms(), key=lambda term: -term.salience)
+    page = content.page(event)
     return {
-        "event_id": shown_id(content.page(event), event.user_id, content.url),
-        "url": content.url,
+        "event_id": shown_id(page, event.user_id, page.url),
+        "url": page.url,
         "title": content.title,
         "text": content.text_as_written(),
         "language": content.language,

@@ -9,10 +9,12 @@ import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from queue import LifoQueue
 from typing import Any, Self, TypeVar, TypeVarTuple
 
+from clustering.shared_cache import clear_caches
 from streams.errors import JobKilledError
 from streams.pool.fork_server import Child, ForkServer
 from streams.stages.pipeline import Pipeline
@@ -38,6 +40,7 @@ class Pool:
         self.long_jobs = max(1, size // 2)
         """The number of further processes, which run only the jobs of `submit_long`."""
         self._long_lane = _Lane(self._fork_server, self.long_jobs)
+        self._clearings = 0
 
     def preload_model(self) -> None:
         """Load the model once for all processes. Call it before jobs that will all need it."""
@@ -57,6 +60,11 @@ class Pool:
         """Run a long job in a separate set of processes, so that no short job waits for it."""
         lane = self._long_lane
         return lane.threads.submit(self._lend, lane, lambda run: run(job, *args))
+
+    def clear_caches(self) -> Future[None]:
+        """Erase what the processes have kept of pages, and what running jobs will add to that."""
+        self._clearings += 1
+        return self.submit(_clear_caches)
 
     def ahead(self, jobs: Iterable[Submitted]) -> Iterator[Submitted]:
         """Yield the jobs of a lazy iterable in order, with `capacity` more already submitted."""
@@ -80,11 +88,18 @@ class Pool:
 
     def _lend(self, lane: "_Lane", plan: Callable[[Runner], Returned]) -> Returned:
         """Run `plan` with one of the lane's idle processes."""
-        process = lane.idle.get()
+        process, clearings = lane.idle.get(), self._clearings
         try:
             return plan(partial(process.run, self.pipeline))
         finally:
             lane.idle.put(process)
+            if clearings != self._clearings:
+                with suppress(RuntimeError):  # The pool is closing, and its memory goes with it.
+                    self.submit(_clear_caches)
+
+
+def _clear_caches(_: Pipeline) -> None:
+    clear_caches()
 
 
 class _Lane:

@@ -1,6 +1,6 @@
 """Describes clusters by their keywords, phrases and meaning."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import mode
@@ -12,8 +12,10 @@ from clustering.interests.labels import Names, Usages, phrases
 from clustering.interests.meaning import with_meanings
 from clustering.interests.naming import candidates, naming_features, with_naming
 from clustering.logistic import Features
+from clustering.text.memo import Memo
 from streams.records.page import Page
 from streams.records.results import Role
+from streams.stages import recent
 from streams.stages.clustering import Clustering
 
 Standing = Literal["delivered", "chore", "tragic", "sensitive"]
@@ -70,14 +72,70 @@ def groups_of(
     return groups
 
 
+class _Description(NamedTuple):
+    """What describing adds to a group."""
+
+    standing: Standing
+    interest: Interest
+    phrases: list[str]
+    naming_features: Features
+    attested: dict[str, bool]
+    """What was asked about its terms, which the day's other pages help to answer."""
+
+
 def _describe(
     clustering: Clustering, rows: dict[Group, list[int]], *, show_sensitive: bool
 ) -> None:
-    """Fill in each group from these rows of the clustering."""
+    """Fill in each group from these rows of the clustering.
+
+    A new page changes few of a day's clusters, so the others' descriptions are mostly in memory.
+    """
+    groups, attested = list(rows), AttestedWords(clustering.distinct.table)
+
+    def describe(numbers: list[int]) -> list[_Description]:
+        new = {groups[number]: rows[groups[number]] for number in numbers}
+        return _descriptions(clustering, new, attested, show_sensitive=show_sensitive)
+
+    def still_holds(_: int, known: _Description) -> bool:
+        language = known.interest.language
+        return all(attested.has_term(key, language) == was for key, was in known.attested.items())
+
+    keys = (
+        (group.standing, group.interest.language, show_sensitive, _sources(clustering, rows[group]))
+        for group in groups
+    )
+    for group, known in zip(groups, recent.DAYS.recall(keys, describe, still_holds), strict=True):
+        group.standing, group.interest, group.phrases, group.naming_features, _ = known
+
+
+def _sources(clustering: Clustering, rows: list[int]) -> object:
+    """Return all that the description of these rows takes from their clustering."""
+    table, gists = clustering.distinct.table, clustering.gists
+    pages = [
+        (
+            page.reading,
+            page.title,
+            page.is_offer,
+            [sentence for sentence in page.reading.sentences if sentence in table.left_out[row]],
+        )
+        for row in rows
+        for page in [clustering.first_pages[row]]
+    ]
+    return pages, gists and list(map(rows.index, gists.sample(rows)))
+
+
+def _descriptions(
+    clustering: Clustering,
+    rows: dict[Group, list[int]],
+    attested: AttestedWords,
+    *,
+    show_sensitive: bool,
+) -> list[_Description]:
+    """Work out the description of each group, which this changes as it goes."""
     table = clustering.distinct.table
-    usages, attested = Usages(table, [*rows.values()]), AttestedWords(table)
+    usages = Usages(table, [*rows.values()])
     are_offers = [page.is_offer for page in clustering.first_pages]
-    names = {}
+    names, asked = {}, {}
     for number, group in enumerate(rows):
         names[group] = Names(usages, number, sensitive_too=group.standing == "sensitive")
         if not names[group].has_terms and group.standing != "sensitive":
@@ -85,7 +143,8 @@ def _describe(
             names[group] = Names(usages, number, sensitive_too=show_sensitive)
         # The model, if it is used, goes by the pages' words as well.
         offers = sum(are_offers[row] for row in rows[group]) / max(1, len(rows[group]))
-        group.interest = _by_words(group, names[group], attested, round(offers, 3))
+        asked[group] = Memo(partial(attested.has_term, language=group.interest.language))
+        group.interest = _by_words(group, names[group], asked[group].__getitem__, round(offers, 3))
         group.phrases = phrases(table, rows[group], group.interest.matching_keywords)
 
     supports = {}
@@ -103,12 +162,17 @@ def _describe(
     for group in rows:
         group.naming_features = naming_features(group.interest, names[group], supports.get(group))
         group.interest = with_naming(group.interest, group.naming_features)
+    return [
+        _Description(each.standing, each.interest, each.phrases, each.naming_features, {**answers})
+        for each, answers in asked.items()
+    ]
 
 
-def _by_words(group: Group, names: Names, attested: AttestedWords, offers: float) -> Interest:
+def _by_words(
+    group: Group, names: Names, is_attested: Callable[[str], bool], offers: float
+) -> Interest:
     """Return a group's interest as far as it needs no model. `offers` is the share of shops."""
     keywords = shown = names.keywords()
-    is_attested = partial(attested.has_term, language=group.interest.language)
     if group.standing != "delivered":
         shown = []
     elif not all(is_attested(keyword.stems) for keyword in keywords):

@@ -36,6 +36,11 @@ class PageReader:
         return options | {"own_words": self.own_words}
 
     @cached_property
+    def name(self) -> str:
+        """A hash of all that decides what is made of a page."""
+        return digest(self.settings.model_dump(), self.analyser_name)
+
+    @cached_property
     def analyser_name(self) -> str:
         """A hash of all that decides how the analyser reads."""
         return digest(self.analyser_options, self.ng_words, self.sensitive_words)

@@ -1,11 +1,12 @@
-"""Reduces an event to a page of terms. It keeps no state."""
+"""Reduces an event to a page of terms. No result depends on an earlier event."""
 
 import binascii
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Self
 
-from clustering.html.content import Content, read_html
+from clustering.html.content import Content, Parsed, content_of, parse_html
 from clustering.html.kinds.page_kind import kind_of
 from clustering.html.kinds.searches import search_in_title, search_in_url, search_words
 from clustering.html.kinds.shops import is_shop_page
@@ -27,10 +28,10 @@ from streams.records.event import MAX_PAGE_BYTES, Arrived, Event, check_page_siz
 from streams.records.log import Visit
 from streams.records.page import Page
 from streams.records.results import SkipReason
+from streams.stages import recent
 from streams.stages.limits import cpu_limit, memory_limit
 from streams.stages.page_judge import judge_pages
 from streams.stages.page_reader import PageReader
-from streams.stages.recent_readings import readings
 
 # Limits on parsing. A real page takes milliseconds, but twenty kilobytes of the right tags
 # take minutes and gigabytes.
@@ -53,7 +54,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 class Extract(NamedTuple):
     """What is read from a page, without personal details."""
 
-    url: str = ""
     title: str = ""
     text: str = ""
     language: str = UNKNOWN
@@ -67,6 +67,10 @@ class Extract(NamedTuple):
     """A short page as it was written, for the model. Empty if its gist would say the same."""
     subject_odds: SubjectOdds | None = None
     is_offer: bool = False
+    text_digest: str = digest("")
+    shows_url: bool = True
+    reader_names: tuple[str, ...] = ()
+    """The names by which the page greets its reader. They are never stored."""
 
     def page(self, event: Event, filters: str = "") -> Page:
         """Return what is stored of the event."""
@@ -74,10 +78,10 @@ class Extract(NamedTuple):
             event_id=event.id,
             has_default_id=event.event_id is None,
             timestamp=event.timestamp,
-            url=self.url,
+            url=stored_url(split_url(event.url), self.reader_names) if self.shows_url else "",
             title=self.title,
             language=self.language,
-            text_digest=digest(" ".join((self.text or self.title).split())),
+            text_digest=self.text_digest,
             skipped=self.skipped,
             filters=filters,
             subject_odds=self.subject_odds or {},
@@ -92,14 +96,54 @@ class Extract(NamedTuple):
         return "\n".join(written.get(line, line) for line in lines)
 
 
-_PRIVATE = Extract(skipped="private")
+_PRIVATE = Extract(skipped="private", shows_url=False)
+_UNREAD = Extract(skipped="no_text", shows_url=False)
+
+
+class _View(NamedTuple):
+    """An event whose HTML has been parsed."""
+
+    event: Event
+    url: Url
+    parsed: Parsed | None
+    """None if the URL is private."""
+
+    @classmethod
+    def of(cls, reader: PageReader, event: Event) -> Self:
+        """Parse an event's page. A bad body raises RejectedError."""
+        url, main_text = split_url(event.url), reader.settings.text.main_text
+        if is_private_url(url, reader.private_hosts):
+            return cls(event, url, None)
+        if not (event.html or _has_only_a_body(event)):
+            content = Content(text=event.text, kind=kind_of(url.host, url.path))
+            return cls(event, url, Parsed(content))
+        html = event.html or _body(event)
+        with _html_limits():
+            return cls(event, url, parse_html(html, url.host, url.path, main_text=main_text))
+
+    def content(self) -> Content | None:
+        with _html_limits():
+            return self.parsed and content_of(self.parsed)
 
 
 def preprocess(reader: PageReader, events: Sequence[Arrived]) -> list[Visit]:
     """Return each event's entry for the log of pages. A bad body raises RejectedError."""
-    extracts = extract(reader, [event for event, _ in events])
+    extracts = _recent_extracts(reader, [event for event, _ in events])
     pairs = zip(events, extracts, strict=True)
     return [_as_visit(each, extracted, reader.filters) for each, extracted in pairs]
+
+
+def _recent_extracts(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
+    """Return what `extract` does, but no text. A page that was lately read is only parsed."""
+    views = [_View.of(reader, event) for event in events]
+
+    def read(numbers: list[int]) -> Iterator[Extract]:
+        new = [views[number] for number in numbers]
+        for extracted in _with_odds(reader, new, _words_of(reader, new)):
+            yield extracted._replace(text="", source="", to_read=None, running_text="")
+
+    keys = ((reader.name, e.url, e.title, e.search, parsed) for e, _, parsed in views)
+    return recent.PAGES.recall(keys, read, lambda _, extracted: not extracted.reader_names)
 
 
 def _as_visit(arrived: Arrived, extracted: Extract, filters: str = "") -> Visit:
@@ -117,12 +161,22 @@ def unread(arrived: Arrived) -> Visit:
     """Return the entry of an event past its day's limit. A bad body raises RejectedError."""
     if _has_only_a_body(arrived.event):
         _body(arrived.event)
-    return _as_visit(arrived, Extract(skipped="no_text"))
+    return _as_visit(arrived, _UNREAD)
 
 
 def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
     """Read each event's page, also with the model. A bad body raises RejectedError."""
-    extracts = extract_words(reader, events)
+    views = [_View.of(reader, event) for event in events]
+    return _with_odds(reader, views, _words_of(reader, views))
+
+
+def extract_words(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
+    """Do all of `extract` that needs no model. Raises RejectedError."""
+    return _words_of(reader, [_View.of(reader, event) for event in events])
+
+
+def _with_odds(reader: PageReader, views: list[_View], extracts: list[Extract]) -> list[Extract]:
+    """Have the model read the short pages that are not plainly ordinary."""
     # A gist drops words such as "I" and "my", which tell a person's trouble from a plant's.
     # The running text is not kept, so the model must read it now.
     short = [
@@ -132,7 +186,7 @@ def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
     ]
     if short and (model := load_model(reader.settings.meaning)):
         # The model remembers the gists that it reads here, and the day will ask for them again.
-        verdicts = judge_pages(reader, [extracts[number].page(events[number]) for number in short])
+        verdicts = judge_pages(reader, [extracts[n].page(views[n].event) for n in short])
         doubtful = [n for n, each in zip(short, verdicts, strict=True) if each.score > _PLAIN_SCORE]
         all_odds = model.subject_odds(extracts[number].running_text for number in doubtful)
         for number, odds in zip(doubtful, all_odds, strict=True):
@@ -140,26 +194,33 @@ def extract(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
     return extracts
 
 
-def extract_words(reader: PageReader, events: Sequence[Event]) -> list[Extract]:
-    """Do all of `extract` that needs no model. Raises RejectedError."""
+def _words_of(reader: PageReader, views: Sequence[_View]) -> list[Extract]:
     # All pages take one step before the next, while its code is in the processor's cache.
-    urls = [split_url(event.url) for event in events]
-    main_text = reader.settings.text.main_text
-    contents = [
-        None if is_private_url(url, reader.private_hosts) else _content(event, url, main_text)
-        for event, url in zip(events, urls, strict=True)
-    ]
+    contents, main_text = [view.content() for view in views], reader.settings.text.main_text
     extracts = [
-        _PRIVATE if content is None else _safe_text(event, url, content, main_text)
-        for event, url, content in zip(events, urls, contents, strict=True)
+        _PRIVATE if content is None else _with_digest(_safe_text(event, url, content, main_text))
+        for (event, url, _), content in zip(views, contents, strict=True)
     ]
     texts = {
         number: extracted.to_read for number, extracted in enumerate(extracts) if extracted.to_read
     }
-    for number, reading in zip(texts, readings(reader, [*texts.values()]), strict=True):
+    for number, reading in zip(texts, _readings(reader, [*texts.values()]), strict=True):
         skipped: SkipReason | None = None if reading.keys else "no_text"
         extracts[number] = extracts[number]._replace(reading=reading, skipped=skipped)
     return extracts
+
+
+def _readings(reader: PageReader, texts: list[Text]) -> list[Reading]:
+    """Analyse each text once, although the menus and ads around it change from view to view."""
+    return recent.PAGES.recall(
+        ((reader.analyser_name, *text) for text in texts),
+        lambda numbers: reader.analyser.read_all([texts[number] for number in numbers]),
+    )
+
+
+def _with_digest(extracted: Extract) -> Extract:
+    words = (extracted.text or extracted.title).split()
+    return extracted._replace(text_digest=digest(" ".join(words)))
 
 
 def _safe_text(event: Event, url: Url, content: Content, main_text: bool) -> Extract:
@@ -176,14 +237,13 @@ def _safe_text(event: Event, url: Url, content: Content, main_text: bool) -> Ext
     if (safe_title := without_details(title, names)) != title:
         title = spelled = safe_title
     text = without_details(text or clean(content.description), names)
-    shown = stored_url(url, names), spelled[:_MAX_TITLE_CHARS]
     source = (content.text or content.description).lstrip()[:MAX_TEXT_CHARS]
-    extracted = Extract(*shown, text, source=source)
+    extracted = Extract(spelled[:_MAX_TITLE_CHARS], text, source=source, reader_names=tuple(names))
 
     # 3. The kind of page decides what is read. A search is its words, whatever the page shows.
     if search := without_details(clean(_search(event, title)), names):
         heading = extracted.title if search in title else search[:_MAX_TITLE_CHARS]
-        extracted = Extract(extracted.url, heading, search)
+        extracted = extracted._replace(title=heading, text=search, source="")
         return _to_read(extracted, subject_of_search(search), "")
     query = event.url.partition("#")[0].partition("?")[2]
     subject = (
@@ -214,12 +274,10 @@ def _to_read(extracted: Extract, headline: str, body: str) -> Extract:
     return extracted._replace(language=language, to_read=Text(body, headline, language))
 
 
-def _content(event: Event, url: Url, main_text: bool) -> Content:
-    if not (event.html or _has_only_a_body(event)):
-        return Content(text=event.text, kind=kind_of(url.host, url.path))
-    html = event.html or _body(event)
+@contextmanager
+def _html_limits() -> Iterator[None]:
     with cpu_limit(_HTML_CPU_SECONDS), memory_limit(_HTML_MEMORY_BYTES + loaded_bytes()):
-        return read_html(html, url.host, url.path, main_text=main_text)
+        yield
 
 
 def _has_only_a_body(event: Event) -> bool:

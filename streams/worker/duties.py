@@ -64,6 +64,8 @@ class Duties:
         self._flow = Flow(self._intake, self._partitions, pool.capacity)
         worker = Worker(pool.pipeline.settings_version, watch.revision)
         self._agents = Agents(broker, folder, worker, self._intake, self._flow, self._guard)
+        self._erased_users: object = None
+        """The erasures for which the pool's memory was last cleared."""
         self._owning: asyncio.Task[None] | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
@@ -75,6 +77,7 @@ class Duties:
             log.warning("The topics had lost erasures, which hold again", extra=fields(users=count))
         await self._copy_to_ledger()
         await self._intake.member_topic.refresh()
+        self._erased_users = forgotten.deletions.users
         self._partitions.expired_until = forgotten.deletions.expired_until
         await self._take_inputs()
         duties = (
@@ -133,6 +136,7 @@ class Duties:
             self._metrics.lag.labels("window").set(await lag(self._broker, "pages"))
             await self._census.check_partitions()
             await self._copy_to_ledger()
+            await self._clear_pool_after_erasures()
             # Copy the log's erasures to `erased`. Their marks expire, and a `forget` that was
             # killed may have written nothing but its mark.
             for partition in self._partitions.owned.values():
@@ -140,6 +144,14 @@ class Duties:
                     await self._intake.forgotten.note_erasure(hashed_id, erased)
             self._metrics.beat()
             await asyncio.sleep(_MONITOR_SECONDS)
+
+    async def _clear_pool_after_erasures(self) -> None:
+        """Every worker does this, since any of them may have read an erased user's pages."""
+        if (users := self._intake.forgotten.deletions.users) != self._erased_users:
+            await self._partitions.catch_up()  # After this, no new job gets the erased pages.
+            self._pool.clear_caches()
+            self._erased_users = users
+            log.info("Clearing the pool's memory after an erasure")
 
     async def _copy_to_ledger(self) -> None:
         """Read the erasures, and copy them and the settings. A full disk leaves that for later."""

@@ -37,7 +37,8 @@ def test_a_page_becomes_an_ad_while_its_day_is_open_and_is_erased_everywhere(str
     stream.set(f"catalog={catalog}")
     stream.settles_on(events + today, "current")
     record = json.loads(stream.last("current")[0])
-    eventually(lambda: answer() == {key: record[key] for key in answer()})
+    looked_up = record | {"group": "treatment"}
+    eventually(lambda: answer() == {key: looked_up[key] for key in answer()})
     assert len(stream.last("profiles")) == 2
     assert "running shoes" in web.client.text("/user?id=u1")
     assert stream.metrics(worker)["ashiato_page_to_current_seconds_count"] >= len(today)
@@ -46,7 +47,10 @@ def test_a_page_becomes_an_ad_while_its_day_is_open_and_is_erased_everywhere(str
     tastes = {each["source"]: each["record"] for each in held if each["kind"] == "taste"}
     assert tastes[f"{stream.settings.kafka.prefix}tastes"] == json.loads(stream.last("tastes")[0])
 
+    clearing = "Clearing the pool's memory after an erasure"
+    assert not stream.logged(worker, clearing)
     stream.command("forget", "u1")
+    eventually(lambda: stream.logged(worker, clearing))
     for topic in ("current", "tastes"):
         assert [json.loads(each)["user_id"] for each in stream.last(topic)] == ["u2"]
     eventually(lambda: not answer()["interests"])
