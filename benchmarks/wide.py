@@ -5,6 +5,8 @@ python -m benchmarks.wide [NAME ...]
 It gives CPU time: that of the command with its children, and of the worker and the web service.
 """
 
+import json
+import random
 import socket
 import sqlite3
 import sys
@@ -22,7 +24,10 @@ from streams.cli import cli
 from streams.kafka.local.broker import local_broker
 from tests.stream import Stream
 from tests.support import ASHIATO, encode, eventually
+from tests.traffic import TOPICS
 
+NAMES = """languages shapes overfull files rankings indexing panel history documents streaming
+    starts""".split()
 SMALL = 200
 _CHROME_SECONDS = 11644473600
 
@@ -42,6 +47,42 @@ def catalog(folder, count):
     words = Words(count)
     items = ({"id": f"c{n}", "title": " ".join(words.draw(5))} for n in range(count))
     return write(folder / "items.jsonl", items)
+
+
+def segments(folder, count):
+    """Their words are harmless ones, since a segment on a sensitive subject is refused."""
+    rng, words = random.Random(0), [word for topic in TOPICS[:4] for word in topic]
+    rules = [{"intent": "reading"}] + [
+        {"keyword": rng.sample(words, 3)} if n % 2 else {"about": [" ".join(rng.sample(words, 2))]}
+        for n in range(count - 1)
+    ]
+    named = [{"id": f"s{n}", "name": f"Segment {n}"} | rule for n, rule in enumerate(rules)]
+    (path := folder / "segments.json").write_text(json.dumps(named))
+    return path
+
+
+def outcomes(folder, count, users):
+    """Those of the last twenty hours. The higher an item's number, the more it is clicked."""
+    rng, start = random.Random(0), time.time() - 20 * HOUR
+
+    def rows():
+        for n in range(count):
+            item = rng.randrange(SMALL)
+            is_click = rng.random() < 0.2 * item / SMALL
+            yield {
+                "user_id": f"u{rng.randrange(users)}",
+                "item_id": f"c{item}",
+                "kind": "click" if is_click else "impression",
+                "timestamp": start + 20 * HOUR * n / count,
+            }
+
+    return write(folder / "outcomes.jsonl", rows())
+
+
+def consent(folder, count):
+    purposes = (["ads", "research"] if n % 10 else ["research"] for n in range(count))
+    rows = ({"user_id": f"u{n}", "version": "1", "purposes": p} for n, p in enumerate(purposes))
+    return write(folder / "consent.jsonl", rows)
 
 
 # Each of these yields the name of a case, the number of its units, and its CPU time.
@@ -76,6 +117,44 @@ def files(folder, count):
     yield "catalog check", count, cpu_of("catalog", "check", items)
     yield "catalog publish --db", count, cpu_of("catalog", "publish", db, items)
     yield "forget --db", count, cpu_of("forget", "u0", db)
+
+
+def rankings(folder, count):
+    """Each further page brings an offer of 100 items. The catalog is the same at both sizes."""
+    rng, items = random.Random(0), catalog(folder, SMALL)
+    offers = (
+        {"user_id": f"u{n // 50}", "items": [f"c{k}" for k in rng.sample(range(SMALL), 100)]}
+        for n in range(count)
+    )
+    options = f"--offers={write(folder / 'offers.jsonl', offers)}", f"--set=catalog={items}"
+    yield "rank, pages and offers", count, cpu_of("rank", "--json", pages(folder, count), *options)
+
+
+def indexing(folder, count):
+    """The first run on a catalog has the model read it, and the second finds its vectors kept."""
+    size, path = 5 * count, pages(folder, 1)
+    options = f"--set=catalog={catalog(folder, size)}", f"--set=data_dir={folder}"
+    for name in ("new", "known"):
+        yield f"indexing {name} items", size, cpu_of("run", "--json", path, *options)
+
+
+def panel(folder, count):
+    """Segments, outcomes and members, on a file that has a user for every ten pages."""
+    db, users = f"--db={folder / 'results.db'}", count // 10
+    items = f"--set=catalog={catalog(folder, SMALL)}", f"--set=data_dir={folder}"
+    cpu_of("run", "--json", db, pages(folder, count, pages_a_day=10), *items)
+    yield "segments publish, users", users, cpu_of("segments", "publish", db, segments(folder, 100))
+    yield "audience --segment, users", users, cpu_of("audience", db, "--segment=s0")
+    yield "dump, users", users, cpu_of("dump", db, folder / "dump")
+    size = 50 * count
+    yield "outcomes send", size, cpu_of("outcomes", "send", db, outcomes(folder, size, users))
+    yield "report, outcomes", size, cpu_of("report", "--json", db)
+    yield "learn, outcomes", size, cpu_of("learn", "--json", db)
+    yield "consent import, members", size, cpu_of("consent", "import", db, consent(folder, size))
+    yield "consent count, members", size, cpu_of("consent", "count", db)
+    yield "consent export, members", size, cpu_of("consent", "export", db)
+    yield "export, outcomes", size, cpu_of("export", "u1", db)
+    yield "forget, outcomes", size, cpu_of("forget", "u1", db)
 
 
 def history(folder, count):
@@ -179,7 +258,5 @@ def compare(cases):
 
 
 if __name__ == "__main__":
-    for each in (
-        sys.argv[1:] or "languages shapes overfull files history documents streaming starts".split()
-    ):
+    for each in sys.argv[1:] or NAMES:
         starts() if each == "starts" else compare(globals()[each])
