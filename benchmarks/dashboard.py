@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -84,7 +85,7 @@ def pages_of(client, last_day):
     ranged += [f"/audience?{three}", f"/v1/audience?{three}"]
     ranged += [f"/v1/audience?keyword={keyword}&intent=shopping&min_pages=5&"]
     segment = next(e["id"] for e in client.json("/v1/segments") if e["category"] == [category])
-    ranged += [f"/segment?id={segment}&", f"/audience?edit={segment}&keyword={keyword}&"]
+    ranged += [f"/audience?edit={segment}&keyword={keyword}&", f"/segment?id={segment}&"]
     day = f"user=u50&day={last_day}"
     others = ["/users", "/users?q=9999", "/catalog", "/user?id=u50", f"/day/pages?{day}&rank=1"]
     others += ["/segments", "/consent"]
@@ -109,13 +110,15 @@ def measure(folder, users):
         until_idle(process)
         print(f"{cpu_of(process):6.1f} s of CPU until it is idle")
         ranged, others = pages_of(process.client, days[-1])
-        # The service counts the first two ranges ahead. The third is one that nobody has asked for.
-        ranges = ["", f"from={days[0]}&to={days[-1]}", f"from={days[1]}&to={days[-1]}"]
-        print(f"First view, seconds (of CPU):\n{7:7} days{DAYS:10} days{DAYS - 1:10} days")
+        # The service counts the first two ranges ahead.
+        ranges = ["last_days=7", f"from={days[0]}&to={days[-1]}"]
+        new_ranges = sorted(product(range(6), repeat=2), key=sum)[1:]
+        print(f"First view, seconds (of CPU):\n{7:7} days{DAYS:10} days   a new range")
         for number, path in enumerate(ranged):
-            # On a million users, the overview alone shows what a new range costs.
-            asked = ranges if users <= LOT or number == 0 else ranges[:2]
-            print_row([timed(process, path + each) for each in asked], path)
+            # Each page gets a long range that nobody has asked for yet.
+            first, cut = new_ranges[number]
+            new = f"from={days[first]}&to={days[-1 - cut]}"
+            print_row([timed(process, path + each) for each in [*ranges, new]], path)
         for path in others:
             print_row([timed(process, path)], path)
         peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]

@@ -218,7 +218,8 @@ def _copy_lot(database, path, shard):
     shifted = {
         "readers": "",  # Its bitmaps go by the place within the shard.
         "keys": "",
-        "terms": f"replace (list_transform(users, lambda user: user + {first}) as users)",
+        "terms": f"""replace (array_to_string(
+            [user::integer + {first} for user in string_split(users, ' ')], ' ') as users)""",
     }
     for part in database.columns.outdated():
         if part.shard == shard:

@@ -19,6 +19,7 @@ HIT = "day, user, rank, key, pages, is_shopping"
 BITMAP = f"bitstring_agg(user % {SHARD_USERS}, 0, {SHARD_USERS - 1})"
 """The aggregate that has a bit for each user of one shard."""
 # A term's row lists this many of its users, so a `web.min_users` up to this is checked exactly.
+# They are text with spaces between them, over which a query skips faster than over a list.
 _LISTED_USERS = 100
 
 TABLES = {
@@ -35,9 +36,10 @@ TABLES = {
     "readers": f"""select day, category, {BITMAP}::blob as users
         from (select day, unnest(within) as category, user from interests)
         group by all order by category""",
-    "terms": f"""select key, term, keyword, sum(weight)::bigint as weight,
-            count_if(keyword = label)::integer as labels, min(user, {_LISTED_USERS}) as users
-        from (select key, user, label, unnest(terms) as term, unnest(keywords) as keyword,
+    "terms": f"""select day, key, term, keyword, sum(weight)::bigint as weight,
+            count_if(keyword = label)::integer as labels,
+            array_to_string(min(user, {_LISTED_USERS}), ' ') as users
+        from (select day, key, user, label, unnest(terms) as term, unnest(keywords) as keyword,
             unnest(weights) as weight from interests)
         group by all order by key, term""",
     "keys": """select key, count(*) as interests,

@@ -24,6 +24,7 @@ QUICK_ROWS = 10_000
 _FORMAT = zlib.crc32(json.dumps(TABLES).encode())
 _CHECKSUMS = "checksums.json"
 _DRAFT = "draft"
+_GONE = "gone"
 _THEMES = "themes"
 _BLOCK_BYTES = 2**20
 # The checksums of this many files are remembered: ten years of one shard.
@@ -187,7 +188,12 @@ def _stem(name: str) -> str:
 
 
 def _delete(path: Path) -> None:
+    """Delete a file or a folder. The caller holds the lock."""
     if path.is_dir():
-        shutil.rmtree(path)
+        # It first leaves its place, or a reader would take the half that is left for damage.
+        if (gone := path.with_name(_GONE)) != path:
+            _delete(gone)
+            path.rename(gone)
+        shutil.rmtree(gone)
     else:
         path.unlink(missing_ok=True)

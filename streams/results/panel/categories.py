@@ -1,6 +1,6 @@
 """Counts the panel by the tree of categories. A category has the users of all below it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -8,7 +8,10 @@ from typing import NamedTuple
 from clustering.meaning.taxonomy import taxonomy
 from storage.results.column_tables import BITMAP
 from streams.results.panel.panel import Panel
-from streams.results.panel.tables import IN_SHARD
+from streams.results.panel.tables import IN_SHARD, Tables
+
+# The users of so many days together are held in memory, so that a range reads only its ends.
+_BLOCK_DAYS = 7
 
 
 class CategoryRow(NamedTuple):
@@ -58,9 +61,34 @@ def category_rows(panel: Panel, ids: Sequence[str]) -> list[CategoryRow]:
 
 def users_by_category(panel: Panel, members: str | None = None) -> dict[str, int]:
     """Return the number of users of each category, or of those among a table of members."""
-    tables, query = panel.tables, "select category, bit_or(users) from readers group by category"
-    readers = tables.remembered("categories", lambda: tables.bitmaps(query))
+    tables = panel.tables
+    readers = tables.remembered("categories", lambda: _readers(tables))
     if members:
         among = tables.bitmaps(f"select 0, {BITMAP} from {members} where {IN_SHARD}").get(0, 0)
         readers = {id: users & among for id, users in readers.items()}
     return {id: users.bit_count() for id, users in readers.items()}
+
+
+def hold_categories(tables: Tables) -> None:
+    """Keep each category's users in memory by blocks of days. Those of all days serve any range."""
+    days = tables.days
+    starts = range(0, len(days) - _BLOCK_DAYS + 1, _BLOCK_DAYS)
+    blocks = [frozenset(days[start : start + _BLOCK_DAYS]) for start in starts]
+    tables.remembered("category blocks", lambda: {each: _read(tables, each) for each in blocks})
+
+
+def _readers(tables: Tables) -> dict[str, int]:
+    """Return each category's users as bits."""
+    days, held = set(tables.days), tables.of_all_days("category blocks") or {}
+    blocks = [block for block in held if block <= days]
+    readers = _read(tables, days.difference(*blocks))
+    for block in blocks:
+        for id, users in held[block].items():
+            readers[id] = readers.get(id, 0) | users
+    return readers
+
+
+def _read(tables: Tables, days: Collection[str]) -> dict[str, int]:
+    listed = ", ".join(f"date '{day}'" for day in days)
+    query = f"select category, bit_or(users) from readers where day in ({listed}) group by category"
+    return tables.bitmaps(query) if days else {}

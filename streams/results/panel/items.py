@@ -11,7 +11,9 @@ from storage.window.pages import DayKey
 from streams.catalog.items import Item
 from streams.results.counting import GROUND_BITS
 from streams.results.panel.conditions import offers_of
+from streams.results.panel.day_sets import DaySets
 from streams.results.panel.panel import Panel
+from streams.results.panel.tables import Arrays
 
 # The keywords that matched are counted over this many of a theme's users.
 _USERS_ASKED = 30
@@ -60,24 +62,45 @@ def reach(panel: Panel, query: str = "") -> list[Reach]:
     return reaches
 
 
-def _reaches(panel: Panel) -> list[Reach]:
+class _Offers(NamedTuple):
+    """To whom the products were recommended, day by day."""
+
+    products: list[list[Item]]
+    sets: DaySets
+    strengths: Arrays
+    """By `day` and a product's `place`, the `offers` that have a strength, and their `total`."""
+
+
+def _offers(panel: Panel) -> _Offers:
     catalog, tables = panel.catalog, panel.tables
     titles = panel.database.panel.item_titles()
-    products = [*catalog.variants.values()]
+    products = list(map(list, catalog.variants.values()))
     gone = (id for id in titles if id not in catalog.by_id)
     products += ([Item.model_construct(id=id, title=titles[id])] for id in gone)
     places = {item.id: place for place, variants in enumerate(products) for item in variants}
     place_of = f"""select unnest({tables.listed(places, "varchar")}) as item,
         unnest({tables.listed(places.values(), "integer")}) as place"""
+    placed = f"from offers join ({place_of}) using (item)"
     # Strengths are added up as whole numbers, so that the order of the rows plays no part.
-    rows = tables.added_up(
-        f"""select place, count(distinct user), count(strength),
-            ifnull(sum((strength * {_STRENGTH_STEPS})::integer), 0)
-        from offers join ({place_of}) using (item) group by place"""
+    strengths = tables.arrays(
+        f"""select place, day, count(strength) as offers,
+            ifnull(sum((strength * {_STRENGTH_STEPS})::integer), 0)::bigint as total
+        {placed} group by all"""
     )
-    reaches = []
-    for place, variants in enumerate(products):
-        users, offers, total = rows.get(place, (0, 0, 0))
+    sets = DaySets(tables, f"select day, user, false as flag, place {placed}", len(products))
+    return _Offers(products, sets, strengths)
+
+
+def _reaches(panel: Panel) -> list[Reach]:
+    catalog, question = panel.catalog, ("offers", panel.catalog.version)
+    products, sets, daily = panel.tables.of_these_or_all_days(question, lambda: _offers(panel))
+    in_range = np.isin(daily["day"].astype("M8[D]"), np.array(panel.days, "M8[D]"))
+    sums = (
+        np.bincount(daily["place"][in_range], daily[name][in_range], len(products)).tolist()
+        for name in ("offers", "total")
+    )
+    reaches, rows = [], zip(products, sets.users(panel.days).tolist(), *sums, strict=True)
+    for place, (variants, users, offers, total) in enumerate(rows):
         if users or not catalog.version or place < len(catalog.variants):
             strength = round(total / offers / _STRENGTH_STEPS, 2) if offers else None
             reaches.append(Reach(variants, users, strength))

@@ -90,3 +90,14 @@ class MatchedMembers(Members):
 def users_reached(panel: Panel, audience: Audience, matches: str) -> int:
     """Count the users of some matches who fit an audience too."""
     return Members(panel, audience, matches).count
+
+
+def users_by_floor(
+    panel: Panel, audience: Audience, matches: str, floors: Sequence[float | None]
+) -> list[int]:
+    """Count `users_reached` at each of some floors. None is no floor."""
+    if audience.values:  # A narrowing goes by the days and themes of the matches that are left.
+        return [users_reached(panel, audience, reaching(matches, floor)) for floor in floors]
+    query = f"select ifnull(max(strength), 'nan') as strength from ({matches}) group by user"
+    strongest = panel.tables.arrays(query)["strength"]
+    return [len(strongest) if each is None else int((strongest >= each).sum()) for each in floors]

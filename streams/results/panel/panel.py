@@ -14,7 +14,7 @@ from streams.records.segment import Segment, segments_of
 from streams.results.database import ResultsDatabase
 from streams.results.holdout import holdout_in_force
 from streams.results.panel.period import Asked, Period
-from streams.results.panel.shared_terms import SharedTerms, Theme
+from streams.results.panel.shared_terms import SharedTerms
 from streams.results.panel.tables import Engine, Tables
 from streams.results.panel.theme_map import Formed, ThemeMap
 from streams.stages.page_reader import ANALYSING, PageReader
@@ -73,6 +73,10 @@ class Panel:
             return self.tables
         return Tables(self.database, self._memory.engine, self.period.earlier + self.days)
 
+    def over(self, asked: Asked) -> "Panel":
+        """Return the same panel over another range of days."""
+        return Panel(self.database, self._memory, self._reader, asked)
+
     @property
     def versions(self) -> list[int]:
         """Numbers that change whenever a day of the range does."""
@@ -117,8 +121,7 @@ class Panel:
     @cached_property
     def terms(self) -> SharedTerms:
         question = "terms", self.formed.source, self.min_users
-        known = self.tables.remembered(question, dict[int, Theme])
-        return SharedTerms(self.tables, self.themes, self.min_users, known)
+        return SharedTerms(self.tables, self.themes, self.min_users, question)
 
     def theme_label(self, key: int, language: str = "en") -> str:
         """Return the name of a key's theme, which is empty if its users share nothing."""
@@ -144,13 +147,17 @@ class Panel:
     def has_days_of_the_catalog(self) -> bool:
         return any(self.catalog.version in versions for versions in self._catalogs)
 
+    @property
+    def has_mixed_catalogs(self) -> bool:
+        return self.has_days_of_the_catalog and bool(self.outdated_days)
+
     def tells_of_catalog(self, tables: Tables) -> str:
         """Return the condition for the interests whose `is_matched` counts.
 
         Days of an earlier catalog say nothing of this one, and count only if there are no others.
         """
-        is_mixed = self.has_days_of_the_catalog and self.outdated_days
-        return f"catalog = {tables.value(self.catalog.version)}" if is_mixed else "true"
+        version = self.catalog.version
+        return f"catalog = {tables.value(version)}" if self.has_mixed_catalogs else "true"
 
     def advice_on(self, item: Item) -> list[Remark]:
         """Return the notes that `catalog check` would have on an item in this catalog."""

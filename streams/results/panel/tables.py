@@ -16,6 +16,8 @@ from operator import add
 from pathlib import Path
 from threading import BoundedSemaphore, Lock
 from typing import TYPE_CHECKING, Any, TypeVar
+from uuid import uuid4
+from weakref import finalize
 
 import numpy as np
 
@@ -39,7 +41,8 @@ IN_SHARD = f"user // {SHARD_USERS} = $shard"
 """The condition for the users of the shard on which a query is being run."""
 # Each query uses all cores, so more at once would only take more memory.
 _QUERIES_AT_ONCE = 2
-# A range of days has about eight answers, which take up to 35 MB for each shard.
+# A range of days has about ten answers. Those of 28 days take up to 130 MB for each shard, and only
+# once if they can be taken from those of all days.
 _ANSWERS_KEPT = 48
 # A query is run again this often if its files were replaced or damaged meanwhile.
 _RETRIES = 3
@@ -72,6 +75,14 @@ class Engine:
             if state != self._state:
                 self._state, self._answers = state, OrderedDict()
 
+    def known(self, state: Hashable, question: Hashable) -> Any:
+        """Return the answer that is remembered for this question in this state, or else None."""
+        with self._lock:
+            if state != self._state or question not in self._answers:
+                return None
+            self._answers.move_to_end(question)
+            return self._answers[question]
+
     def remembered(self, state: Hashable, question: Hashable, work: Callable[[], Answer]) -> Answer:
         """Return what `work` gave for this question in this state, or else call it."""
         with self._lock:
@@ -86,6 +97,14 @@ class Engine:
             if len(answers) > _ANSWERS_KEPT:
                 answers.popitem(last=False)
         return answer
+
+
+class SharedTable:
+    """The name of a table in memory, which is dropped when nothing refers to this any more."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.name = f"shared_{uuid4().hex}"
+        finalize(self, engine.cursor().execute, f"drop table if exists {self.name}").atexit = False
 
 
 class Tables:
@@ -113,6 +132,8 @@ class Tables:
             self._departed = tuple(self._database.panel.departed())
             outdated, written = columns.outdated(), columns.written()
         self.folders = {part: path for part, path in written.items() if part.day in self._days}
+        is_lagging = bool(written.keys() & outdated.keys())
+        self._all = frozenset(part.day for part in written), self._departed if is_lagging else ()
         if not self.folders.keys() & outdated.keys():
             self._departed = ()
         self._state = hash(tuple(written.values()))
@@ -122,6 +143,10 @@ class Tables:
     def cursor(self) -> "DuckDBPyConnection":
         """The connection that has this request's temporary tables."""
         return self._engine.cursor()
+
+    @property
+    def days(self) -> list[str]:
+        return sorted(self._days)
 
     @property
     def shards(self) -> list[int]:
@@ -195,6 +220,22 @@ class Tables:
         """Return what `work` gives for these days, which many requests ask alike."""
         return self._engine.remembered(self._state, (self._days, self._departed, question), work)
 
+    def of_all_days(self, question: Hashable) -> Any:
+        """Return what the tables of all days have remembered for a question, or else None."""
+        return self._engine.known(self._state, (*self._all, question))
+
+    def of_these_or_all_days(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
+        """Return an answer that holds each day apart. That of all days serves, if it is there."""
+        known: Answer | None = self.of_all_days(question)
+        return self.remembered(question, work) if known is None else known
+
+    def keep_for_all(self, query: str) -> SharedTable:
+        """Store a query's rows in memory for all requests, for as long as the result is held."""
+        table = SharedTable(self._engine)
+        create = f"create table {table.name} as "
+        self.run(query, lambda sql, values: self.cursor.execute(create + sql, values))
+        return table
+
     def _statement(self, query: str, shard: int | None) -> tuple[str, Values]:
         """Return a query with the definitions of the tables that it names, and its values."""
         definitions = [
@@ -221,10 +262,16 @@ class Tables:
             except (duckdb.Error, BusyError) as error:
                 if isinstance(error, duckdb.Error) and all(map(Path.exists, self.folders.values())):
                     recheck()  # A failing disk changes bytes, and not the time of a file.
-                if not self._discard_unusable():
+                # A part that was missing may be back by now.
+                if not (self._discard_unusable() or isinstance(error, BusyError)):
                     raise
                 self._look()
         return run()
+
+    def check(self) -> None:
+        """Check all files against their checksums, which a query would otherwise wait for."""
+        if self._discard_unusable():
+            self._look()
 
     def _discard_unusable(self) -> bool:
         """Delete the damaged parts, and tell whether any part is now gone."""

@@ -10,7 +10,7 @@ from sqlite3 import DatabaseError
 from storage.errors import StorageError
 from streams.errors import AshiatoError
 from streams.results.connection import Connection
-from streams.results.panel.categories import users_by_category
+from streams.results.panel.categories import hold_categories, users_by_category
 from streams.results.panel.items import reach
 from streams.results.panel.panel import Memory, Panel
 from streams.results.panel.period import DEFAULT_DAYS, Asked
@@ -24,9 +24,12 @@ _PAUSE_SECONDS = 5
 # A pause also lasts this many times as long as the round before it, to leave the follower room.
 _PAUSE_RATIO = 2
 # The figures are counted ahead for these ranges: the last so many days, and all of them.
+# Any other range is then counted from what is kept of all days.
 _USUAL_DAYS = (DEFAULT_DAYS, None)
 # So many themes at the top of each list are named ahead.
 _NAMED_THEMES = 1000
+# The terms of so many of the largest themes are held in memory, to name them in any range.
+_HELD_THEMES = 500
 
 
 async def keep_up(writer: Writer, connection: Connection, memory: Memory) -> None:
@@ -58,8 +61,12 @@ def _round(writer: Writer, connection: Connection, memory: Memory) -> Iterator[b
             if panel.users:
                 themes = Themes(panel)
                 lists = themes.top(), themes.rising(), themes.unmatched()
+                if days is None:
+                    panel.terms.hold(lists[0][:_HELD_THEMES])
+                    hold_categories(panel.tables)
                 panel.terms.describe({theme for each in lists for theme in each[:_NAMED_THEMES]})
                 yield True
                 reach(panel)
                 users_by_category(panel)
+                panel.tables.check()
                 panel.word_keys("言葉 word")  # The first text loads the dictionaries.

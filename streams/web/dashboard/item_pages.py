@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 
 from streams.results.panel.audience import Audience
 from streams.results.panel.items import item_row, reach, reasons
-from streams.results.panel.matches import FLOORS, MatchedMembers, offered, reaching, users_reached
+from streams.results.panel.matches import FLOORS, MatchedMembers, offered, reaching, users_by_floor
 from streams.web.api.key_values import item_value
 from streams.web.asking import ThePanel, csv_name
 from streams.web.dashboard.members import csv_of_members, members_values, narrowing, shown_members
@@ -64,6 +64,9 @@ def item(
     default_floor = state.shared.matching.min_strength
     own_floor = listed.floor(default_floor) if listed else default_floor
     floor = own_floor if min_strength is None else min_strength
+    floors = sorted({*FLOORS, own_floor, floor})
+    asked = [None if each == own_floor else each for each in floors]
+    reached = users_by_floor(panel, narrowed, offers, asked)
     values = members_values(view, panel, wanted, members, page)
     return view.render(
         "item",
@@ -77,11 +80,6 @@ def item(
         why=reasons(panel, ids, [row.theme.id for row in values["fitting"]]),
         own_floor=own_floor,
         floor=floor,
-        by_floor={
-            each: users_reached(
-                panel, narrowed, reaching(offers, None if each == own_floor else each)
-            )
-            for each in sorted({*FLOORS, own_floor, floor})
-        },
+        by_floor=dict(zip(floors, reached, strict=True)),
         **values,
     )

@@ -8,6 +8,7 @@ from clustering.meaning import taxonomy
 from streams.results.panel.categories import users_by_category
 from streams.results.panel.items import item_row, reach
 from streams.results.panel.panel import Panel
+from streams.results.panel.period import DEFAULT_DAYS, Asked
 from streams.results.panel.themes import Themes
 
 # So many items are suggested, those with most users.
@@ -27,7 +28,11 @@ class Suggestion(NamedTuple):
 
 
 def suggestions(panel: Panel, language: str) -> dict[str, list[Suggestion]]:
-    """Return the suggestions for each kind of field. None tells of fewer than `min_users`."""
+    """Return the suggestions for each kind of field. None tells of fewer than `min_users`.
+
+    They go by the usual range whatever the page's is, since that one has been counted ahead.
+    """
+    panel = panel.over(Asked(last_days=DEFAULT_DAYS))
     users = users_by_category(panel) if panel.days else {}
     is_common = {id for id, count in users.items() if count >= panel.min_users}
     # All categories are there, since a segment may wait for users. Those that have some are first.

@@ -1,6 +1,7 @@
 """The columns are only a cache: they follow erasure, expiry and consent, and damage is mended."""
 
 import json
+import random
 import shutil
 from contextlib import closing
 
@@ -12,9 +13,9 @@ from storage.results import columns
 from storage.results.column_tables import TABLES, connect
 from storage.results.panel import SHARD_USERS
 from streams.results.database import ResultsDatabase
-from streams.results.panel import tables, theme_map, theme_users
+from streams.results.panel import categories, day_sets, tables, theme_map, upkeep
 from streams.web import server
-from tests.panel import CAMPING, KAYAK, recommendation
+from tests.panel import CAMPING, CATS, ICE, KAYAK, VIOLIN, recommendation
 from tests.support import ashiato, files_holding
 from tests.web import printed, serving
 
@@ -41,13 +42,13 @@ def traces(folder):
     return {path.name for path in found}
 
 
+async def idle(*_):
+    pass
+
+
 @pytest.fixture
 def as_if_large(monkeypatch):
     """No part is quick to write, and no task writes any."""
-
-    async def idle(*_):
-        pass
-
     for module in (columns, tables):
         monkeypatch.setattr(module, "QUICK_ROWS", 0)
     monkeypatch.setattr(theme_map, "_QUICK_ROWS", 0)
@@ -149,12 +150,35 @@ def test_damage_is_rebuilt(tmp_path, harm):
 def test_two_shards_and_several_lots_of_days_are_counted_as_one(tmp_path, monkeypatch):
     with serving(tmp_path / "one", [days("abcde")]) as client:
         expected = shown(client)
-    monkeypatch.setattr(theme_users, "_DAYS_AT_ONCE", 1)
+    monkeypatch.setattr(day_sets, "_LOT_DAYS", 1)
     with closing(ResultsDatabase.open(tmp_path / "two/web.db")) as database:
         database.database["sqlite_sequence"].insert({"name": "panel_users", "seq": SHARD_USERS - 3})
     with serving(tmp_path / "two", [days("abcde")]) as client:
         assert shown(client) == expected
         assert len(list(columns_folder(client.state.path).glob("2026*"))) == 4
+
+
+def test_any_range_is_the_same_from_what_is_held_of_all_days(tmp_path, monkeypatch):
+    monkeypatch.setattr(day_sets, "_LOT_DAYS", 4)
+    monkeypatch.setattr(categories, "_BLOCK_DAYS", 2)
+    monkeypatch.setattr(server, "keep_up", idle)
+    rng, subjects = random.Random(0), [KAYAK, OWN, ICE, VIOLIN]
+    fields = {"categories": {KAYAK: [CAMPING], ICE: [CATS]}}
+    records = [
+        recommendation(user, day, rng.sample(subjects, 2), items={item: ["c1"]}, **fields)
+        for user in "abcdefgh"
+        for day in rng.sample([1, 2, 3, 4, 6, 7, 8, 9], 3)
+        for item in [rng.choice(subjects)]
+    ]
+    ranges = [f"from=2026-04-0{first}&to=2026-04-0{last}" for first, last in ["19", "27", "44"]]
+    paths = [path + each for path in PAGES for each in ranges]
+    with serving(tmp_path, [records]) as client:
+        expected = list(map(client.text, paths))
+    with serving(tmp_path, []) as client:
+        state = client.state
+        list(upkeep._round(state.writer, state.connection, state.memory))
+        monkeypatch.delattr(day_sets.DaySets, "_pairs")
+        assert list(map(client.text, paths)) == expected
 
 
 def test_duckdb_neither_spills_nor_loads_an_extension(tmp_path, monkeypatch):
