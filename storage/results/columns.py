@@ -152,6 +152,7 @@ class Columns:
 def seal(folder: Path) -> None:
     """Record the checksums of a part's files. DuckDB itself notices only some damage."""
     checksums = {path.name: _checksum(path) for path in folder.glob("*.parquet")}
+    (folder / _CHECKSUMS).touch(mode=0o600)
     (folder / _CHECKSUMS).write_text(json.dumps(checksums))
 
 

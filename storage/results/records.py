@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
+from storage.database import write_transaction
 from storage.results.user_search import ID_CONTAINS, add_folding
 from storage.window.pages import DAY, DayKey
 
@@ -44,7 +45,7 @@ class ResultStore:
         add_folding(database.conn)
 
     def transaction(self) -> AbstractContextManager[object]:
-        return self._database.atomic()
+        return write_transaction(self._database)
 
     def put(self, table: str, key: DayKey, revision: int, record: str, at: float | None) -> None:
         """Store a day's record. `at` is when it reached its topic, or None if it is written.
