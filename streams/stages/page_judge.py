@@ -1,9 +1,9 @@
 """Gathers the evidence on single pages, and judges each by it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clustering.meaning.gists import GistWriter
-from clustering.meaning.model import without_generic_words
+from clustering.meaning.model import Model, without_generic_words
 from clustering.privacy.evidence import Evidence
 from clustering.privacy.first_stage import is_cleared
 from clustering.privacy.headings import heading_mentions, title_sentences
@@ -16,6 +16,7 @@ from clustering.privacy.other_senses import (
 from clustering.privacy.scores import shipped_scores
 from clustering.privacy.sensitive import PageVerdict, judge_page, strictest
 from clustering.privacy.sensitive_words import sensitive_entries
+from clustering.shared_cache import fingerprint
 from clustering.text.analyser import Analyser
 from clustering.text.lexicon import Sense
 from clustering.text.memo import Memo
@@ -23,6 +24,7 @@ from clustering.text.reading import SEPARATOR
 from clustering.vectors.term_table import TermTable
 from streams.model.loading import load_model
 from streams.records.page import Page
+from streams.stages import recent
 from streams.stages.masking import masked
 from streams.stages.page_reader import PageReader
 
@@ -34,11 +36,18 @@ class PageJudge:
         self._reader, self._meaning = reader, reader.settings.meaning
         entries = sensitive_entries(reader.sensitive_words)
         self._own_entries = {entry.text for entry in entries if entry.sense is Sense.SENSITIVE}
-        self._evidence: dict[str, list[Evidence]] = {}
-        for page, whole in zip(pages, list_evidence(reader.analyser, pages), strict=True):
-            title = title_evidence(page, whole)
-            self._evidence[page.event_id] = [whole, title] if title else [whole]
-        self._by_lists = Memo[str, PageVerdict](lambda id: self._verdict(self._evidence[id]))
+        self._keys = {
+            page.event_id: fingerprint(
+                (reader.name, page.url, page.title, page.language, page.reading)
+            )
+            for page in pages
+        }
+        evidence = recent.DAYS.recall(
+            [("evidence", self._keys[page.event_id]) for page in pages],
+            lambda numbers: self._gathered([pages[number] for number in numbers]),
+        )
+        self._evidence = dict(zip((page.event_id for page in pages), evidence, strict=True))
+        self._by_lists = Memo[str, PageVerdict](self._verdict_by_lists)
         self._by_model: dict[str, PageVerdict] = {}
 
     def lists_suffice(self, page: Page) -> bool:
@@ -49,15 +58,11 @@ class PageJudge:
         if not (pages and (model := load_model(self._meaning))):
             return [self._by_lists[page.event_id] for page in pages]
         new = [page for page in pages if page.event_id not in self._by_model]
-        # The model remembers these gists, most of which also give the clusters their meaning.
-        gists = (each.gist for page in new for each in self._evidence[page.event_id])
-        odds = iter(model.subject_odds(gists))
-        for page in new:
-            whole, *title = [
-                e._replace(gist_odds=next(odds)) for e in self._evidence[page.event_id]
-            ]
-            whole = whole._replace(text_odds=page.subject_odds)
-            self._by_model[page.event_id] = self._verdict([whole, *title])
+        verdicts = recent.DAYS.recall(
+            [("by model", self._keys[page.event_id], page.subject_odds) for page in new],
+            lambda numbers: self._verdicts_by(model, [new[number] for number in numbers]),
+        )
+        self._by_model.update(zip((page.event_id for page in new), verdicts, strict=True))
         return [self._by_model[page.event_id] for page in pages]
 
     def hint_in(self, page: Page) -> str | None:
@@ -76,6 +81,26 @@ class PageJudge:
         contexts = shipped_probe().odds(model.states(list(map(without_generic_words, texts))))
         scores = [verdict.score for verdict in self.verdicts(pages)]
         return everyday_titles(score, sense_features(scores, contexts))
+
+    def _gathered(self, pages: Sequence[Page]) -> Iterator[list[Evidence]]:
+        """Yield the evidence on each whole page, with that on its title if there is any."""
+        for page, whole in zip(pages, list_evidence(self._reader.analyser, pages), strict=True):
+            title = title_evidence(page, whole)
+            yield [whole, title] if title else [whole]
+
+    def _verdict_by_lists(self, id: str) -> PageVerdict:
+        key = "by lists", self._keys[id]
+        return recent.DAYS.recall([key], lambda _: [self._verdict(self._evidence[id])])[0]
+
+    def _verdicts_by(self, model: Model, pages: Sequence[Page]) -> Iterator[PageVerdict]:
+        # The model remembers these gists, most of which also give the clusters their meaning.
+        gists = (each.gist for page in pages for each in self._evidence[page.event_id])
+        odds = iter(model.subject_odds(gists))
+        for page in pages:
+            whole, *title = [
+                e._replace(gist_odds=next(odds)) for e in self._evidence[page.event_id]
+            ]
+            yield self._verdict([whole._replace(text_odds=page.subject_odds), *title])
 
     def _verdict(self, evidence: Sequence[Evidence]) -> PageVerdict:
         scores = shipped_scores(with_model=bool(evidence[0].gist_odds))

@@ -141,6 +141,12 @@ def _offers(
     table: "InterestTable | None",
 ) -> Iterator[_Offer]:
     """Yield the live items that suit an interest, the best first."""
-    for match in pipeline.matcher.match(table.single(interest.id) if table else interest):
+    from streams.stages.recent_matches import matches  # It loads the matcher, which is slow.
+
+    if table:
+        found = matches(pipeline, table.single(interest.id))
+    else:
+        found = pipeline.matcher.match(interest)
+    for match in found:
         if is_live(item := pipeline.catalog.items[match.item]):
             yield _Offer(round(interest.weight * match.strength, 6), item, match)
