@@ -1,21 +1,31 @@
 """What a pool remembers changes the cost of a result, and never the result."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
+from clustering.matching.matcher import Matcher
 from clustering.shared_cache import clear_caches
 from storage.window.pages import DayKey
+from streams.catalog.catalog import Catalog
+from streams.demo.sample import CATALOG
 from streams.pool.day_jobs import cluster_day
 from streams.pool.pool import Pool
-from streams.stages import preprocess, recent
+from streams.results.floor import with_floor
+from streams.stages import groups, page_judge, preprocess, recent
 from streams.stages.day import Day
 from tests.support import (
+    ICE,
+    SHOES,
+    current_of,
+    day_of,
     default_pipeline,
     event,
     eventually,
     pipeline,
     visits,
+    yesterday,
 )
 from tests.traffic import TOPICS, browse
 
@@ -69,6 +79,37 @@ def test_a_day_that_grows_in_any_order_has_the_results_of_one_that_is_new(forget
     for number, page in enumerate(encoded(events)):
         day.insert(rng.randrange(number) if number % 4 == 3 else number, page)
         assert clustered(day) == forgetting(clustered, day)
+
+
+def test_a_further_page_is_judged_alone_and_only_its_cluster_is_described(monkeypatch):
+    texts = [", ".join(words[start:]) for start in (0, 3) for words in TOPICS[:4]]
+    pages = encoded(
+        event(text, event_id=f"e{n}", url=f"https://s{n}.example/") for n, text in enumerate(texts)
+    )
+    clear_caches()
+    judged = counted(monkeypatch, page_judge, "list_evidence", lambda _, new: len(new))
+    described = counted(monkeypatch, groups, "Usages", lambda _, new: len(new))
+    for size in (7, 8, 8):
+        clustered(pages[:size])
+    assert (judged, described) == ([7, 1], [4, 1])
+
+
+def test_an_interest_is_matched_again_only_for_a_new_catalog_or_floor(monkeypatch, forgetting):
+    using = pipeline(f"catalog={CATALOG}")
+    before = day_of(*ICE, day=yesterday())
+    after = before + day_of(*SHOES, day=yesterday(2))
+    clear_caches()
+    assert current_of(before, using).items
+    fresh = forgetting(current_of, after, using)
+    tables = counted(monkeypatch, Matcher, "match", lambda _, interest: type(interest).__name__)
+    assert current_of(after, using) == fresh
+    assert (len(fresh.interests), tables.count("InterestTable")) == (2, 1)
+
+    items = [item for item in using.catalog.items if item.id != fresh.items[0].id]
+    smaller = using.with_inputs(Catalog(items))
+    assert current_of(after, smaller) == forgetting(current_of, after, smaller) != fresh
+    stricter = replace(using, settings=with_floor(using.settings, 0.999))
+    assert current_of(after, stricter) == forgetting(current_of, after, stricter) != fresh
 
 
 def test_views_that_differ_only_in_their_scripts_are_read_once(monkeypatch, forgetting):
