@@ -64,13 +64,19 @@ class CurrentStore:
         queries = (f"delete from {table} where {condition}" for table in tables)
         return sum(self._execute(query, values).rowcount for query in queries) > 0
 
-    def open_days(self, after: str, limit: int, containing: str = "") -> dict[str, str]:
-        """Return a page of the users whose newest day is open, by id, each with that day."""
+    def open_days(
+        self, after: str, limit: int, containing: str = "", up_to: str | None = None
+    ) -> dict[str, str]:
+        """Return a page of the users whose newest day is open, by id, each with that day.
+
+        With `up_to`, no later id is looked at.
+        """
+        is_early = "true" if up_to is None else "user_id <= :up_to"
         rows = self._execute(
             f"""select user_id, day from current_records
-            where user_id > :after and {ID_CONTAINS} and {_IS_OPEN}
+            where user_id > :after and {is_early} and {ID_CONTAINS} and {_IS_OPEN}
             order by user_id limit :limit""",
-            {"after": after, "part": containing, "limit": limit},
+            {"after": after, "part": containing, "limit": limit, "up_to": up_to},
         )
         return dict(rows)
 

@@ -6,6 +6,7 @@ That reads every record, so it runs beside the requests, and a page shows the la
 import asyncio
 import time
 from collections import Counter
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -17,8 +18,10 @@ from streams.results.writer import Writer
 
 # A page waits this long for a new count, unless the last one took longer.
 _WAIT_SECONDS = 0.25
-# After a long count, the next waits so many times as long as that took.
-_REST = 4
+# A count reads so many records in one step,
+_STEP_RECORDS = 2000
+# and then pauses this many times as long as the step took, so that it slows no page.
+_PAUSE_RATIO = 4
 
 
 class Sizes(NamedTuple):
@@ -40,7 +43,7 @@ class SegmentSizes:
     async def latest(self, writer: Writer) -> Sizes | None:
         """Return a new count if that is quick, or else the last one, if there has been any."""
         if self._counting is None and time.monotonic() >= self._next_count:
-            self._counting = asyncio.create_task(asyncio.to_thread(self._count, writer))
+            self._counting = asyncio.create_task(self._count(writer))
         elif self._counting and self._counting.done():  # Nobody waited for it, so it may be old.
             self._counting.exception()
             self._counting = None
@@ -52,16 +55,28 @@ class SegmentSizes:
                 counting.result()
         return self._last
 
-    def _count(self, writer: Writer) -> None:
-        start, now, members = time.monotonic(), datetime.now(UTC), Counter[str]()
-        with writer.reading() as database, decoding():
-            for fields in memberships(database.database, now.timestamp()):
-                shown, shown_ends, withheld, withheld_ends = orjson.loads(fields)
-                members.update(withheld or shown or ())
-                ends = withheld_ends or shown_ends or {}
-                lapsed = {end for end in set(ends.values()) if datetime.fromisoformat(end) <= now}
-                if lapsed:
-                    members.subtract(id for id, end in ends.items() if end in lapsed)
-        self._last, seconds = Sizes(members, now), time.monotonic() - start
+    async def _count(self, writer: Writer) -> None:
+        start = step_start = time.monotonic()
+        sizes = Sizes(Counter(), datetime.now(UTC))
+        steps = _add_members(writer, sizes)
+        while await asyncio.to_thread(next, steps, False):
+            await asyncio.sleep((time.monotonic() - step_start) * _PAUSE_RATIO)
+            step_start = time.monotonic()
+        self._last, seconds = sizes, time.monotonic() - start
         self._is_slow = seconds > _WAIT_SECONDS
-        self._next_count = time.monotonic() + (_REST * seconds if self._is_slow else 0)
+        self._next_count = time.monotonic() + (seconds if self._is_slow else 0)
+
+
+def _add_members(writer: Writer, sizes: Sizes) -> Iterator[bool]:
+    """Count the members into `sizes`, and yield after each step but the last."""
+    members, now = sizes
+    with writer.reading() as database, decoding():
+        for number, fields in enumerate(memberships(database.database, now.timestamp()), start=1):
+            shown, shown_ends, withheld, withheld_ends = orjson.loads(fields)
+            members.update(withheld or shown or ())
+            ends = withheld_ends or shown_ends or {}
+            lapsed = {end for end in set(ends.values()) if datetime.fromisoformat(end) <= now}
+            if lapsed:
+                members.subtract(id for id, end in ends.items() if end in lapsed)
+            if number % _STEP_RECORDS == 0:
+                yield True

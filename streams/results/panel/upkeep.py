@@ -29,7 +29,7 @@ _USUAL_DAYS = (DEFAULT_DAYS, None)
 # So many themes at the top of each list are named ahead.
 _NAMED_THEMES = 1000
 # The terms of so many of the largest themes are held in memory, to name them in any range.
-_HELD_THEMES = 500
+_HELD_THEMES = 1500
 
 
 async def keep_up(writer: Writer, connection: Connection, memory: Memory) -> None:

@@ -41,7 +41,8 @@ def users(
         everyone = database.results.users("", -1, part)
         return csv_response(f"all users {part}", ["user_id", "days", "last_day"], everyone)
     closed = {row[0]: row for row in database.results.users(after, PAGE_ROWS + 1, part)}
-    open_days = database.current.open_days(after, PAGE_ROWS + 1, part)
+    up_to = max(closed) if len(closed) > PAGE_ROWS and not open else None
+    open_days = database.current.open_days(after, PAGE_ROWS + 1, part, up_to)
     user_ids = sorted(open_days if open else closed.keys() | open_days.keys())
     shown = []
     for user_id in user_ids[:PAGE_ROWS]:
