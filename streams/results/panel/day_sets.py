@@ -34,7 +34,7 @@ class Pairs(NamedTuple):
     flagged: Bits
     """The days on which one of the pair's rows had the flag."""
 
-    def count(self, holds: Flags) -> Integers:
+    def tally(self, holds: Flags) -> Integers:
         """Return for each thing the number of its pairs for which something holds."""
         return np.diff(np.flatnonzero(holds).searchsorted(self.starts))
 
@@ -57,10 +57,10 @@ class DaySets:
         """Count each thing's users on any of these days, or only those among some members."""
         counts, wanted = np.zeros(self._things, int), self.bits(days)
         for pairs in self.shards:
-            holds = (pairs.days & wanted).any(axis=0)
+            holds = meet(pairs.days, wanted)
             if members is not None:
                 holds &= np.isin(pairs.users, members, kind="table")
-            counts += pairs.count(holds)
+            counts += pairs.tally(holds)
         return counts
 
     def _pairs(self, tables: Tables, query: str, shard: int) -> Pairs:
@@ -96,6 +96,11 @@ class DaySets:
                 rows[firsts],
                 [np.bitwise_or.reduceat(e, firsts) for e in (bits, bits * (ends & 1))],
             )
+
+
+def meet(sets: Bits, others: Bits) -> Flags:
+    """Tell for each set of days whether it shares a day with the other's."""
+    return np.asarray((sets & others).any(axis=0))
 
 
 def _firsts(ordered: Integers) -> Integers:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustering.arrays import Integers
-from streams.results.panel.day_sets import Bits, DaySets
+from streams.results.panel.day_sets import Bits, DaySets, meet
 from streams.results.panel.panel import Panel
 from streams.results.panel.period import among
 
@@ -50,8 +50,7 @@ class ThemeUsers:
         counts, of_users = np.zeros(len(self._ids), int), self._telling_days(panel)
         for pairs in self._sets.shards:
             telling = self._sets.bits(self._days) if of_users is None else of_users[:, pairs.users]
-            is_served = (pairs.flagged & telling).any(axis=0)
-            counts += pairs.count((pairs.days & telling).any(axis=0) & ~is_served)
+            counts += pairs.tally(meet(pairs.days, telling) & ~meet(pairs.flagged, telling))
         return counts
 
     def _telling_days(self, panel: Panel) -> Bits | None:
