@@ -23,10 +23,11 @@ from streams.pool.day_jobs import merge_user, results_of
 from streams.records.results import CurrentRecord
 from streams.records.segment import Segment, as_rules
 from streams.stages.day import read_day, stored
+from streams.stages.membership import _latest_index
 from tests.support import pipeline, visits
 
 SEGMENTS = 1000
-ROUNDS = 7
+ROUNDS = 4
 # So many in a hundred segments have each set of conditions.
 MIX = {
     ("category",): 30,
@@ -67,21 +68,23 @@ def made_up_segments(titles, keywords, count=SEGMENTS, seed=0):
     }
 
 
-def seconds(using, days, at, is_cold):
-    """The CPU time of one record. A cold process has not met any of its keywords before."""
-    if is_cold:
-        forget_keywords()
+def seconds(using, days, at, known):
+    """The CPU time of one record, in a process that has met only the days in `known` before."""
+    forget_keywords()
+    for index in _latest_index.values():
+        index.forget_interests()
+    merge_user(using, known, at)
     start = time.process_time()
     merge_user(using, days, at)
     return time.process_time() - start
 
 
-def compare(name, plain, with_segments, users, at, is_cold=False):
+def compare(name, plain, with_segments, users, at, known):
     """Each user counts with their least time, which other work has disturbed least."""
     before = after = 0
     for days in users:
         both = plain, with_segments
-        rounds = [[seconds(each, days, at, is_cold) for each in both] for _ in range(ROUNDS)]
+        rounds = [[seconds(each, days, at, days[known]) for each in both] for _ in range(ROUNDS)]
         before += min(without for without, _ in rounds)
         after += min(with_them for _, with_them in rounds)
     cost = f"{before / len(users) * 1000:.1f} ms"
@@ -113,10 +116,14 @@ def main(events=None, catalog=CATALOG):
     print(f"the first records, with the index: {time.process_time() - start:.1f} s")
     joined = mean(len(CurrentRecord.model_validate_json(each).segments) for each in records if each)
     print(f"a user has {len(interests) / len(records):.0f} interests, and {joined:.0f} segments")
-    compare("a record of clustered days", plain, with_segments, clustered.values(), at)
-    compare("the same in a cold process", plain, with_segments, clustered.values(), at, True)
     live = [[*days[:-1], last_days[user_id]] for user_id, days in clustered.items()]
-    compare("a record after a page", plain, with_segments, live, at)
+    for name, users, known in [
+        ("a record after a page", live, slice(-1)),
+        ("the same, of a user who is new to the process", live, slice(0)),
+        ("a record of unchanged days", clustered.values(), slice(None)),
+        ("the same, of a user who is new to the process", clustered.values(), slice(0)),
+    ]:
+        compare(name, plain, with_segments, users, at, known)
 
 
 if __name__ == "__main__":

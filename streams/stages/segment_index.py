@@ -4,15 +4,15 @@ The work grows with the user's interests and with the segments that they touch, 
 a condition is looked up. A set of a user's interests is held as the bits of an integer.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import OrderedDict, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from clustering.interests.interest import Intent
+from clustering.interests.interest import Intent, Interest
 from clustering.interests.keyword_keys import keyword_keys, wanted_keys
 from clustering.interests.merging import MergedInterest
 from clustering.matching.interest_table import InterestTable
@@ -25,6 +25,10 @@ from streams.stages.segment_judge import listed_faults
 
 Value = tuple[str, str]
 """A value with its kind, such as ("keyword", "tent"). `not_keyword` has the same kind."""
+
+# A user's record is made again after each page, when only the open day's interests have changed. So
+# a process remembers what this many interests meet, which takes some 20 MB.
+_RECENT_INTERESTS = 50_000
 
 _lineage = cache(lineage)
 
@@ -98,24 +102,25 @@ class _User:
             bits &= bits - 1
         return None
 
-    def table(
-        self, merged: Sequence[MergedInterest], known: InterestTable | None
-    ) -> tuple[InterestTable, list[int]]:
-        """Return the table of the interests, and the place of each row's among them.
 
-        A merged interest of one occurrence is that occurrence, so its row of `known` serves.
-        """
-        places = {id(interest): place for place, interest in enumerate(self.interests)}
-        same = [
-            places.get(id(each.occurrences[0].interest)) if len(each.occurrences) == 1 else None
-            for each in merged
-        ]
-        singles = [place for place in same if place is not None]
-        others = sorted(set(range(len(self.interests))).difference(singles))
-        table = InterestTable.of([self.interests[place] for place in others])
-        if known is not None and singles:
-            table = table.followed_by(known.only(np.array([e is not None for e in same])))
-        return table, others + singles
+def _table(
+    interests: Sequence[Interest], merged: Sequence[MergedInterest], known: InterestTable | None
+) -> tuple[InterestTable, list[int]]:
+    """Return the table of some interests, and the place of each row's among them.
+
+    A merged interest of one occurrence is that occurrence, so its row of `known` serves.
+    """
+    places = {id(interest): place for place, interest in enumerate(interests)}
+    same = [
+        places.get(id(each.occurrences[0].interest)) if len(each.occurrences) == 1 else None
+        for each in merged
+    ]
+    singles = [place for place in same if place is not None]
+    others = sorted(set(range(len(interests))).difference(singles))
+    table = InterestTable.of([interests[place] for place in others])
+    if known is not None and singles:
+        table = table.followed_by(known.only(np.array([e is not None for e in same])))
+    return table, others + singles
 
 
 class SegmentIndex:
@@ -144,14 +149,14 @@ class SegmentIndex:
                 self._keywords_by_key.setdefault(min(keys), []).append((keys, keyword))
 
         self._texts = [pair for pair in pairs if pair[0] == "about"]
-        self._text_numbers = {value: number for number, value in enumerate(self._texts)}
-        self._leading_texts = {
-            self._text_numbers[e] for e in self._texts if e in self._ids_by_value
-        }
-        """The numbers of the texts that lead to a segment, and are matched for every user."""
         self._about = (
             AboutMatcher([text for _, text in self._texts], pipeline) if self._texts else None
         )
+        self._recent: OrderedDict[int, tuple[Value, ...]] = OrderedDict()
+        """The values that recent interests meet, under their hashes. It has no user's words."""
+
+    def forget_interests(self) -> None:
+        self._recent.clear()
 
     def memberships(
         self,
@@ -160,49 +165,49 @@ class SegmentIndex:
         table: InterestTable | None = None,
     ) -> dict[str, date]:
         """Return what `streams.stages.membership.memberships` does."""
-        # 1. Categories and keywords are quick to check, and rule most segments out.
-        user = _User(days)
-        self._note_categories_and_keywords(user)
-        ends = self._fitting(user, self._led_to(user.meeting).union(self._open_ids))
-
-        # 2. Only the texts of the segments that are left are matched.
-        waiting = {id for id in ends if self._rules[id].about}
-        needed = {self._text_numbers[text] for id in waiting for text in self._rules[id].about}
-        if self._about and (numbers := sorted(needed | self._leading_texts)):
-            interests, places = user.table(merged if table else (), table)
-            pairs = np.argwhere(self._about.is_met(interests, np.array(numbers))).tolist()
-            met = {self._texts[numbers[column]] for _, column in pairs}
-            for row, column in pairs:
-                user.meeting[self._texts[numbers[column]]] |= 1 << places[row]
-            ends = {id: day for id, day in ends.items() if id not in waiting}
-            ends |= self._fitting(user, waiting | self._led_to(met), with_about=True)
-        return dict(sorted(ends.items()))
-
-    def _led_to(self, values: Iterable[Value]) -> set[str]:
-        return {id for value in values for id in self._ids_by_value.get(value, ())}
-
-    def _fitting(
-        self, user: _User, ids: Collection[str], *, with_about: bool = False
-    ) -> dict[str, date]:
-        """Return those of the segments that a user fits, each with the oldest day that it needs."""
-        ends = {}
-        for id in ids:
+        user, ends = _User(days), {}
+        for place, values in enumerate(self._values_met(user.interests, merged, table)):
+            for value in values:
+                user.meeting[value] |= 1 << place
+        led_to = {id for value in user.meeting for id in self._ids_by_value.get(value, ())}
+        for id in sorted(led_to.union(self._open_ids)):
             rule = self._rules[id]
-            conditions = [*rule.wanted, rule.about] if with_about else rule.wanted
+            conditions = [*rule.wanted, rule.about] if rule.about else rule.wanted
             if not user.meeting_any(rule.unwanted) and (
                 day := user.oldest_needed(rule, conditions)
             ):
                 ends[id] = day
         return ends
 
-    def _note_categories_and_keywords(self, user: _User) -> None:
-        """Note which of the user's interests meet each category and each segment's keyword."""
-        for place, interest in enumerate(user.interests):
-            for category in interest.categories:
-                for id in _lineage(category.id):
-                    user.meeting["category", id] |= 1 << place
-            keys = keyword_keys(interest) if self._keywords_by_key else set()
-            for key in keys:
-                for wanted, keyword in self._keywords_by_key.get(key, ()):
-                    if wanted <= keys:
-                        user.meeting["keyword", keyword] |= 1 << place
+    def _values_met(
+        self,
+        interests: Sequence[Interest],
+        merged: Sequence[MergedInterest],
+        table: InterestTable | None,
+    ) -> list[tuple[Value, ...]]:
+        """Return for each interest the values that it meets, from memory if it is a recent one."""
+        hashes = [hash(each.model_dump_json()) for each in interests]
+        new = {key: e for key, e in zip(hashes, interests, strict=True) if key not in self._recent}
+        met = [self._categories_and_keywords(each) for each in new.values()]
+        if self._about and new:
+            rows, places = _table([*new.values()], merged if table else (), table)
+            is_met = self._about.is_met(rows, np.arange(len(self._texts)))
+            for row, column in np.argwhere(is_met).tolist():
+                met[places[row]].append(self._texts[column])
+        self._recent.update(zip(new, map(tuple, met), strict=True))
+        for key in hashes:
+            self._recent.move_to_end(key)
+        values = [self._recent[key] for key in hashes]
+        while len(self._recent) > _RECENT_INTERESTS:
+            self._recent.popitem(last=False)
+        return values
+
+    def _categories_and_keywords(self, interest: Interest) -> list[Value]:
+        """Return the categories that an interest is in, and the segments' keywords that it has."""
+        met = [("category", id) for each in interest.categories for id in _lineage(each.id)]
+        keys = keyword_keys(interest) if self._keywords_by_key else set()
+        for key in keys:
+            for wanted, keyword in self._keywords_by_key.get(key, ()):
+                if wanted <= keys:
+                    met.append(("keyword", keyword))
+        return met
