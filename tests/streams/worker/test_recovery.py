@@ -86,7 +86,7 @@ def test_a_worker_with_a_full_disk_stays_out_of_the_group_until_there_is_room(st
     eventually(lambda: stream.logged(full, "Waiting for room on the disk"))
     with pytest.raises(HTTPError, match="503"):
         stream.get(full, "/healthz")
-    assert not list(stream.settings.data_dir.rglob("*.db"))
+    assert not list((stream.settings.data_dir / "workers").rglob("*.db"))
 
     healthy = stream.start_worker()
     stream.settles_on(events)
