@@ -12,6 +12,7 @@ from clustering.interests.labels import Names, Usages, phrases
 from clustering.interests.meaning import with_meanings
 from clustering.interests.naming import candidates, naming_features, with_naming
 from clustering.logistic import Features
+from clustering.privacy.brand_safety import is_brand_safe
 from clustering.text.memo import Memo
 from streams.records.page import Page
 from streams.records.results import Role
@@ -172,11 +173,15 @@ def _by_words(
     group: Group, names: Names, is_attested: Callable[[str], bool], offers: float
 ) -> Interest:
     """Return a group's interest as far as it needs no model. `offers` is the share of shops."""
+
+    def may_be_shown(stems: str) -> bool:
+        return is_attested(stems) and is_brand_safe(stems)
+
     keywords = shown = names.keywords()
     if group.standing != "delivered":
         shown = []
-    elif not all(is_attested(keyword.stems) for keyword in keywords):
-        shown = names.keywords(is_attested)
+    elif not all(may_be_shown(keyword.stems) for keyword in keywords):
+        shown = names.keywords(may_be_shown)
     return Interest(
         keywords=shown,
         all_keywords=[] if shown == keywords else keywords,
