@@ -1,7 +1,7 @@
 """Reads the IAB Content Taxonomy 3.1, and tells which categories ad delivery may see."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from csv import DictReader
 from functools import cache
 from typing import NamedTuple, Self
@@ -57,6 +57,11 @@ def taxonomy() -> dict[str, Node]:
 def lineage(id: str) -> list[str]:
     """Return the ids of a category and of those above it, the deepest first."""
     return [id, *lineage(taxonomy()[id].parent)] if id else []
+
+
+def any_within(categories: Iterable[Category], ids: Container[str]) -> bool:
+    """Tell whether any of the categories has one of these ids, or lies below one that has."""
+    return any(id in ids for category in categories for id in lineage(category.id))
 
 
 def branch(id: str) -> list[str]:

@@ -1,12 +1,11 @@
 """Clusters some of a day's pages, once."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 from clustering.arrays import Matrix
 from clustering.meaning.gists import Gists
-from clustering.methods.phases import two_phases
+from clustering.methods.phases import grouped, two_phases
 from clustering.privacy.headings import title_sentences
 from clustering.privacy.urls import split_url
 from clustering.vectors.repeats import Provenance, without_boilerplate, without_copies
@@ -52,10 +51,7 @@ def cluster_pages(clusterer: DayClusterer, pages: Sequence[Page]) -> Clustering:
     similarity = similarities(distinct.table, settings.weighting, settings.order_weight)
     options = settings.model_dump(exclude={"weighting", "order_weight"})
     labels, roles = two_phases(similarity, **options)
-    members: defaultdict[int, list[int]] = defaultdict(list)
-    for row, label in enumerate(labels):
-        members[label].append(row)
-    clusters = sorted(members.values(), key=len, reverse=True)
+    clusters = grouped(labels)
 
     first_pages: dict[int, Page] = {}
     for page, row in zip(pages, distinct.row_of, strict=True):

@@ -118,7 +118,7 @@ class Members:
 
     def _add(self, hashed_id: str, changes: list[Change], are_published: bool) -> list[Change]:
         after = (before := self.of_hash(hashed_id)).with_changes(changes)
-        known, counting = set(map(_id, before.changes)), set(map(_id, after.changes))
+        known, counting = {c.id for c in before.changes}, {c.id for c in after.changes}
         for change in changes:
             if change.id in counting:
                 self.store.put(hashed_id, change.id, change.encode(), is_published=are_published)
@@ -136,10 +136,6 @@ class Members:
 def _has_changes_to_erase(member: Member, until: float) -> bool:
     erasable = (each for each in member.changes if not isinstance(each, Withdrawal | MemberErased))
     return any(change.recorded_at <= until for change in erasable)
-
-
-def _id(change: Change) -> str:
-    return change.id
 
 
 def _decoded(stored: bytes) -> Change:

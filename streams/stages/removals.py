@@ -6,7 +6,7 @@ from clustering.interests.interest import Interest
 from clustering.interests.merging import MergedInterest, Occurrence
 from clustering.interests.sameness import alike
 from clustering.interests.themes import fold
-from clustering.meaning.taxonomy import lineage
+from clustering.meaning.taxonomy import any_within
 from streams.records.member import Member, Removals, RemovedInterest
 from streams.records.member_changes import Block, Example, Examples
 from streams.records.results import DayInterests
@@ -24,15 +24,11 @@ def removed_ids(removals: Removals, day: DayInterests) -> set[int]:
     """Return the ids of those of a day's interests that the member has removed."""
     if not removals.version:
         return set()
-    ids = {each.id for each in day.interests if _is_in_any(each, removals.categories)}
+    ids = {each.id for each in day.interests if any_within(each.categories, removals.categories)}
     occurrences = list(occurrences_of([day]))
     for removed in removals.interests if occurrences else ():
         ids.update(each.id for each in _the_same(removed, occurrences))
     return ids
-
-
-def _is_in_any(interest: Interest, category_ids: Sequence[str]) -> bool:
-    return any(id in category_ids for each in interest.categories for id in lineage(each.id))
 
 
 def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> Iterator[Interest]:
@@ -77,7 +73,9 @@ def _of_category(block: Block, interests: Sequence[MergedInterest]) -> list[Exam
 
     The category alone would leave the days on which such an interest had another one, or none.
     """
-    inside = [each for each in interests if each.pages > 1 and _is_in_any(each, [block.name])]
+    inside = [
+        each for each in interests if each.pages > 1 and any_within(each.categories, [block.name])
+    ]
     return [_examples(block, each.occurrences) for each in inside] or [_examples(block, [])]
 
 

@@ -1,12 +1,12 @@
 """Gathers a member's interests, categories, segments and items, each with the reason for it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from clustering.interests.merging import MergedInterest
 from clustering.interests.themes import fold
-from clustering.meaning.taxonomy import lineage
+from clustering.meaning.taxonomy import any_within
 from clustering.privacy.urls import split_url
 from storage.results.records import LAST_DAY
 from streams.records.member import Member
@@ -87,7 +87,7 @@ def overview_of(
     profiles = {str(each.day): each for each in database.profiles(user_id, first_day, LAST_DAY)}
     shown = [ShownInterest(e, _examples(e.label, of_closed_days, profiles)) for e in interests]
     categories = [
-        ShownCategory(id, [each.label for each in interests if _is_in(each, [id])])
+        ShownCategory(id, [each.label for each in interests if any_within(each.categories, [id])])
         for id in (category.id for category in user_categories(interests))
     ]
     once = {each.label for each in interests if each.pages == 1}
@@ -107,18 +107,14 @@ def overview_of(
 def _is_removed(interest: CurrentInterest, member: Member) -> bool:
     """Tell whether the member has removed an interest that a worker has yet to take out."""
     is_named = fold(interest.label) in map(fold, member.blocked_interests)
-    return is_named or _is_in(interest, member.blocked_categories)
-
-
-def _is_in(interest: CurrentInterest, category_ids: Collection[str]) -> bool:
-    return any(id in category_ids for each in interest.categories for id in lineage(each.id))
+    return is_named or any_within(interest.categories, member.blocked_categories)
 
 
 def _explained(segment: Segment, interests: Sequence[CurrentInterest]) -> ShownSegment:
     def fits(interest: CurrentInterest) -> bool:
         terms = [fold(each.term) for each in interest.keywords]
         has_keyword = any(fold(wanted) in term for wanted in segment.keyword for term in terms)
-        return has_keyword or _is_in(interest, segment.category)
+        return has_keyword or any_within(interest.categories, segment.category)
 
     return ShownSegment(segment, [each.label for each in interests if fits(each)])
 
