@@ -19,8 +19,9 @@ _KEPT_DAYS = 90
 # So many vectors are looked up, computed and stored at a time, for other processes to find.
 _KEYS_PER_BATCH = 256
 
-# Such a function returns the vectors of the given keys, in their order.
 Compute = Callable[[list[bytes]], list[bytes]]
+"""A function that returns the vectors of the given keys, in their order."""
+
 _MIGRATIONS = Migrations("ashiato.item_vectors")
 
 

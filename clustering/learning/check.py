@@ -10,7 +10,7 @@ from clustering.learning.cases import Cases, bounded_counts
 from clustering.learning.features import ItemFeatures
 from clustering.learning.weights import ORDINARY, WeightedItems, Weights
 
-# The last of this share of the cases are kept from the fit that is checked.
+# This share of the cases, the latest ones, is held out of the fit that is checked.
 _LATER_SHARE = 0.25
 # With fewer people who chose something, an interval over people cannot be trusted.
 MIN_CHOOSERS = 10

@@ -49,6 +49,7 @@ class DayState(NamedTuple):
 
 
 Spans = tuple[tuple[float, float], ...]
+"""The first and the last time of each span of erased events, in epoch seconds."""
 
 
 class DayStore(PackingPageStore):

@@ -1,4 +1,4 @@
-"""The pages of users' days."""
+"""Stores the pages of users' days, with one row for each event."""
 
 import sqlite3
 from typing import NamedTuple

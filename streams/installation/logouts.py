@@ -9,7 +9,7 @@ _PREFIX = b"session/"
 
 
 class Logouts:
-    """The set of the names of sessions that were ended by logging out."""
+    """The names of the sessions that were ended by logging out, as of the last `refresh`."""
 
     def __init__(self, broker: Broker) -> None:
         self._table = Table(broker, "blocked")

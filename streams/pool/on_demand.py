@@ -1,4 +1,4 @@
-"""A pool for a service that seldom needs one: it starts with the first job."""
+"""Holds the pool of a service that seldom needs one, and starts it with the first job."""
 
 import asyncio
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The base of all that is published."""
+"""Defines the base classes of all records, and decodes a record that was read from a topic."""
 
 import re
 from collections.abc import Callable
