@@ -31,12 +31,12 @@ def profile(words, analyser, model):
     def interest(number):
         keys = [key for found in analyser.word_keys(", ".join(words.draw(70))) for key in found]
         weights = {key: round(0.85**rank, 3) for rank, key in enumerate(keys[:60])}
-        (topic,) = model.topics([", ".join(keys[:10])]).values()
+        (latent,) = model.latents([", ".join(keys[:10])]).values()
         return Interest(
             label=f"interest {number}",
             weight=1 / 8,
             keywords=[Keyword(term=key, weight=weights[key], stems=key) for key in keys[:10]],
-            vector=model.interest_vectors(topic[None])[0].tolist(),
+            vector=model.interest_vectors(latent[None])[0].tolist(),
             words={key: weight / 1.9 for key, weight in weights.items()},
         )
 

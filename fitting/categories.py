@@ -2,7 +2,7 @@
 
 usage: python -m fitting.categories FOLDER [--cache FOLDER]
 
-1. Each class gets a direction among the topics, and counts of words, from our own examples.
+1. Each class gets a direction among the latents, and counts of words, from our own examples.
 2. The few weights of that evidence are fitted on the pages of FOLDER/categories, so that the
    probability of a page's label is as high as can be.
 3. The least chance that is given is the lowest at which enough of their categories are right.
@@ -34,7 +34,7 @@ from clustering.meaning.categories import (
     Classes,
     Evidence,
 )
-from clustering.meaning.spaces import TOPIC_LENGTH, Topics
+from clustering.meaning.spaces import LATENT_LENGTH, Latents
 from clustering.meaning.taxonomy import Category, lineage
 from clustering.meaning.word_pieces import pieces_of
 from fitting.corpora import rows_of
@@ -49,18 +49,18 @@ _SHRINKAGE = 1
 _LABEL_NOISE = 0.001
 _TARGET_PRECISION = 0.8
 _START = Calibration(
-    topic=5,
-    topic_by_length=2,
+    latent=5,
+    latent_by_length=2,
     words=5,
     words_by_length=0,
-    topic_alone=10,
+    latent_alone=10,
     log_examples=0,
     log_branch_size=0,
     min_chance=0,
 )
 _WITH_WORDS = (
-    "topic",
-    "topic_by_length",
+    "latent",
+    "latent_by_length",
     "words",
     "words_by_length",
     "log_examples",
@@ -84,7 +84,7 @@ def main(folder: Path, cache: Path) -> None:
     reader = MeaningReader(cache)
     examples = [(each.text, each.label) for each in labelled_examples() if each.label]
     texts = [text for text, _ in examples]
-    classes = fit_classes(texts, reader.topics(texts), [label for _, label in examples])
+    classes = fit_classes(texts, reader.latents(texts), [label for _, label in examples])
     print(f"{len(classes.names)} classes, from {len(texts)} examples")
 
     pages = labelled_pages(reader, folder)
@@ -113,7 +113,7 @@ def labelled_pages(reader: MeaningReader, folder: Path) -> list[LabelledPage]:
     return pages
 
 
-def fit_classes(texts: Sequence[str], topics: Topics, labels: Sequence[Class]) -> Classes:
+def fit_classes(texts: Sequence[str], latents: Latents, labels: Sequence[Class]) -> Classes:
     classes = sorted(set(labels))
     owners = np.array([classes.index(label) for label in labels])
     counts = Counter(
@@ -128,7 +128,7 @@ def fit_classes(texts: Sequence[str], topics: Topics, labels: Sequence[Class]) -
         category_ids=np.array([" ".join(each.category_ids) for each in classes]),
         examples=np.bincount(owners),
         branch_sizes=_share_a_branch(classes, depth=1).sum(axis=1).astype(int),
-        directions=_directions(topics, owners, _share_a_branch(classes, depth=2)),
+        directions=_directions(latents, owners, _share_a_branch(classes, depth=2)),
         pieces=np.array(list(pieces)),
         piece_counts=np.array(triples, np.int32).T.copy(),
     )
@@ -145,20 +145,20 @@ def _share_a_branch(classes: Sequence[Class], depth: int) -> Floats:
     return np.asarray(branches[:, None] == branches, np.float64)
 
 
-def _directions(topics: Topics, owners: Integers, share_a_branch: Floats) -> NDArray[np.int16]:
+def _directions(latents: Latents, owners: Integers, share_a_branch: Floats) -> NDArray[np.int16]:
     """Return the classes' centres, as in linear discriminant analysis.
 
     Directions in which the examples of one class differ, such as their style, count for less.
     """
     is_member = np.eye(owners.max() + 1)[owners].T
-    residuals = topics - (normalize(is_member, "l1") @ topics)[owners]
+    residuals = latents - (normalize(is_member, "l1") @ latents)[owners]
     variances, axes = np.linalg.eigh(residuals.T @ residuals)
     whitening = axes / np.sqrt(variances / variances.mean() + _SHRINKAGE)
-    sums = is_member @ normalize(topics @ whitening)
+    sums = is_member @ normalize(latents @ whitening)
     centres = normalize(sums) + _FROM_BRANCH * normalize(share_a_branch @ sums)
     directions = centres @ whitening.T
     longest = np.linalg.norm(directions, axis=1).max()
-    return np.asarray(np.rint(directions * TOPIC_LENGTH / longest), np.int16)
+    return np.asarray(np.rint(directions * LATENT_LENGTH / longest), np.int16)
 
 
 def calibrate(classes: Classes, pages: Sequence[LabelledPage]) -> Calibration:
@@ -184,9 +184,9 @@ def fit_weights(classes: Classes, pages: Sequence[LabelledPage]) -> Calibration:
         best = minimize(loss, start, options={"eps": 1e-3, "gtol": 1e-3}).x
         loss(best.round(2))  # This leaves the rounded weights in place.
 
-    topics = np.array([page.summary.topic for page in pages])
-    fit(_WITH_WORDS, categories.evidence(topics, [page.summary.spellings for page in pages]))
-    fit(["topic_alone"], categories.evidence(topics, None))
+    latents = np.array([page.summary.latent for page in pages])
+    fit(_WITH_WORDS, categories.evidence(latents, [page.summary.spellings for page in pages]))
+    fit(["latent_alone"], categories.evidence(latents, None))
     return categories.calibration
 
 
@@ -205,8 +205,8 @@ def with_min_chance(
 def _first_categories(
     categories: Categories, pages: Sequence[LabelledPage]
 ) -> list[Category | None]:
-    topics = np.array([page.summary.topic for page in pages])
-    given = categories.of(topics, [page.summary.spellings for page in pages])
+    latents = np.array([page.summary.latent for page in pages])
+    given = categories.of(latents, [page.summary.spellings for page in pages])
     return [each[0] if each else None for each in given]
 
 

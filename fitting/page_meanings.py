@@ -9,7 +9,7 @@ import numpy as np
 
 from clustering.interests.interest import Interest
 from clustering.interests.meaning import Summary, summary_of
-from clustering.meaning.spaces import Topics
+from clustering.meaning.spaces import Latents
 from fitting.cache import cached
 from fitting.corpora import Row
 from streams.model.loading import load_model
@@ -37,11 +37,13 @@ class MeaningReader:
         self._pipeline, self._cache = Pipeline.load(load_settings(None, [])), cache
         cache.mkdir(parents=True, exist_ok=True)
 
-    def topics(self, texts: Sequence[str]) -> Topics:
+    def latents(self, texts: Sequence[str]) -> Latents:
         model = load_model(self._pipeline.settings.meaning)
         assert model is not None
         return np.array(
-            cached(self._cache / "topics.pickle", texts, lambda new: [*model.topics(new).values()])
+            cached(
+                self._cache / "latents.pickle", texts, lambda new: [*model.latents(new).values()]
+            )
         )
 
     def pages(self, rows: Sequence[Row]) -> list[PageMeaning | None]:

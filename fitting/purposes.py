@@ -2,7 +2,7 @@
 
 usage: python -m fitting.purposes FOLDER [--cache FOLDER]
 
-1. For each purpose, a logistic regression learns topics and words from our own examples.
+1. For each purpose, a logistic regression learns latents and words from our own examples.
 2. On half of FOLDER's real pages, four numbers weigh those against the kind of page for shopping.
    The bias of chores is lowered until next to none of those pages is taken for one.
 3. The other half gives the figures. A reader's or a site's pages are all in one half.
@@ -33,14 +33,14 @@ from clustering.meaning.purposes import (
     WEIGHT_UNIT,
     Purposes,
 )
-from clustering.meaning.spaces import TOPIC_LENGTH, Topics
+from clustering.meaning.spaces import LATENT_LENGTH, Latents
 from clustering.meaning.word_pieces import Vocabulary, pieces_of, words_of
 from fitting.corpora import Row, rows_of
 from fitting.labelled_examples import LabelledExample, labelled_examples, made_up_searches
 from fitting.page_meanings import MeaningReader, PageMeaning
 
 _INVERSE_PENALTY = 10
-# Words are this much larger than topics as features, so their weights are penalised less.
+# Words are this much larger than latents as features, so their weights are penalised less.
 _WORD_SCALE = 2
 # The share of real pages, of which none is labelled a chore, that may be taken for one.
 _MAX_FALSE_CHORES = 0.001
@@ -79,7 +79,7 @@ def main(folder: Path, cache: Path) -> None:
     reader = MeaningReader(cache)
     examples = [each for each in labelled_examples() if each.tag != "words"]
     examples += made_up_searches(seed=0)
-    purposes = fit_on_examples(examples, reader.topics([each.text for each in examples]))
+    purposes = fit_on_examples(examples, reader.latents([each.text for each in examples]))
 
     samples = list(_samples(folder))
     halves: tuple[list[tuple[Sample, PageMeaning]], ...] = [], []
@@ -113,10 +113,10 @@ def _samples(folder: Path) -> Iterator[Sample]:
             yield Sample("made-up searches", search.text, row, search.tag == "shopping")
 
 
-def fit_on_examples(examples: Sequence[LabelledExample], topics: Topics) -> Purposes:
+def fit_on_examples(examples: Sequence[LabelledExample], latents: Latents) -> Purposes:
     pieces = sorted({piece for each in examples for piece in pieces_of(each.text)})
     words = Vocabulary(pieces).rows([words_of(each.text) for each in examples])
-    features = hstack([topics / TOPIC_LENGTH, words * _WORD_SCALE], format="csr")
+    features = hstack([latents / LATENT_LENGTH, words * _WORD_SCALE], format="csr")
     fits = [
         LogisticRegression(C=_INVERSE_PENALTY, max_iter=1000).fit(
             features, [each.tag == purpose for each in examples]
@@ -125,7 +125,7 @@ def fit_on_examples(examples: Sequence[LabelledExample], topics: Topics) -> Purp
     ]
     weights = np.vstack([fit.coef_ for fit in fits]).T
     return Purposes(
-        topic_weights=weights[:DIMENSIONS],
+        latent_weights=weights[:DIMENSIONS],
         pieces=np.array(pieces),
         piece_weights=weights[DIMENSIONS:] * _WORD_SCALE,
         offer_weights=np.zeros(len(PURPOSES)),
@@ -134,19 +134,21 @@ def fit_on_examples(examples: Sequence[LabelledExample], topics: Topics) -> Purp
 
 
 def calibrated(purposes: Purposes, pages: Pages) -> Purposes:
-    topics, headlines, are_offers = _inputs(pages)
-    by_topic, by_words = purposes.by_topic(topics), purposes.by_words(headlines)
-    features = np.column_stack([by_topic[:, SHOPPING], by_words[:, SHOPPING], are_offers])
+    latents, headlines, are_offers = _inputs(pages)
+    by_latent, by_words = purposes.by_latent(latents), purposes.by_words(headlines)
+    features = np.column_stack([by_latent[:, SHOPPING], by_words[:, SHOPPING], are_offers])
     shopping = LogisticRegression(C=_INVERSE_PENALTY).fit(
         features, [sample.is_shopping for sample, _ in pages]
     )
-    topic_factor, word_factor, offer_weight = shopping.coef_[0]
-    as_chores = np.where(by_words > 0, by_topic + by_words, 0)[:, CHORE]
+    latent_factor, word_factor, offer_weight = shopping.coef_[0]
+    as_chores = np.where(by_words > 0, by_latent + by_words, 0)[:, CHORE]
     too_high = np.quantile(as_chores, 1 - _MAX_FALSE_CHORES)
-    print(f"Shopping: topic {topic_factor:.2f}, words {word_factor:.2f}, offer {offer_weight:.2f}")
+    print(
+        f"Shopping: latent {latent_factor:.2f}, words {word_factor:.2f}, offer {offer_weight:.2f}"
+    )
     return replace(
         purposes,
-        topic_weights=_rounded(purposes.topic_weights * [topic_factor, 1]),
+        latent_weights=_rounded(purposes.latent_weights * [latent_factor, 1]),
         piece_weights=_rounded(purposes.piece_weights * [word_factor, 1]),
         offer_weights=np.array([offer_weight, 0]),
         biases=np.array([shopping.intercept_[0], min(purposes.biases[CHORE], -too_high)]),
@@ -157,9 +159,9 @@ def _rounded(weights: Floats) -> Floats:
     return np.asarray(np.rint(weights / WEIGHT_UNIT) * WEIGHT_UNIT)
 
 
-def _inputs(pages: Pages) -> tuple[Topics, list[str], list[bool]]:
-    topics = np.array([page.summary.topic for _, page in pages])
-    return topics, [page.headline for _, page in pages], [page.is_offer for _, page in pages]
+def _inputs(pages: Pages) -> tuple[Latents, list[str], list[bool]]:
+    latents = np.array([page.summary.latent for _, page in pages])
+    return latents, [page.headline for _, page in pages], [page.is_offer for _, page in pages]
 
 
 def print_figures(purposes: Purposes, pages: Pages) -> None:

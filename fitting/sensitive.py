@@ -26,7 +26,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from clustering.logistic import Logistic
-from clustering.meaning.spaces import TOPIC_LENGTH, Spaces
+from clustering.meaning.spaces import LATENT_LENGTH, Spaces
 from clustering.meaning.subjects import NETWORK_FILE, ORDINARY, TRAGEDY, SubjectNetwork
 from clustering.privacy.evidence import Evidence, features
 from clustering.privacy.other_senses import PROBE_FILE
@@ -211,8 +211,8 @@ def with_folds(reader: SampleReader, rows: Sequence[Row]) -> list[Row]:
     languages = [rows[number].read.page.language for number in scored]
     states = reader.states([rows[number].most_text for number in scored])
     spaces = Spaces(states, [each if each in LANGUAGES else "" for each in languages])
-    topics = spaces.topics(states) / TOPIC_LENGTH
-    _, stories = connected_components(csr_array(topics @ topics.T > _SAME_STORY))
+    latents = spaces.latents(states) / LATENT_LENGTH
+    _, stories = connected_components(csr_array(latents @ latents.T > _SAME_STORY))
     folds[scored] = stories % _FOLDS
     return [row._replace(fold=fold) for row, fold in zip(rows, folds.tolist(), strict=True)]
 

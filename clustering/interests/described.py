@@ -37,10 +37,10 @@ def described(terms: Sequence[str], analyser: Analyser, model: Model | None) -> 
     )
     if model is None:
         return interest
-    topics = model.topics([text])[text][None]
+    latents = model.latents([text])[text][None]
     spellings = {keyword.term: keyword.weight / (length or 1) for keyword in keywords}
-    (chances,) = model.categories.chances(model.categories.probabilities(topics, [spellings]))
-    (meaning,) = model.interest_vectors(topics).tolist()
+    (chances,) = model.categories.chances(model.categories.probabilities(latents, [spellings]))
+    (meaning,) = model.interest_vectors(latents).tolist()
     return interest.model_copy(
         update={"categories": model.categories.chosen(chances), "vector": meaning}
     )

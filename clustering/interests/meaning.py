@@ -10,7 +10,7 @@ from clustering.arrays import Floats, Integers, blocks
 from clustering.interests.interest import Interest
 from clustering.meaning.gists import Gists
 from clustering.meaning.purposes import CHORE, SHOPPING
-from clustering.meaning.spaces import Topics, blend
+from clustering.meaning.spaces import Latents, blend
 
 MAIN_WORDS = 60
 """An interest keeps this many of its pages' words."""
@@ -21,7 +21,7 @@ _IN_HEADLINE = 1.5
 class Summary(NamedTuple):
     """What a cluster is about, as the model and as its words say."""
 
-    topic: Topics
+    latent: Latents
     spellings: dict[str, float]
     """Its main words as they are spelled, with their weights."""
     stems: dict[str, float]
@@ -40,15 +40,15 @@ def with_meanings(
     samples = (page for pages, _ in clusters for page in gists.sample(pages))
     gists.prepare(samples, (text for each in clusters for text in _keyword_texts(*each)))
     model, summaries = gists.model, [summary_of(gists, *each) for each in clusters]
-    topics = np.array([each.topic for each in summaries])
-    probabilities = model.categories.probabilities(topics, [each.spellings for each in summaries])
+    latents = np.array([each.latent for each in summaries])
+    probabilities = model.categories.probabilities(latents, [each.spellings for each in summaries])
     all_categories = map(model.categories.chosen, model.categories.chances(probabilities))
     vectors = [
         vector
-        for block in blocks(len(topics))
-        for vector in model.interest_vectors(topics[block]).tolist()
+        for block in blocks(len(latents))
+        for vector in model.interest_vectors(latents[block]).tolist()
     ]
-    all_counts = _purpose_counts(gists, [pages for pages, _ in clusters], topics, are_offers)
+    all_counts = _purpose_counts(gists, [pages for pages, _ in clusters], latents, are_offers)
     interests = []
     for (pages, interest), summary, categories, vector, counts in zip(
         clusters, summaries, all_categories, vectors, all_counts, strict=True
@@ -65,24 +65,24 @@ def with_meanings(
 
 
 def _purpose_counts(
-    gists: Gists, clusters: Sequence[Sequence[int]], topics: Topics, are_offers: Sequence[bool]
+    gists: Gists, clusters: Sequence[Sequence[int]], latents: Latents, are_offers: Sequence[bool]
 ) -> list[list[int]]:
-    """Return for each cluster, which has its row of `topics`, how many pages have each purpose."""
+    """Return for each cluster, which has its row of `latents`, how many pages have each purpose."""
     pages, sizes = [page for own in clusters for page in own], list(map(len, clusters))
     headlines, offers = list(map(gists.headline, pages)), [are_offers[page] for page in pages]
-    verdicts = gists.model.purposes.of(np.repeat(topics, sizes, axis=0), headlines, offers)
+    verdicts = gists.model.purposes.of(np.repeat(latents, sizes, axis=0), headlines, offers)
     return [own.sum(axis=0).tolist() for own in np.split(verdicts, np.cumsum(sizes)[:-1])]
 
 
 def summary_of(gists: Gists, pages: Sequence[int], interest: Interest) -> Summary:
     """Sum up these pages of a cluster, whose interest has its keywords."""
     sample = gists.sample(pages)
-    topics = [gists.topic(sample)] if sample else []
-    topics += [gists.topics[text] for text in _keyword_texts(pages, interest)]
+    latents = [gists.latent(sample)] if sample else []
+    latents += [gists.latents[text] for text in _keyword_texts(pages, interest)]
     rows, weights = _main_words(gists, pages, interest.avoided)
     stems = map(gists.table.keys.__getitem__, gists.table.column[rows].tolist())
     return Summary(
-        blend(topics),
+        blend(latents),
         dict(zip(gists.spellings(rows), weights, strict=True)),
         dict(zip(stems, weights, strict=True)),
     )

@@ -1,6 +1,6 @@
 """Places a text in the taxonomy, and says how likely that is to be right.
 
-A classifier gives the probability of each class, from the text's topic and from its words. A class
+A classifier gives the probability of each class, from the text's latent and from its words. A class
 is a category of the taxonomy, or something finer, such as dog food, which lies under any number of
 them. A category's chance is the sum of the classes under it.
 
@@ -19,7 +19,7 @@ from scipy.sparse import csr_array
 
 from clustering.arrays import Floats, Integers
 from clustering.meaning.folder import PACKAGE
-from clustering.meaning.spaces import TOPIC_LENGTH, Topics
+from clustering.meaning.spaces import LATENT_LENGTH, Latents
 from clustering.meaning.sure_categories import sure_categories
 from clustering.meaning.taxonomy import Category, lineage, taxonomy
 from clustering.meaning.word_pieces import Vocabulary, WeightedWords
@@ -40,7 +40,7 @@ class Classes:
     branch_sizes: Integers
     """For each class, the number of classes in its top-level branch."""
     directions: NDArray[np.int16]
-    """A row for each class, no longer than a topic. Their products are then exact in float32."""
+    """A row for each class, no longer than a latent. Their products are then exact in float32."""
     pieces: NDArray[np.str_]
     """The pieces of words that the examples have."""
     piece_counts: Integers
@@ -58,12 +58,12 @@ class Calibration(BaseModel, frozen=True):
     A text's length is the logarithm of the number of its words.
     """
 
-    topic: float
-    topic_by_length: float
+    latent: float
+    latent_by_length: float
     words: float
     words_by_length: float
-    topic_alone: float
-    """The topic's weight where no words are given."""
+    latent_alone: float
+    """The latent's weight where no words are given."""
     log_examples: float
     log_branch_size: float
     min_chance: float
@@ -79,7 +79,7 @@ class Calibration(BaseModel, frozen=True):
 class Evidence:
     """What speaks for each class, with a row for each text."""
 
-    topic: Floats
+    latent: Floats
     words: Floats | None = None
     lengths: Floats | None = None
 
@@ -108,16 +108,18 @@ class Categories:
     def load(cls) -> Self:
         return cls(Classes.load(), Calibration.load())
 
-    def of(self, topics: Topics, words: Sequence[WeightedWords]) -> list[list[Category]]:
+    def of(self, latents: Latents, words: Sequence[WeightedWords]) -> list[list[Category]]:
         """Return each text's categories, the likeliest first. A text may have none."""
-        return list(map(self.chosen, self.chances(self.probabilities(topics, words))))
+        return list(map(self.chosen, self.chances(self.probabilities(latents, words))))
 
-    def probabilities(self, topics: Topics, words: Sequence[WeightedWords] | None = None) -> Floats:
-        """Return a row for each topic, with the probability of each class. A row adds up to 1.
+    def probabilities(
+        self, latents: Latents, words: Sequence[WeightedWords] | None = None
+    ) -> Floats:
+        """Return a row for each latent, with the probability of each class. A row adds up to 1.
 
         For a text that has not been analysed, `word_pieces.words_of` gives the words.
         """
-        return self.weighed(self.evidence(topics, words))
+        return self.weighed(self.evidence(latents, words))
 
     def chances(self, probabilities: Floats) -> Floats:
         """Return a row for each row of `probabilities`, with the chance of each category."""
@@ -135,22 +137,23 @@ class Categories:
         totals = np.bincount(shared.row, shared.data * probabilities[texts, shared.col], sum(sizes))
         return np.split(np.sqrt(totals), np.cumsum(sizes)[:-1])
 
-    def evidence(self, topics: Topics, words: Sequence[WeightedWords] | None) -> Evidence:
-        products = (topics.astype(np.float32) @ self._directions).astype(np.float64)
+    def evidence(self, latents: Latents, words: Sequence[WeightedWords] | None) -> Evidence:
+        products = (latents.astype(np.float32) @ self._directions).astype(np.float64)
         if words is None:
-            return Evidence(products / TOPIC_LENGTH**2)
+            return Evidence(products / LATENT_LENGTH**2)
         shared = (self._vocabulary.rows(words) @ self._piece_weights).toarray()
         lengths = np.log1p([len(each) for each in words])[:, None]
         # The first word that a text shares with a class says more than each further one.
-        return Evidence(products / TOPIC_LENGTH**2, np.sqrt(shared), lengths)
+        return Evidence(products / LATENT_LENGTH**2, np.sqrt(shared), lengths)
 
     def weighed(self, evidence: Evidence) -> Floats:
         """Return the probabilities of the classes, as the softmax of the weighed evidence."""
         weights = self.calibration
         if evidence.words is None or evidence.lengths is None:
-            logits = weights.topic_alone * evidence.topic
+            logits = weights.latent_alone * evidence.latent
         else:
-            logits = (weights.topic + weights.topic_by_length * evidence.lengths) * evidence.topic
+            latent_weights = weights.latent + weights.latent_by_length * evidence.lengths
+            logits = latent_weights * evidence.latent
             logits += (weights.words + weights.words_by_length * evidence.lengths) * evidence.words
         logits += weights.log_examples * np.log(self._classes.examples)
         logits += weights.log_branch_size * np.log(self._classes.branch_sizes)

@@ -7,7 +7,7 @@ import numpy as np
 
 from clustering.arrays import Integers, Matrix
 from clustering.meaning.model import Model
-from clustering.meaning.spaces import Topics, blend
+from clustering.meaning.spaces import Latents, blend
 from clustering.text.memo import Memo
 from clustering.text.rarity import RARE_ENOUGH
 from clustering.text.reading import AVOIDED, SENSITIVE, SEPARATOR
@@ -95,7 +95,7 @@ class Gists(GistWriter):
         super().__init__(table, titles, sensitive_too=False)
         self.model = model
         self._texts = Memo[int, str](self.gist)
-        self.topics = Memo[str, Topics](lambda text: model.topics([text])[text])
+        self.latents = Memo[str, Latents](lambda text: model.latents([text])[text])
         self._typicality = np.zeros(len(table))
         for pages in clusters:
             if len(pages) > _SAMPLE_PAGES:
@@ -109,8 +109,8 @@ class Gists(GistWriter):
     def prepare(self, pages: Iterable[int], others: Iterable[str]) -> None:
         """Encode together the pages and other texts that will be asked about, which is quicker."""
         texts = [*(self._texts[page] for page in pages), *others]
-        self.topics.update(self.model.topics(text for text in texts if text not in self.topics))
+        self.latents.update(self.model.latents(text for text in texts if text not in self.latents))
 
-    def topic(self, pages: Sequence[int]) -> Topics:
-        """Return the mean topic of these pages' gists."""
-        return blend([self.topics[self._texts[page]] for page in pages])
+    def latent(self, pages: Sequence[int]) -> Latents:
+        """Return the mean latent of these pages' gists."""
+        return blend([self.latents[self._texts[page]] for page in pages])

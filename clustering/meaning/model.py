@@ -11,7 +11,7 @@ from clustering.meaning.examples import category_examples, examples
 from clustering.meaning.folder import examples_file
 from clustering.meaning.listed import listed
 from clustering.meaning.purposes import Purposes
-from clustering.meaning.spaces import VECTOR_LENGTH, Spaces, Topics, Vectors, as_vectors
+from clustering.meaning.spaces import VECTOR_LENGTH, Latents, Spaces, Vectors, as_vectors
 from clustering.meaning.subjects import SubjectNetwork, SubjectOdds
 from clustering.shared_cache import SharedCache
 
@@ -40,35 +40,35 @@ class Model:
         self._encoder = Encoder(folder)
         states = np.load(folder / examples_file())
         self._spaces = Spaces(states, [each.language for each in examples()])
-        topics = self._spaces.topics(states[: len(category_examples())])
+        latents = self._spaces.latents(states[: len(category_examples())])
         self._subjects = SubjectNetwork.load()
         self.categories = Categories.load()
         self.purposes = Purposes.load()
-        self._example_vectors = self._spaces.vectors(topics).astype(np.float32)
+        self._example_vectors = self._spaces.vectors(latents).astype(np.float32)
 
     def item_vectors(self, texts: Sequence[str]) -> Vectors:
         """Return the vector of each item's text."""
         bare = list(map(without_generic_words, texts))
-        return self._spaces.vectors(self._topics(bare, self._encoder.states(bare)))
+        return self._spaces.vectors(self._latents(bare, self._encoder.states(bare)))
 
-    def interest_vectors(self, topics: Topics) -> Vectors:
+    def interest_vectors(self, latents: Latents) -> Vectors:
         """Return each interest's vector, drawn towards the nearest of the categories' examples.
 
         Pages speak of details, whereas ads speak of the kind of thing, as the examples do.
-        An empty topic gives zeros.
+        An empty latent gives zeros.
         """
-        vectors = self._spaces.vectors(topics).astype(np.float32)
+        vectors = self._spaces.vectors(latents).astype(np.float32)
         cosines = (vectors @ self._example_vectors.T).astype(np.float64) / VECTOR_LENGTH**2
         odds = np.exp(cosines / _PULL_TEMPERATURE)
         shares = np.rint(odds / odds.sum(axis=1, keepdims=True) * _PRECISION).astype(np.float32)
         kinds = (shares @ self._example_vectors).astype(np.float64) / _PRECISION
-        return as_vectors((vectors + _PULL * kinds) * topics.any(axis=1, keepdims=True))
+        return as_vectors((vectors + _PULL * kinds) * latents.any(axis=1, keepdims=True))
 
-    def topics(self, texts: Iterable[str]) -> dict[str, Topics]:
-        """Return the topic of each text, by that text."""
+    def latents(self, texts: Iterable[str]) -> dict[str, Latents]:
+        """Return the latent of each text, by that text."""
         bare = {text: without_generic_words(text) for text in texts}
-        topics = self._topics(bare.values(), self.states(bare.values()))
-        return dict(zip(bare, topics, strict=True))
+        latents = self._latents(bare.values(), self.states(bare.values()))
+        return dict(zip(bare, latents, strict=True))
 
     def subject_odds(self, texts: Iterable[str]) -> list[SubjectOdds]:
         """Return for each text the log-odds of each sensitive subject."""
@@ -84,10 +84,10 @@ class Model:
         rows = b"".join(packed[text] for text in texts)
         return np.frombuffer(rows, np.int16).reshape(-1, DIMENSIONS)
 
-    def _topics(self, texts: Iterable[str], states: States) -> Topics:
-        """Return the texts' topics. One that had only generic words gets zeros, like nothing."""
+    def _latents(self, texts: Iterable[str], states: States) -> Latents:
+        """Return the texts' latents. One that had only generic words gets zeros, like nothing."""
         has_words = np.array([any(map(str.isalpha, text)) for text in texts], dtype=bool)
-        return np.asarray(self._spaces.topics(states) * has_words[:, None])
+        return np.asarray(self._spaces.latents(states) * has_words[:, None])
 
 
 def without_generic_words(text: str) -> str:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from clustering.arrays import Flags, Floats
 from clustering.meaning.folder import PACKAGE
-from clustering.meaning.spaces import TOPIC_LENGTH, Topics
+from clustering.meaning.spaces import LATENT_LENGTH, Latents
 from clustering.meaning.word_pieces import Vocabulary, words_of
 
 PURPOSES_FILE = PACKAGE / "purposes.npz"
@@ -23,14 +23,14 @@ PURPOSES = ("shopping", "chore")
 SHOPPING = PURPOSES.index("shopping")
 CHORE = PURPOSES.index("chore")
 WEIGHT_UNIT = 2**-10
-"""Weights are whole multiples of this, so the sums over a topic are exact in any order."""
+"""Weights are whole multiples of this, so the sums over a latent are exact in any order."""
 
 
 @dataclass(frozen=True)
 class Purposes:
-    """The weights of a page's topic, of its headline's words, and of its being a shop's page."""
+    """The weights of a page's latent, of its headline's words, and of its being a shop's page."""
 
-    topic_weights: Floats
+    latent_weights: Floats
     pieces: NDArray[np.str_]
     piece_weights: Floats
     offer_weights: Floats
@@ -41,17 +41,17 @@ class Purposes:
         with PURPOSES_FILE.open("rb") as file:
             return cls(**np.load(file))
 
-    def of(self, topics: Topics, headlines: Sequence[str], are_offers: Sequence[bool]) -> Flags:
+    def of(self, latents: Latents, headlines: Sequence[str], are_offers: Sequence[bool]) -> Flags:
         """Return a row for each page, which says for each purpose whether the page has it."""
         by_kind = np.outer(are_offers, self.offer_weights) + self.biases
         by_words = self.by_words(headlines)
-        verdicts = np.asarray(self.by_topic(topics) + by_words + by_kind > 0)
+        verdicts = np.asarray(self.by_latent(latents) + by_words + by_kind > 0)
         # A false chore loses an interest, so the headline's own words must speak for it too.
         verdicts[:, CHORE] &= (by_words[:, CHORE] > 0) & np.logical_not(are_offers)
         return verdicts
 
-    def by_topic(self, topics: Topics) -> Floats:
-        return topics @ self.topic_weights / TOPIC_LENGTH
+    def by_latent(self, latents: Latents) -> Floats:
+        return latents @ self.latent_weights / LATENT_LENGTH
 
     def by_words(self, headlines: Sequence[str]) -> Floats:
         rows = self._vocabulary.rows(list(map(words_of, headlines)))

@@ -88,11 +88,11 @@ class Sources:
         item_rows = item_vectors(self.pipeline.settings, of_items)
         if model is None or item_rows is None:
             raise ValueError("the fit needs the model")
-        topics, rows = model.topics(compress(texts, are_pages)), iter(item_rows)
+        latents, rows = model.latents(compress(texts, are_pages)), iter(item_rows)
         pairs = zip(texts, are_pages, strict=True)
         return np.array(
             [
-                model.interest_vectors(topics[t][None])[0] if page else next(rows)
+                model.interest_vectors(latents[t][None])[0] if page else next(rows)
                 for t, page in pairs
             ]
         )

@@ -24,7 +24,7 @@ def stray_chores(clustering: Clustering) -> set[int]:
         return set()
     gists.prepare(likely, ())
     verdicts = purposes.of(
-        np.array([gists.topic([row]) for row in likely]),
+        np.array([gists.latent([row]) for row in likely]),
         list(map(gists.headline, likely)),
         [clustering.first_pages[row].is_offer for row in likely],
     )

@@ -83,7 +83,7 @@ def model():
 
 
 def inputs(model, texts):
-    return np.array([*model.topics(texts).values()]), list(map(words_of, texts))
+    return np.array([*model.latents(texts).values()]), list(map(words_of, texts))
 
 
 @pytest.fixture(scope="module")
@@ -171,16 +171,16 @@ def test_finer_classes_tell_neighbours_apart(model, text, name):
 
 @pytest.mark.parametrize("with_words", [True, False])
 def test_probabilities_do_not_depend_on_the_batch(model, with_words):
-    topics, words = inputs(model, [title for titles in TITLES.values() for title in titles])
+    latents, words = inputs(model, [title for titles in TITLES.values() for title in titles])
 
     def chances(rows):
         probabilities = model.categories.probabilities(
-            topics[rows], words[rows] if with_words else None
+            latents[rows], words[rows] if with_words else None
         )
         assert probabilities.sum(axis=1) == pytest.approx(1)
         return model.categories.chances(probabilities)
 
-    alone = [chances(slice(row, row + 1)) for row in range(len(topics))]
+    alone = [chances(slice(row, row + 1)) for row in range(len(latents))]
     assert (chances(slice(None)) == np.vstack(alone)).all()
 
 
