@@ -1,4 +1,6 @@
-"""The databases' schemas, as numbered steps. A released step never changes: add the next one.
+"""The databases' schemas, as numbered steps. To change a schema, add the next step.
+
+A released step keeps its name and its effect. It loses only the work that a later step discards.
 
 RESULTS is for a file of results, DAYS for a worker's cache of `pages`, and MEMBERS for a file that
 holds only members' records.
@@ -50,26 +52,7 @@ def _results_001(database: Database) -> None:
 
 @RESULTS(name="002_panel")
 def _results_002(database: Database) -> None:
-    statements = """
-        create table panel_interests (
-            user_id text, day text, rank integer, theme integer, label text, weight real,
-            is_matched integer, keywords text, terms text, primary key (user_id, day, rank));
-        create index themes_of_days on panel_interests (day, theme, user_id, is_matched);
-        create index readers on panel_interests (theme, day, user_id, terms);
-        create table panel_items (user_id text, day text, items text, primary key (day, user_id))
-            without rowid;
-        create table panel_days (day text primary key, version integer);
-        create table items (id text primary key, title text);
-        create table themes (
-            id integer primary key autoincrement, size integer, label text, signature text);
-        -- is_main is null outside the theme's signature, and true for its first terms.
-        create table theme_terms (
-            theme integer, term text, spelling text, interests integer, weight real,
-            labels integer, is_main integer, primary key (theme, term)) without rowid;
-        create index all_terms on theme_terms (term);
-        create index main_terms on theme_terms (term, theme) where is_main
-    """
-    execute_all(database, statements)
+    database.execute("create table items (id text primary key, title text)")
 
 
 @RESULTS(name="003_retention_and_passed_over")
@@ -107,33 +90,12 @@ def _results_004(database: Database) -> None:
 @RESULTS(name="005_audiences_and_catalog")
 def _results_005(database: Database) -> None:
     statements = """
+        -- Step 007 reads this table, and step 015 replaces it.
         create table panel_users (
             day text, user_id text, pages integer, catalog_version text,
             primary key (day, user_id)) without rowid;
         insert into panel_users select day, user_id, revision,
             ifnull(json_extract(record, '$.catalog_version'), '') from recommendations;
-        replace into panel_days select day, random() from panel_users group by day;
-        -- Both have spaces between their parts. Stems are null where no record tells them.
-        alter table panel_interests add categories text default '';
-        alter table panel_interests add stems text;
-        update panel_interests as own set categories = (
-            select ifnull(group_concat(json_extract(category.value, '$.id'), ' '), '')
-            from recommendations as r, json_each(record, '$.interests') as interest,
-                json_each(interest.value, '$.categories') as category
-            where (r.user_id, r.day) = (own.user_id, own.day)
-                and json_extract(interest.value, '$.label') = own.label)
-            where (user_id, day) in (select user_id, day from day_interests);
-        -- Each item becomes its id, its interest's theme, its grounds and the matched keywords.
-        update panel_items as own set items = (
-            select json_group_array(json_array(
-                json_extract(item.value, '$.id'),
-                ifnull((select theme from panel_interests as p
-                    where (p.user_id, p.day) = (own.user_id, own.day)
-                    and label = json_extract(item.value, '$.interest')), 0),
-                json(ifnull(json_extract(item.value, '$.by'), '["words"]')),
-                json(json_extract(item.value, '$.matched'))))
-            from recommendations as r, json_each(record, '$.items') as item
-            where (r.user_id, r.day) = (own.user_id, own.day));
         insert into moments select 'first time that the topics had been read to their ends', time
             from moments where name = 'last time that the topics had been read to their ends';
         create table catalog (id integer primary key, head text, published_at real, packed blob)
@@ -274,12 +236,13 @@ def _results_014(database: Database) -> None:
 @RESULTS(name="015_panel_rows")
 def _results_015(database: Database) -> None:
     statements = """
-        drop table panel_interests;
-        drop table panel_items;
+        -- Only the files of earlier releases have the first five.
+        drop table if exists panel_interests;
+        drop table if exists panel_items;
+        drop table if exists panel_days;
+        drop table if exists themes;
+        drop table if exists theme_terms;
         drop table panel_users;
-        drop table panel_days;
-        drop table themes;
-        drop table theme_terms;
         -- No number is used twice. draw decides whether the user is held out.
         create table panel_users (
             number integer primary key autoincrement, user_id text unique, draw real);
