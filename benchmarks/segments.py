@@ -22,8 +22,8 @@ from streams.demo.sample import CATALOG, sample_lines
 from streams.pool.day_jobs import merge_user, results_of
 from streams.records.results import CurrentRecord
 from streams.records.segment import Segment, as_rules
+from streams.stages import recent
 from streams.stages.day import read_day, stored
-from streams.stages.membership import _latest_index
 from tests.support import pipeline, visits
 
 SEGMENTS = 1000
@@ -68,23 +68,25 @@ def made_up_segments(titles, keywords, count=SEGMENTS, seed=0):
     }
 
 
-def seconds(using, days, at, known):
-    """The CPU time of one record, in a process that has met only the days in `known` before."""
+def seconds(using, days, at, earlier_using, earlier_days):
+    """The CPU time of one record, when only the user's record before it has been made."""
     forget_keywords()
-    for index in _latest_index.values():
-        index.forget_interests()
-    merge_user(using, known, at)
+    recent.DAYS.clear()
+    merge_user(earlier_using, earlier_days, at)
     start = time.process_time()
     merge_user(using, days, at)
     return time.process_time() - start
 
 
-def compare(name, plain, with_segments, users, at, known):
+def compare(name, plain, with_segments, users, at, known, are_new):
     """Each user counts with their least time, which other work has disturbed least."""
     before = after = 0
     for days in users:
-        both = plain, with_segments
-        rounds = [[seconds(each, days, at, days[known]) for each in both] for _ in range(ROUNDS)]
+        both = (plain, plain), (with_segments, plain if are_new else with_segments)
+        rounds = [
+            [seconds(using, days, at, earlier, days[known]) for using, earlier in both]
+            for _ in range(ROUNDS)
+        ]
         before += min(without for without, _ in rounds)
         after += min(with_them for _, with_them in rounds)
     cost = f"{before / len(users) * 1000:.1f} ms"
@@ -118,12 +120,11 @@ def main(events=None, catalog=CATALOG):
     print(f"a user has {len(interests) / len(records):.0f} interests, and {joined:.0f} segments")
     live = [[*days[:-1], last_days[user_id]] for user_id, days in clustered.items()]
     for name, users, known in [
-        ("a record after a page", live, slice(-1)),
-        ("the same, of a user who is new to the process", live, slice(0)),
+        ("a record with a new day's pages", live, slice(-1)),
         ("a record of unchanged days", clustered.values(), slice(None)),
-        ("the same, of a user who is new to the process", clustered.values(), slice(0)),
     ]:
-        compare(name, plain, with_segments, users, at, known)
+        compare(name, plain, with_segments, users, at, known, are_new=False)
+        compare("  the first since they changed", plain, with_segments, users, at, known, True)
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ The work grows with the user's interests and with the segments that they touch, 
 a condition is looked up. A set of a user's interests is held as the bits of an integer.
 """
 
-from collections import OrderedDict, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
@@ -17,18 +17,16 @@ from clustering.interests.keyword_keys import keyword_keys, wanted_keys
 from clustering.interests.merging import MergedInterest
 from clustering.matching.interest_table import InterestTable
 from clustering.meaning.taxonomy import lineage
+from streams.records.digest import digest
 from streams.records.results import DayInterests
 from streams.records.segment import Segment, pages_of
+from streams.stages import recent
 from streams.stages.about import AboutMatcher
 from streams.stages.pipeline import Pipeline
 from streams.stages.segment_judge import listed_faults
 
 Value = tuple[str, str]
 """A value with its kind, such as ("keyword", "tent"). `not_keyword` has the same kind."""
-
-# A user's record is made again after each page, when only the open day's interests have changed. So
-# a process remembers what this many interests meet, which takes some 20 MB.
-_RECENT_INTERESTS = 50_000
 
 _lineage = cache(lineage)
 
@@ -152,11 +150,9 @@ class SegmentIndex:
         self._about = (
             AboutMatcher([text for _, text in self._texts], pipeline) if self._texts else None
         )
-        self._recent: OrderedDict[int, tuple[Value, ...]] = OrderedDict()
-        """The values that recent interests meet, under their hashes. It has no user's words."""
-
-    def forget_interests(self) -> None:
-        self._recent.clear()
+        floor = pipeline.settings.matching.min_strength
+        self._basis = digest([pairs, pipeline.settings_version, floor])
+        """It names all but the interest that decides which values one meets."""
 
     def memberships(
         self,
@@ -184,23 +180,24 @@ class SegmentIndex:
         interests: Sequence[Interest],
         merged: Sequence[MergedInterest],
         table: InterestTable | None,
-    ) -> list[tuple[Value, ...]]:
-        """Return for each interest the values that it meets, from memory if it is a recent one."""
-        hashes = [hash(each.model_dump_json()) for each in interests]
-        new = {key: e for key, e in zip(hashes, interests, strict=True) if key not in self._recent}
-        met = [self._categories_and_keywords(each) for each in new.values()]
-        if self._about and new:
-            rows, places = _table([*new.values()], merged if table else (), table)
-            is_met = self._about.is_met(rows, np.arange(len(self._texts)))
-            for row, column in np.argwhere(is_met).tolist():
-                met[places[row]].append(self._texts[column])
-        self._recent.update(zip(new, map(tuple, met), strict=True))
-        for key in hashes:
-            self._recent.move_to_end(key)
-        values = [self._recent[key] for key in hashes]
-        while len(self._recent) > _RECENT_INTERESTS:
-            self._recent.popitem(last=False)
-        return values
+    ) -> list[list[Value]]:
+        """Return for each interest the values that it meets.
+
+        After a page only the open day's interests are new, so the others come from the cache.
+        """
+
+        def compute(positions: list[int]) -> list[list[Value]]:
+            new = [interests[position] for position in positions]
+            met = list(map(self._categories_and_keywords, new))
+            if self._about:
+                rows, places = _table(new, merged if table else (), table)
+                is_met = self._about.is_met(rows, np.arange(len(self._texts)))
+                for row, column in np.argwhere(is_met).tolist():
+                    met[places[row]].append(self._texts[column])
+            return met
+
+        keys = (("segments", self._basis, each.model_dump_json()) for each in interests)
+        return recent.DAYS.recall(keys, compute)
 
     def _categories_and_keywords(self, interest: Interest) -> list[Value]:
         """Return the categories that an interest is in, and the segments' keywords that it has."""
