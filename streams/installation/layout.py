@@ -28,7 +28,9 @@ async def last_censuses(broker: Broker) -> dict[TopicPartition, tuple[Census, in
     while ends := {tp: end for tp, end in ends.items() if end > starts[tp] and tp not in latest}:
         spans = {tp: Span(max(starts[tp], end - step), end) for tp, end in ends.items()}
         async for record in broker.records(spans):
-            if isinstance(entry := decode_entry(record.value or b""), Census):
+            entry = decode_entry(record.value or b"")
+            # A worker that has not yet noticed a log's deletion writes its census to the new one.
+            if isinstance(entry, Census) and entry.through < record.offset:
                 latest[TopicPartition(record.topic, record.partition)] = entry, record.offset
         ends, step = {tp: span.start for tp, span in spans.items()}, step * _SEARCH_GROWTH
     return latest

@@ -66,6 +66,8 @@ class Census(Versioned):
     partitions: dict[KeyedTopic, int]
     has_settings: bool = False
     """Whether the installation had recorded its settings by then."""
+    through: int = -1
+    """The last offset that it counts. If it does not lie after that, it is of a deleted log."""
 
 
 class Closed(Versioned):

@@ -80,7 +80,8 @@ class CensusTaker:
                 or position.offset - last.offset > _MAX_OFFSETS_APART
                 or position.time - last.time > _MAX_SECONDS_APART
             ):
-                mark = await self._broker.publish("pages", census.encode(), partition=tp.partition)
+                record = census.model_copy(update={"through": position.offset}).encode()
+                mark = await self._broker.publish("pages", record, partition=tp.partition)
                 self._taken[tp] = _Taken(census, mark.offset, mark.timestamp / 1000)
         return open_days
 

@@ -13,6 +13,7 @@ from aiokafka.admin import NewTopic
 from aiokafka.errors import UnknownTopicOrPartitionError
 
 from streams.errors import BrokerError
+from streams.installation.layout import last_censuses
 from streams.kafka.broker import connect
 from streams.stages.day import MAX_DAY_EVENTS
 from streams.worker.census import CensusTaker
@@ -37,6 +38,25 @@ def test_a_late_event_does_not_replace_a_day_whose_pages_were_lost(stream):
     assert "`ashiato replay`" in worker.log.read_text()
     stream.command("replay")
     assert stream.last("profiles") == stream.run(events)
+
+
+def test_a_census_of_a_deleted_log_does_not_hide_that_the_log_is_new(stream, tmp_path):
+    async def count_late(broker):
+        partitions = Partitions(broker, tmp_path, stream.settings)
+        days = CensusTaker(broker, stream.settings, partitions)
+        await days.begin()
+        await partitions.own(await broker.partitions("pages"))
+        await partitions.catch_up()
+        await days.take()
+        assert len(await last_censuses(broker)) == len(partitions.owned)
+        await asyncio.to_thread(stream.delete_topics, "pages")
+        await asyncio.to_thread(stream.produce, [])
+        await CensusTaker(broker, stream.settings, partitions).take()
+        assert all((await broker.end_offsets(partitions.owned)).values())
+        assert await last_censuses(broker) == {}
+
+    stream.produce([])
+    stream.use(count_late)
 
 
 def test_a_worker_without_partitions_notices_too_that_the_log_is_new(stream, tmp_path):
