@@ -152,7 +152,10 @@ def files_holding(folder, text):
 
 def _with_frames(path):
     """A file's bytes, and what can be had of each zstd frame in them, even of a deleted one."""
-    content = path.read_bytes()
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:  # A running service has replaced it since the folder was listed.
+        return b""
     found = [content]
     for frame in re.finditer(rb"\x28\xb5\x2f\xfd", content):
         with suppress(cramjam.DecompressionError):

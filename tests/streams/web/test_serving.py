@@ -41,8 +41,8 @@ def test_services_with_their_own_data_give_equal_answers_and_take_the_same_keys(
     assert (receipt["accepted"], receipt["rejected"][0]["position"]) == (30, 31)
     stream.settles_on(events, "current")
     record = json.loads(stream.last("current")[0])
-    names = "user_id", "as_of", "interests", "categories", "items"
-    expected = {name: record[name] for name in names}
+    names = "user_id", "as_of", "interests", "categories", "items", "segments"
+    expected = {name: record[name] for name in names} | {"group": "treatment"}
     assert expected["items"]
     for client in (one, other, small):
         eventually(lambda: client.json("/v1/users/u/recommendations") == expected)  # noqa: B023
