@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.interests.merging import MergedInterest
 from clustering.matching.interest_table import InterestTable
 from streams.catalog.items import Item
 from streams.records.results import (
@@ -66,11 +67,7 @@ def current_record(
 
     interests = merge_days(days)[:MAX_INTERESTS]
     table = InterestTable.of(interests)
-    places = [
-        min(MAX_ITEMS_PER_INTEREST + each.days - 1, _MAX_ITEMS_OF_LASTING_INTEREST)
-        for each in interests
-    ]
-    items, _ = best_items(pipeline, interests, is_eligible, places, table)
+    items, _ = best_items(pipeline, interests, is_eligible, _places(interests), table)
     public = list(map(CurrentInterest.model_validate, interests))
     expires_at = max(expiries.values())
     last_days = memberships(pipeline, days, interests, table)
@@ -96,6 +93,21 @@ def current_record(
     )
     ends = [item.end for item in record.items if item.end]
     return Current(record, taste, min([*expiries.values(), *starts, *ends]).timestamp())
+
+
+def _places(interests: Sequence[MergedInterest]) -> list[int]:
+    """Return the most items that each interest may get.
+
+    Beside an interest that has lasted, a single page gets only its best item. Its others would
+    fill the record with ads for what the user merely passed by.
+    """
+    has_lasted = any(each.days > 1 for each in interests)
+    return [
+        1
+        if has_lasted and each.pages == 1
+        else min(MAX_ITEMS_PER_INTEREST + each.days - 1, _MAX_ITEMS_OF_LASTING_INTEREST)
+        for each in interests
+    ]
 
 
 def _in_order_of_choice(

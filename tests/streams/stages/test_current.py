@@ -134,3 +134,12 @@ def test_an_interest_gets_more_places_as_it_comes_back(tmp_path, returns, places
     catalog.write_text("id,title\n" + "".join(f"i{n},アイスクリーム\n" for n in range(12)))
     record = current_of(days(*[ICE] * returns), pipeline(f"catalog={catalog}"), moment("06T23:00"))
     assert len(record.items) == places
+
+
+@pytest.mark.parametrize(("returns", "places"), [(1, 5), (2, 1)])
+def test_one_page_gets_one_place_beside_an_interest_that_has_lasted(tmp_path, returns, places):
+    catalog = tmp_path / "items.csv"
+    catalog.write_text("id,title\n" + "".join(f"i{n},running shoes\n" for n in range(12)))
+    events = days(SHOES[:1], *[ICE] * returns)
+    record = current_of(events, pipeline(f"catalog={catalog}"), moment("06T23:00"))
+    assert len(record.items) == places
