@@ -46,7 +46,7 @@ class Candidates:
 
         # The inverted index: each use of a tag with its item and its value, sorted by tag.
         factors = np.array([_TAG_VALUES.get(place, 0) for place in Place], np.float32)
-        markets, chances = kinds.markets()
+        markets, chances = map(np.hstack, zip(kinds.markets(), kinds.served_markets(), strict=True))
         items = np.arange(len(floors))
         owners = np.r_[items.repeat(np.diff(tags.starts)), items.repeat(markets.shape[1])]
         all_tags = np.r_[tags.rows["tag"], markets.ravel()]

@@ -14,18 +14,21 @@ from clustering.meaning.spaces import Vectors
 _KINDS = 6
 # of its likeliest markets,
 _MARKETS = 8
-# and of the markets that go with all of its own.
+# of the markets that go with all of its own,
 _RELATED_MARKETS = 24
+# and of the markets of which it is a staple.
+_SERVED_MARKETS = 10
 # So many items are classified at a time, which bounds the memory that it takes.
 _BATCH_ITEMS = 256
 # A few items say little of the markets' shares. So a catalog is taken to have this many more,
 # spread evenly over all markets.
 _PRIOR_ITEMS = 20
 
-_WIDTH = _KINDS + _MARKETS + _RELATED_MARKETS
+_WIDTH = _KINDS + _MARKETS + _RELATED_MARKETS + _SERVED_MARKETS
 _OF_KINDS = slice(_KINDS)
 _OF_MARKETS = slice(_KINDS, _KINDS + _MARKETS)
-_OF_RELATED = slice(_KINDS + _MARKETS, _WIDTH)
+_OF_RELATED = slice(_KINDS + _MARKETS, _WIDTH - _SERVED_MARKETS)
+_OF_SERVED = slice(_WIDTH - _SERVED_MARKETS, _WIDTH)
 
 
 class KindEvidence(NamedTuple):
@@ -41,6 +44,8 @@ class KindEvidence(NamedTuple):
     """How many times as great that chance is as for any item of the catalog."""
     related_market: Floats
     """The chance that their markets are one, or go with each other."""
+    staple: Floats
+    """The chance that nearly all in the interest's market need the item, as drivers insurance."""
     item_certainty: Floats
     """The chance of the item's likeliest market."""
     item_travel: Floats
@@ -78,9 +83,11 @@ class ItemKinds:
         markets, in_markets = likeliest(of_markets, _MARKETS)
         related = (kinds.goes_with[markets] * in_markets[:, :, None]).sum(axis=1)
         others, in_others = likeliest(related, _RELATED_MARKETS)
-        first_market = len(kinds.kind_tags)
-        self._classes[items] = np.hstack([own_kinds, markets + first_market, others + first_market])
-        self._weights[items] = np.hstack([likeness(of_kinds), in_markets, in_others])
+        staples = (kinds.is_staple_of[own_kinds] * of_kinds[:, :, None]).sum(axis=1)
+        served, in_served = likeliest(staples, _SERVED_MARKETS)
+        all_markets = len(kinds.kind_tags) + np.hstack([markets, others, served])
+        self._classes[items] = np.hstack([own_kinds, all_markets])
+        self._weights[items] = np.hstack([likeness(of_kinds), in_markets, in_others, in_served])
         self._projected[items] = kinds.projected(vectors)
         self._travel[items] = (chances * kinds.is_travel).sum(axis=1)
 
@@ -89,16 +96,22 @@ class ItemKinds:
         tags = shipped_kinds().class_tags[self._classes[:, _OF_MARKETS]]
         return tags, self._weights[:, _OF_MARKETS].astype(float)
 
+    def served_markets(self) -> tuple[Integers, Floats]:
+        """Return the same of the markets of which each item may be a staple."""
+        tags = shipped_kinds().class_tags[self._classes[:, _OF_SERVED]]
+        return tags, self._weights[:, _OF_SERVED].astype(float)
+
     def evidence(self, interests: InterestTable, items: Integers) -> KindEvidence:
         """Compare each of the interests with each of these items."""
         kinds, classes, weights = shipped_kinds(), self._classes[items], self._weights[items]
-        # An item's four rows of factors each sum up one part of its classes.
-        factors = np.zeros((len(items), 4, _WIDTH))
-        for row, part in enumerate((_OF_KINDS, _OF_MARKETS, _OF_MARKETS, _OF_RELATED)):
+        # An item's rows of factors each sum up one part of its classes.
+        parts = _OF_KINDS, _OF_MARKETS, _OF_MARKETS, _OF_RELATED, _OF_SERVED
+        factors = np.zeros((len(items), len(parts), _WIDTH))
+        for row, part in enumerate(parts):
             factors[:, row, part] = weights[:, part]
         factors[:, 2, _OF_MARKETS] *= self._rarities[classes[:, _OF_MARKETS]]
         sums = factors @ _by_class(interests).take(classes, axis=0)
-        same_kind, same_market, market_lift, related_market = sums.transpose(1, 2, 0).copy()
+        same_kind, same_market, market_lift, related_market, staple = sums.transpose(1, 2, 0).copy()
         projected = self._projected[items].astype(np.float32)
         products = kinds.projected(interests.rows["vector"]) @ projected.T
         return KindEvidence(
@@ -107,6 +120,7 @@ class ItemKinds:
             same_market=same_market,
             market_lift=market_lift,
             related_market=related_market,
+            staple=staple,
             item_certainty=self._certainty[items],
             item_travel=self._travel[items],
         )

@@ -65,6 +65,8 @@ class Kinds:
     """Likewise, for the markets in departments."""
     goes_with: Flags
     """A row and a column for each market. Each goes with itself too."""
+    is_staple_of: Flags
+    """A row for each kind and a column for each market: whether nearly all its people need it."""
     is_unsold: Flags
     is_travel: Flags
     mean: Vectors

@@ -77,6 +77,7 @@ def strength_features(evidence: Evidence) -> Features:
         "same kind": kinds.same_kind,
         "same market": np.log(kinds.same_market + _LEAST_CHANCE),
         "related market": np.sqrt(kinds.related_market),
+        "staple": kinds.staple,
         "length of the title": np.log1p(evidence.title_words),
         "certainty of the item": kinds.item_certainty,
         "certainty of the interest": interests["certainty"].astype(float),

@@ -89,6 +89,7 @@ def fit_kinds(sources: Sources) -> Kinds:
         department_tags=np.array([named_tag("department", name) for name in departments]),
         department_starts=np.array([*departments.values()]),
         goes_with=_related([market for _, market in markets]),
+        is_staple_of=_staples([kind.name for kind in numbers], [market for _, market in markets]),
         is_unsold=np.array([kind.department == _UNSOLD for kind in numbers]),
         is_travel=np.array([kind.department == _TRAVEL for kind in numbers]),
         mean=np.rint(vectors.mean(axis=0)).astype(np.int8),
@@ -104,12 +105,26 @@ def fit_kinds(sources: Sources) -> Kinds:
 def _related(markets: Sequence[str]) -> Flags:
     """Tell for each pair of these markets whether they are one, or stand in one circle."""
     related = np.equal.outer(markets, markets)
-    for name, line in named_lines("circles.txt"):
-        if unknown := set(circle := line.split("; ")) - set(markets):
-            raise ValueError(f"circles.txt, {name}: there is no market {unknown.pop()}")
-        is_member = np.isin(markets, circle)
+    for _, circle in named_lines("circles.txt"):
+        is_member = _are_listed(markets, circle)
         related |= np.outer(is_member, is_member)
     return np.asarray(related)
+
+
+def _staples(kinds: Sequence[str], markets: Sequence[str]) -> Flags:
+    """Tell for each of these kinds and markets whether the kind is one of the market's staples."""
+    circles, staples = dict(named_lines("circles.txt")), np.zeros((len(kinds), len(markets)), bool)
+    for people, needs in named_lines("staples.txt"):
+        is_member = _are_listed(markets, circles.get(people, people))
+        staples |= np.outer(_are_listed(kinds, needs), is_member)
+    return staples
+
+
+def _are_listed(names: Sequence[str], line: str) -> Flags:
+    """Tell for each of these kinds or markets whether a line lists it."""
+    if unknown := set(listed := line.split("; ")) - set(names):
+        raise ValueError(f"kinds/ has no {unknown.pop()}, which a line lists: {line}")
+    return np.isin(names, listed)
 
 
 def _starts(names: Sequence[Name]) -> dict[Name, int]:

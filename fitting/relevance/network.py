@@ -12,6 +12,8 @@ from clustering.logistic import Logistic, Network
 
 _PENALTY = 1e-4
 _ITERATIONS = 250
+# The loss has several minima, so the fit starts from this many places and keeps the lowest.
+_STARTS = 6
 
 
 class Cases(NamedTuple):
@@ -75,12 +77,16 @@ def _fitted_weights(
         return loss, np.r_[by_units.ravel(), by_output, errors.sum()]
 
     # The units start alike but for their biases, so that each takes on a range of the cases.
-    start = np.random.default_rng(0).uniform(0, 0.4, len(lowest) * units)
-    start = np.r_[start, np.linspace(-3, 3, units), np.full(units, 1.5), -1 - units]
+    slopes = np.random.default_rng(0).uniform(0, 0.4, (_STARTS, len(lowest) * units))
+    others = np.r_[np.linspace(-3, 3, units), np.full(units, 1.5), -1 - units]
     of_features = [low for low in lowest for _ in range(units)]
     bounds = [(low, None) for low in [*of_features, *[None] * units, *[0] * units, None]]
     options = {"maxiter": _ITERATIONS}
-    return parts(minimize(loss_and_gradient, start, jac=True, bounds=bounds, options=options).x)
+    fits = [
+        minimize(loss_and_gradient, np.r_[each, others], jac=True, bounds=bounds, options=options)
+        for each in slopes
+    ]
+    return parts(min(fits, key=lambda fit: fit.fun).x)
 
 
 def logistic(names: Collection[str], weights: Floats, bias: float) -> Logistic:

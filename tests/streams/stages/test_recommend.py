@@ -77,6 +77,24 @@ def test_meaning_finds_items_without_a_shared_word_and_in_other_languages(recomm
     assert found["ja"] == found["en"] == (["meaning"], False)
 
 
+@pytest.mark.parametrize(
+    ("page", "staple"),
+    [
+        ("タイヤの選び方と値段。ミシュランとブリヂストンのタイヤを比べた。", "car"),
+        ("How to change the engine oil and the oil filter of your car.", "car"),
+        ("Which dog food suits a puppy, and how much dog food to give.", "pet"),
+        ("ロードバイクのチェーンとホイールの手入れ。ロードバイクの整備。", "bicycle"),
+    ],
+)
+def test_what_all_such_people_need_matches_and_its_neighbours_do_not(recommend, page, staple):
+    catalog = """id,title
+        car,自動車保険の見積もり
+        bicycle,自転車保険に加入
+        pet,ペット保険の資料請求
+        life,生命保険の見直し"""
+    assert [item.id for item in recommend(catalog, page).items] == [staple]
+
+
 def test_an_items_category_targets_all_below_it(recommend):
     catalog = """id,title,categories,match
         travel,Acme,Travel
