@@ -13,6 +13,14 @@ from storage.errors import BusyError, StorageError, cause_of
 _OLDEST_SQLITE = (3, 34)
 
 
+class Schema(Migrations):
+    """A database's schema as named steps, each of which is a decorated function or plain SQL."""
+
+    def __setitem__(self, name: str, statements: str) -> None:
+        """Add the step that executes these statements."""
+        self(name=name)(lambda database: execute_all(database, statements))
+
+
 def open_database(path: Path | None, migrations: Migrations, *, shrinks: bool = False) -> Database:
     """Open or create `path`, readable by its owner alone, and migrate it to the newest schema.
 
