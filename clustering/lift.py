@@ -8,6 +8,7 @@ the delta method. That needs only six sums for each group, which SQL gives for a
 from math import exp, log, sqrt
 from typing import Literal, NamedTuple
 
+from pydantic import BaseModel, Field
 from scipy.special import bdtr, bdtrc, stdtrit
 
 Verdict = Literal[
@@ -57,14 +58,13 @@ class Sums(NamedTuple):
         return self.successes**2 / self.successes_squared if self.successes else 0
 
 
-class Comparison(NamedTuple):
-    """What an experiment shows. `lift`, `low` and `high` are None with too little data."""
+class Lift(BaseModel, frozen=True, json_schema_serialization_defaults_required=True):
+    """How users who get Ashiato's results compare with those who are held out."""
 
     verdict: Verdict
-    lift: float | None
-    """The treatment's rate over the control's, less 1. So 0.2 is a fifth more."""
-    low: float | None
-    """This and `high` are the ends of the lift's 95% interval."""
+    message: str = Field(description="The verdict as an English sentence.")
+    lift: float | None = Field(description="The treatment's rate over the control's, less 1.")
+    low: float | None = Field(description="This and `high` are the ends of its 95% interval.")
     high: float | None
     treatment_rate: float | None
     control_rate: float | None
@@ -75,26 +75,31 @@ class Comparison(NamedTuple):
     """The chance of sizes at least as far from the expected ones, if all were well."""
 
 
-def compare(treatment: Sums, control: Sums, holdout: float) -> Comparison:
-    """Compare two groups, into which users fell by chance: the share `holdout` into the control."""
+def compare(treatment: Sums, control: Sums, holdout: float, min_users: int = 0) -> Lift:
+    """Compare two groups, into which users fell by chance: the share `holdout` into the control.
+
+    If one has fewer than `min_users`, no rate is given, as the other's would give it away.
+    """
+    is_shown = not any(0 < group.users < min_users for group in (treatment, control))
     users = treatment.users + control.users
     p_value = _sizes_p_value(control.users, users, holdout)
     lift = low = high = None
     verdict: Verdict = "too_little_data"
     if not holdout:
         verdict = "no_holdout"
-    elif _is_enough(treatment) and _is_enough(control):
+    elif is_shown and _is_enough(treatment) and _is_enough(control):
         lift, low, high = _lift(treatment, control)
         verdict = "better" if low > 0 else "worse" if high < 0 else "no_clear_difference"
     if p_value < _UNBALANCED_P_VALUE and holdout:
         verdict = "unbalanced"
-    return Comparison(
+    return Lift(
         verdict=verdict,
+        message=VERDICTS[verdict],
         lift=lift,
         low=low,
         high=high,
-        treatment_rate=treatment.rate,
-        control_rate=control.rate,
+        treatment_rate=treatment.rate if is_shown else None,
+        control_rate=control.rate if is_shown else None,
         treatment_users=treatment.users,
         control_users=control.users,
         expected_control_users=users * holdout,

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from pydantic import Field
 
-from clustering.lift import Verdict
+from clustering.lift import Lift
 from clustering.rates import Trend
 from streams.records.record import Record
 
@@ -47,22 +47,6 @@ class PoorMatch(Row):
 
     interest: str
     item_click_rate: float
-
-
-class Lift(Record):
-    """How users who get Ashiato's results compare with those who are held out."""
-
-    verdict: Verdict
-    message: str = Field(description="The verdict as an English sentence.")
-    lift: float | None = Field(description="The treatment's rate over the control's, less 1.")
-    low: float | None = Field(description="This and `high` are the ends of its 95% interval.")
-    high: float | None
-    treatment_rate: float | None
-    control_rate: float | None
-    treatment_users: int
-    control_users: int
-    expected_control_users: float
-    sizes_p_value: float
 
 
 class Report(Figures):

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from rich.cells import set_cell_size
 from rich.text import Text
 
+from clustering.lift import Lift
 from clustering.rates import TRENDS
 from clustering.text.clean import one_line
 from streams.cli.output.terminal import counted
-from streams.records.report import BREAKDOWNS, Breakdown, Figures, Lift, PoorMatch, Report, Row
+from streams.records.report import BREAKDOWNS, Breakdown, Figures, PoorMatch, Report, Row
 
 # This is the width of the column of names, in terminal cells.
 _NAME_CELLS = 34

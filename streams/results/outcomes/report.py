@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clustering.arrays import Floats, Integers
-from clustering.lift import VERDICTS, Sums, compare
+from clustering.lift import Lift, Sums, compare
 from clustering.meaning import taxonomy
 from clustering.rates import correlation, intervals, trend
 from streams.errors import AshiatoError
-from streams.records.report import Lift, PoorMatch, Report, Row
+from streams.records.report import PoorMatch, Report, Row
 from streams.records.segment import segments_of
 from streams.results.database import ResultsDatabase
 from streams.results.holdout import holdout_in_force
@@ -240,16 +240,10 @@ def _counts(impressions: float, clicks: float, conversions: float, value: float)
 def _lift(
     is_control: Floats, impressions: Floats, successes: Floats, holdout: float, min_users: int
 ) -> Lift:
-    """Compare the groups. If one is too small to be shown, the other's rate would give it away."""
+    """Compare the groups, given a value for each user in each array."""
 
     def sums(is_member: Any) -> Sums:
         n, x = impressions[is_member], successes[is_member]
         return Sums(len(n), *map(float, (n.sum(), x.sum(), n @ n, x @ x, n @ x)))
 
-    groups = sums(is_control == 0), sums(is_control == 1)
-    fields = compare(*groups, holdout)._asdict()
-    if any(0 < group.users < min_users for group in groups):
-        fields |= dict.fromkeys(("lift", "low", "high", "treatment_rate", "control_rate"))
-        if fields["verdict"] not in ("no_holdout", "unbalanced"):
-            fields["verdict"] = "too_little_data"
-    return Lift(**fields, message=VERDICTS[fields["verdict"]])
+    return compare(sums(is_control == 0), sums(is_control == 1), holdout, min_users)
