@@ -6,6 +6,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from streams.admin.erasure import Erasure
 from streams.records.event import MAX_EVENT_BYTES, Event
+from streams.web.api.bodies import takes
 from streams.web.members import erase_user, file_of_fresh_records
 from streams.web.posted import BROKER_SECONDS, Receipt, check_post, take_post
 from streams.web.state import State, TheState, allow, connected, read_uncompressed
@@ -17,18 +18,11 @@ _LARGE_BODY_BYTES = 2**20
 router = APIRouter(prefix="/v1")
 
 
-_EVENT = Event.model_json_schema()
-_BODY = {
-    "application/json": {"schema": {"oneOf": [_EVENT, {"type": "array", "items": _EVENT}]}},
-    "application/x-ndjson": {"schema": {"type": "string"}},
-}
-
-
 @router.post(
     "/events",
     status_code=202,
     dependencies=[allow("ingest")],
-    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+    openapi_extra=takes(Event, many=True),
     responses={
         400: {"model": Receipt, "description": "No event was valid."},
         413: {"description": "Over 32 MiB or 10,000 events."},

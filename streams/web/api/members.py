@@ -3,7 +3,7 @@
 import time
 from datetime import UTC, datetime
 from functools import partial
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
@@ -13,6 +13,7 @@ from streams.records.member import Member
 from streams.records.member_changes import FOREVER, Purpose, Source
 from streams.records.member_edit import BadEditError, Edit
 from streams.records.times import parse_timestamp
+from streams.web.api.bodies import takes
 from streams.web.members import change_member, member_of
 from streams.web.state import State, TheState, allow, read_body
 
@@ -64,19 +65,13 @@ class Preferences(BaseModel):
     paused_until: datetime | None = Field(description="9999-12-31 stands for until resumed.")
 
 
-def _takes(model: type[BaseModel]) -> dict[str, Any]:
-    """Describe a body that a call reads itself, once the token is checked and within a limit."""
-    content = {"application/json": {"schema": model.model_json_schema()}}
-    return {"requestBody": {"required": True, "content": content}}
-
-
 @router.get("/users/{user_id:path}/consent")
 async def get_consent(user_id: Id, state: TheState) -> Consent:
     """Give a member's consent, with each of its changes."""
     return _consent(state, user_id, await member_of(state, user_id))
 
 
-@router.put("/users/{user_id:path}/consent", openapi_extra=_takes(GivenConsent))
+@router.put("/users/{user_id:path}/consent", openapi_extra=takes(GivenConsent))
 async def put_consent(user_id: Id, request: Request, state: TheState) -> Consent:
     """Record the purposes to which a member consents from now on."""
     given = await _read(request, GivenConsent)
@@ -90,7 +85,7 @@ async def get_preferences(user_id: Id, state: TheState) -> Preferences:
     return _preferences(await member_of(state, user_id))
 
 
-@router.put("/users/{user_id:path}/preferences", openapi_extra=_takes(GivenPreferences))
+@router.put("/users/{user_id:path}/preferences", openapi_extra=takes(GivenPreferences))
 async def put_preferences(user_id: Id, request: Request, state: TheState) -> Preferences:
     """Replace the given parts of a member's preferences."""
     given = await _read(request, GivenPreferences)

@@ -14,6 +14,7 @@ from streams.records.report import TABLE_COLUMNS, Breakdown, Report
 from streams.results.outcomes.keeper import UnreadOutcomesError
 from streams.results.outcomes.report import DEFAULT_LIMIT, Question, ReportError
 from streams.stages.outcome_filter import has_consent
+from streams.web.api.bodies import takes
 from streams.web.members import file_of_fresh_records
 from streams.web.parameters import only_parameters
 from streams.web.posted import (
@@ -38,18 +39,12 @@ _MAX_LIMIT = 10_000
 
 router = APIRouter(prefix="/v1")
 
-_OUTCOME = OutcomeRecord.model_json_schema()
-_BODY = {
-    "application/json": {"schema": {"oneOf": [_OUTCOME, {"type": "array", "items": _OUTCOME}]}},
-    "application/x-ndjson": {"schema": {"type": "string"}},
-}
-
 
 @router.post(
     "/outcomes",
     status_code=202,
     dependencies=[allow("ads", "ingest")],
-    openapi_extra={"requestBody": {"required": True, "content": _BODY}},
+    openapi_extra=takes(OutcomeRecord, many=True),
     responses={
         400: {"model": Receipt, "description": "No outcome was valid."},
         413: {"description": "Over 8 MiB or 10,000 outcomes."},

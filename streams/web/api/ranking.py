@@ -14,6 +14,7 @@ from streams.records.offers import MAX_OFFERED_ITEMS, Offer, parse_offer
 from streams.results.holdout import holdout_in_force
 from streams.results.ranker import NoIndexError
 from streams.stages.holdout import group_of
+from streams.web.api.bodies import takes
 from streams.web.state import RETRY_SOON, State, admit, read_body
 
 # There is room for the longest ids, even if each of their characters is escaped.
@@ -25,10 +26,7 @@ _REQUEST = {
     "parameters": [
         {"name": "user_id", "in": "path", "required": True, "schema": {"type": "string"}}
     ],
-    "requestBody": {
-        "required": True,
-        "content": {"application/json": {"schema": Offer.model_json_schema()}},
-    },
+    **takes(Offer),
     "security": [{"HTTPBearer": []}],
 }
 

@@ -6,16 +6,12 @@ from fastapi import APIRouter, HTTPException, Request
 from pydantic import Field, ValidationError
 
 from streams.records.rejection import RejectedInterest, Rejection, problem_of
+from streams.web.api.bodies import takes
 from streams.web.parameters import only_parameters
 from streams.web.rejections import listed_rejections, reject, undo
 from streams.web.state import TheState, allow, read_body
 
 _MAX_BODY_BYTES = 2**20
-# The call reads its body itself, so as to limit its size. This describes it in /openapi.json.
-_BODY = {
-    "required": True,
-    "content": {"application/json": {"schema": RejectedInterest.model_json_schema()}},
-}
 
 router = APIRouter(prefix="/v1/rejections", dependencies=[allow("analyst", "catalog")])
 
@@ -39,7 +35,7 @@ def list_rejections(state: TheState, item: str | None = None) -> list[ListedReje
 @router.post(
     "",
     status_code=201,
-    openapi_extra={"requestBody": _BODY},
+    openapi_extra=takes(RejectedInterest),
     responses={
         404: {"description": "The catalog has no such item."},
         409: {"description": "There are too many rejections."},

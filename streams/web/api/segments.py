@@ -6,6 +6,7 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request
 
 from streams.records.segment import IdentifiedSegment, Segment, parse_segment, with_id
+from streams.web.api.bodies import takes
 from streams.web.segments import delete_segment, no_segment, save_segment, saved_segments
 from streams.web.state import TheState, allow, read_body
 
@@ -13,7 +14,6 @@ _MAX_BODY_BYTES = 2**20
 _READERS = [allow("catalog", "analyst")]
 _WRITERS = [allow("catalog")]
 _UNKNOWN: dict[int | str, dict[str, Any]] = {404: {"description": "There is no such segment."}}
-_BODY = {"required": True, "content": {"application/json": {"schema": Segment.model_json_schema()}}}
 
 router = APIRouter(prefix="/v1/segments")
 
@@ -36,7 +36,7 @@ async def get_segment(state: TheState, id: str) -> dict[str, Any]:
     "/{id}",
     dependencies=_WRITERS,
     response_model=IdentifiedSegment,
-    openapi_extra={"requestBody": _BODY},
+    openapi_extra=takes(Segment),
     responses={400: {"description": "It is not valid, or is about a sensitive subject."}},
 )
 async def put_segment(request: Request, state: TheState, id: str) -> dict[str, Any]:
