@@ -1,6 +1,5 @@
 """The options with which `run` and `rank` are given an installation's weights and rejections."""
 
-import json
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +9,7 @@ from pydantic import ValidationError
 from streams.cli.options import file_option
 from streams.errors import AshiatoError
 from streams.files.rejections import read_rejections
+from streams.files.text import read_text
 from streams.records.rejection import with_rejections
 from streams.records.rules import MAX_RULE_BYTES
 from streams.settings import Settings
@@ -43,12 +43,10 @@ def _read_weights(path: Path) -> "Weights | None":
     # Importing this here spares the commands that match nothing some 400 ms.
     from clustering.learning.weights import Weights
 
-    with path.open("rb") as file:
-        raw = file.read(_MAX_FILE_BYTES)
+    text = read_text(path, "--weights", _MAX_FILE_BYTES).strip()
     try:
-        text = raw.decode(json.detect_encoding(raw)).strip()
         return None if text == "null" else Weights.model_validate_json(text)
-    except (ValidationError, UnicodeError):
+    except ValidationError:
         advice = "write it with `ashiato learn --show` of this release"
         raise AshiatoError(f"{path} holds no learned weights: {advice}") from None
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from streams.errors import AshiatoError
 from streams.files.delimited import TableError
 from streams.files.json_tables import json_rows
-from streams.files.text import as_text, read_bytes
+from streams.files.text import read_text
 from streams.records.rejection import Rejection, problem_of
 
 # The most rejections that there can be fit into this, even with every character escaped.
@@ -17,9 +17,8 @@ _MAX_BYTES = 16 * 2**20
 
 def read_rejections(path: Path) -> Iterator[Rejection]:
     """Yield the rejections in a JSON array or in JSON Lines. A bad one raises AshiatoError."""
-    if len(content := read_bytes(path, "--rejections", _MAX_BYTES + 1)) > _MAX_BYTES:
-        raise AshiatoError(f"{path} is over {_MAX_BYTES >> 20} MiB, so it is no file of rejections")
-    if not (text := as_text(content)).strip():  # A failed download must not undo all rejections.
+    # A failed download must not undo all rejections.
+    if not (text := read_text(path, "--rejections", _MAX_BYTES)).strip():
         raise AshiatoError(f"{path} is empty: for no rejections, write []")
     try:
         for number, cells in json_rows(text):

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from streams.errors import AshiatoError
-from streams.files.text import as_text, read_bytes
+from streams.files.text import read_text
 from streams.records.segment import (
     MAX_SEGMENTS,
     Fault,
@@ -19,11 +19,8 @@ MAX_FILE_BYTES = 16 * 2**20
 
 def read_segments(path: Path) -> dict[str, Segment]:
     """Return a file's segments by id. Raises AshiatoError, which names the mistakes."""
-    content = read_bytes(path, "the segments", MAX_FILE_BYTES + 1)
-    if len(content) > MAX_FILE_BYTES:
-        raise AshiatoError(f"{path} is over {MAX_FILE_BYTES >> 20} MiB")
     try:
-        entries = _entries(as_text(content))
+        entries = _entries(read_text(path, "the segments", MAX_FILE_BYTES))
     except (ValueError, RecursionError) as error:
         advice = "it should be an array of segments, each with an id and a name"
         raise AshiatoError(f"{path} is not JSON ({error}): {advice}") from None

@@ -21,5 +21,9 @@ def as_text(content: bytes) -> str:
     return html_to_unicode(None, content)[1]
 
 
-def read_text(path: Path, what: str) -> str:
-    return as_text(read_bytes(path, what))
+def read_text(path: Path, what: str, most_bytes: int | None = None) -> str:
+    """Return the file's text, or refuse a file of more than `most_bytes`."""
+    content = read_bytes(path, what, most_bytes and most_bytes + 1)
+    if most_bytes and len(content) > most_bytes:
+        raise AshiatoError(f"{path} ({what}) is over {most_bytes / 2**20:.3g} MiB")
+    return as_text(content)
