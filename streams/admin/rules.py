@@ -7,8 +7,7 @@ from streams.errors import Reject
 from streams.installation.rules import RulesTopic
 from streams.installation.settings import ensure_topics
 from streams.kafka.broker import connect
-from streams.model.folders import ensure_model
-from streams.pool.on_demand import OnDemand
+from streams.pool.on_demand import jobs_of_command
 from streams.records.rules import Changes, RuleKind, Rules
 from streams.results.database import ResultsDatabase
 from streams.results.refreshing import refresh
@@ -34,8 +33,6 @@ async def change_rules(
             await ensure_topics(broker, settings)
             await RulesTopic(broker).change(kind, changes)
         return
-    ensure_model(settings.meaning)
-    pipeline = Pipeline.of(settings)
-    with closing(ResultsDatabase.open(db)) as database, closing(OnDemand(lambda: pipeline)) as jobs:
-        database.change_rules(kind, changes)
-        await refresh(database, jobs.run, reject)
+    with jobs_of_command(Pipeline.of(settings)) as jobs, closing(ResultsDatabase.open(db)) as file:
+        file.change_rules(kind, changes)
+        await refresh(file, jobs.run, reject)

@@ -1,7 +1,6 @@
 """The command `audience`, which prints the users who fit some conditions."""
 
 from collections.abc import Callable
-from contextlib import closing
 from datetime import date
 from functools import wraps
 from pathlib import Path
@@ -12,8 +11,7 @@ import click
 from streams.admin.panel import opened_panel
 from streams.cli.options import day_type, db_option, json_option, with_settings
 from streams.cli.output.terminal import counted, note, progress_bar
-from streams.model.folders import ensure_model
-from streams.pool.on_demand import OnDemand
+from streams.pool.on_demand import jobs_of_command
 from streams.results.panel.about import match_descriptions
 from streams.results.panel.audience import Audience
 from streams.results.panel.members import Members
@@ -83,8 +81,7 @@ async def audience(
         for caution in wanted.cautions(panel):
             note(f"Note: {caution}.")
         if wanted.descriptions(panel):
-            ensure_model(pipeline.settings.meaning)
-            with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching", None):
+            with jobs_of_command(pipeline) as jobs, progress_bar("Matching", None):
                 await match_descriptions(Scans(path, jobs), panel, wanted)
         print_members(panel, Members(panel, wanted), as_json=as_json)
 

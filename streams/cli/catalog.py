@@ -28,7 +28,7 @@ from streams.installation.settings import ensure_topics, installed_settings
 from streams.kafka.broker import connect
 from streams.model.folders import ensure_model
 from streams.pool.catalog_jobs import check_catalog
-from streams.pool.on_demand import OnDemand
+from streams.pool.on_demand import jobs_of_command
 from streams.results.database import ResultsDatabase
 from streams.results.floor import settle_floor, with_floor
 from streams.results.panel.audience import Audience
@@ -157,8 +157,7 @@ async def try_(
         draft = Draft.of(cells, pipeline.settings, panel.catalog)
         for remark in panel.advice_on(draft.item):
             note(f"Note: {remark}")
-        ensure_model(pipeline.settings.meaning)
-        with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching", None):
+        with jobs_of_command(pipeline) as jobs, progress_bar("Matching", None):
             await (trial := await trial_of(Scans(path, jobs), draft, panel)).whole()
         everyone, tried = Audience({}), Tried(panel, trial)
         placed = MatchedMembers(panel, everyone, tried.matches(draft.floor, is_placed=True))
@@ -192,5 +191,5 @@ async def match_again(settings: Settings, database: ResultsDatabase) -> None:
     settle_floor(database, settings)
     settings = with_floor(settings, database.results.floor())
     pipeline = Pipeline.of(settings, catalog=database.catalog())
-    with closing(OnDemand(lambda: pipeline)) as jobs, progress_bar("Matching days", None):
+    with jobs_of_command(pipeline) as jobs, progress_bar("Matching days", None):
         await refresh(database, jobs.run, Rejections())

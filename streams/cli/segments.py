@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import closing
 from pathlib import Path
 
 import click
@@ -14,8 +13,7 @@ from streams.cli.output.terminal import Rejections, counted, first_few, note, pr
 from streams.files.segments import read_segments
 from streams.installation.settings import installed_settings
 from streams.kafka.broker import connect
-from streams.model.folders import ensure_model
-from streams.pool.on_demand import OnDemand
+from streams.pool.on_demand import jobs_of_command
 from streams.pool.segment_jobs import refuse_sensitive
 from streams.records.rules import Changes
 from streams.records.segment import Segment, as_rules, check_totals, segments_of, with_id
@@ -59,9 +57,7 @@ async def publish(
     before = segments_of(rules)
     after = before | given if keep else given
     check_totals(after)
-    ensure_model(settings.meaning)
-    pipeline = Pipeline.of(settings)
-    with closing(OnDemand(lambda: pipeline)) as jobs:
+    with jobs_of_command(Pipeline.of(settings)) as jobs:
         await jobs.run(refuse_sensitive, given)
 
     changes, rejections = rules.changes_to("segment", as_rules(after)), Rejections()

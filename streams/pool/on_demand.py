@@ -1,13 +1,18 @@
 """Holds the pool of a service that seldom needs one, and starts it with the first job."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, closing
+from typing import Any
 
 from streams.catalog.catalog import Catalog
+from streams.model.folders import ensure_model
 from streams.pool.pool import Arguments, Pool, Returned
 from streams.records.rules import Rules
 from streams.stages.pipeline import Pipeline
+
+RunJob = Callable[..., Awaitable[Any]]
+"""It is called as `OnDemand.run` is, and runs a job in a pool that has that catalog and rules."""
 
 
 class OnDemand:
@@ -37,3 +42,9 @@ class OnDemand:
     def close(self) -> None:
         self._life.close()
         self._pool = None
+
+
+def jobs_of_command(pipeline: Pipeline) -> closing[OnDemand]:
+    """Return a pool for a `with` block of a command. The model is fetched first, if need be."""
+    ensure_model(pipeline.settings.meaning)
+    return closing(OnDemand(lambda: pipeline))

@@ -6,7 +6,6 @@ rules or the floor of strength have, and when a day expires or an item starts or
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from storage.results.records import StoredDay
 from streams.catalog.catalog import Catalog
 from streams.errors import JobKilledError, Reject, RejectedError
+from streams.pool.on_demand import RunJob
 from streams.records.results import CurrentRecord, DayInterests, Recommendation
 from streams.records.rules import Rules
 from streams.records.taste import Taste
@@ -61,15 +61,12 @@ class _Renewal(NamedTuple):
 
 async def refresh(
     database: ResultsDatabase,
-    run_job: Callable[..., Awaitable[_Renewal]],
+    run_job: RunJob,
     reject: Reject,
     write: Write = write_here,
     until: float | None = None,
 ) -> None:
-    """Renew the results of the users who are due by the time `until`, or else by now.
-
-    `run_job(job, *arguments, catalog=…, rules=…)` must run a job in a pool that has those two.
-    """
+    """Renew the results of the users who are due by the time `until`, or else by now."""
 
     def read_inputs() -> _Inputs:
         return _Inputs(database.catalog(), database.rules())

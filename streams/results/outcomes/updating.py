@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from clustering.batches import batched
 from streams.catalog.catalog import Catalog
 from streams.errors import JobKilledError
 from streams.logs import fields
+from streams.pool.on_demand import RunJob
 from streams.records.attribution import DayMatches
 from streams.records.digest import digest
 from streams.records.results import DayInterests, Profile
@@ -31,9 +32,6 @@ _USERS_AT_ONCE = 4
 _USERS_A_TRANSACTION = 20
 # This names a value in the store's state.
 _VERSION = "version of what the outcomes are matched with"
-
-RunJob = Callable[..., Awaitable[Any]]
-"""It is called as `run_job(job, *arguments, catalog=…, rules=…)`, as `OnDemand.run` is."""
 
 
 class Basis(NamedTuple):
