@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 from clustering.arrays import Flags, Floats
 from clustering.interests.labels import MAX_KEYWORDS
 from clustering.interests.naming import CATEGORY_FEATURE, candidates
-from clustering.interests.themes import fold
 from clustering.logistic import Features, Logistic
+from clustering.text.clean import caseless
 from fitting.readers import PASSING, corpus_weight
 from streams.stages.groups import Group
 
@@ -88,4 +88,4 @@ def _names() -> dict[str, str]:
 
 def _plain(text: str) -> str:
     """Return only the letters and digits of a text, without what it has in brackets."""
-    return re.sub(r"\(.*|[\W_]", "", fold(text))
+    return re.sub(r"\(.*|[\W_]", "", caseless(text))

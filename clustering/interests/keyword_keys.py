@@ -5,9 +5,9 @@ A keyword finds an interest that has all keys of one of its `wanted_keys`.
 
 import re
 from collections.abc import Iterable
-from unicodedata import normalize
 
 from clustering.interests.interest import Interest
+from clustering.text.clean import caseless
 from clustering.text.kana import in_katakana
 from clustering.text.word_parts import part_stems
 
@@ -38,7 +38,7 @@ def wanted_keys(keyword: str, readings: Iterable[Iterable[str]]) -> list[frozens
 
 def loosely(text: str) -> str:
     """Return a text without its differences in width, letter case, kana and spacing."""
-    return in_katakana(" ".join(normalize("NFKC", text).casefold().split()))
+    return in_katakana(" ".join(caseless(text).split()))
 
 
 def forget_keywords() -> None:

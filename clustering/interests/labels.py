@@ -10,7 +10,6 @@ import numpy as np
 
 from clustering.arrays import Floats, Integers
 from clustering.interests.interest import Keyword
-from clustering.text.memo import Memo
 from clustering.text.rarity import RARE_ENOUGH
 from clustering.text.reading import FORM, INFLECTED, SENSITIVE, SEPARATOR, Form
 from clustering.text.scripts import ANY_HAN, ANY_HANGUL, CJK
@@ -69,8 +68,8 @@ class Usages:
         starts = np.flatnonzero(np.diff(codes[self._rows], prepend=-1))
         self.first_rows = first_rows = self._rows[starts]
 
-        def gather(fold: np.ufunc, values: np.ndarray) -> np.ndarray:
-            return np.asarray(fold.reduceat(values[self._rows], starts))
+        def gather(combine: np.ufunc, values: np.ndarray) -> np.ndarray:
+            return np.asarray(combine.reduceat(values[self._rows], starts))
 
         self.cluster_sizes = list(map(len, clusters))
         self._edges = np.append(starts, len(codes))
@@ -87,9 +86,6 @@ class Usages:
         self.is_prominent = self.in_headline | (gather(np.minimum, table.position) < _FIRST_TERMS)
         self.is_name = (self.form >= Form.NAME) | (self.form == Form.NEIGHBOURS) & (self.times > 1)
         self.bounds = np.searchsorted(cluster_of[table.page[first_rows]], range(len(clusters) + 1))
-        self._spellings: Memo[int, list[str]] = Memo(
-            lambda page: table.readings[page].spellings.split(SEPARATOR)
-        )
 
     def pooled_scores(self, best: Integers, words: Integers) -> Floats:
         """Return the scores of the `best` terms, each with those of the `words` that contain it.
@@ -116,16 +112,9 @@ class Usages:
 
     def spelling(self, place: int) -> str:
         """Return the spelling by which the cluster's pages show a term best."""
-        table = self.table
-        rows = self.rows(place).tolist()
-        return best_spelling(
-            (
-                self._spellings[table.page.item(row)][table.position.item(row)],
-                table.traits.item(row),
-                table.times.item(row),
-            )
-            for row in rows
-        )
+        table, rows = self.table, self.rows(place)
+        uses = table.spellings(rows), table.traits[rows].tolist(), table.times[rows].tolist()
+        return best_spelling(zip(*uses, strict=True))
 
 
 class Names:
@@ -224,13 +213,13 @@ def describe(table: TermTable, clusters: Sequence[Sequence[int]]) -> list[Descri
 
 
 def free_label(
-    names: list[str], taken: Collection[str], fold: Callable[[str], str] = str.casefold
+    names: list[str], taken: Collection[str], form: Callable[[str], str] = str.casefold
 ) -> str:
-    """Return the first name whose folded form is not taken. Without names it is empty."""
+    """Return the first name whose `form` is not taken. Without names it is empty."""
     if not names:
         return ""
     numbered = (f"{names[0]} ({number})" for number in count(2))
-    return next(label for label in chain(names, numbered) if fold(label) not in taken)
+    return next(label for label in chain(names, numbered) if form(label) not in taken)
 
 
 def _avoided_stems(usages: Usages, places: Integers) -> list[str]:

@@ -83,7 +83,7 @@ def summary_of(gists: Gists, pages: Sequence[int], interest: Interest) -> Summar
     stems = map(gists.table.keys.__getitem__, gists.table.column[rows].tolist())
     return Summary(
         blend(latents),
-        dict(zip(gists.spellings(rows), weights, strict=True)),
+        dict(zip(gists.table.spellings(rows), weights, strict=True)),
         dict(zip(stems, weights, strict=True)),
     )
 

@@ -11,11 +11,11 @@ from clustering.interests.interest import Interest, Keyword
 from clustering.interests.labels import MAX_KEYWORDS, free_label
 from clustering.interests.meaning import MAIN_WORDS
 from clustering.interests.naming import best_names
-from clustering.interests.themes import fold
 from clustering.meaning.categories import Calibration
 from clustering.meaning.spaces import as_vectors
 from clustering.meaning.sure_categories import mean_chances, sure_categories
 from clustering.meaning.taxonomy import deliverable, name
+from clustering.text.clean import caseless
 from clustering.text.scripts import CJK
 
 # No keyword names a merged interest if the best has less than this share of its days' votes.
@@ -73,7 +73,7 @@ def merge(
     names = (
         _names(occurrences, mean) if len(shares) > 1 else [mean.label, *best_names(mean.keywords)]
     )
-    label = free_label(names, taken, fold)
+    label = free_label(names, taken, caseless)
     fields = dict(mean, id=id, label=label, weight=weight, occurrences=occurrences)
     return MergedInterest.model_validate(fields)
 
@@ -106,7 +106,7 @@ def _votes(interest: Interest) -> dict[str, float]:
 
 def _is_kind_of(term: str, kind: str) -> bool:
     """Tell whether a term is `kind` or ends in it, as a whole word if its script has spaces."""
-    term, kind = fold(term), fold(kind)
+    term, kind = caseless(term), caseless(kind)
     return term == kind or term.endswith(kind if CJK.match(kind) else f" {kind}")
 
 
@@ -139,7 +139,7 @@ def _keywords(shares: Sequence[tuple[list[Keyword], float]]) -> list[Keyword]:
     spellings: dict[str, Keyword] = {}
     weights = []
     for keywords, share in shares:
-        by_stems = {keyword.stems or fold(keyword.term): keyword for keyword in keywords}
+        by_stems = {keyword.stems or caseless(keyword.term): keyword for keyword in keywords}
         spellings = by_stems | spellings
         weights.append(({stems: keyword.weight for stems, keyword in by_stems.items()}, share))
     best = _heaviest(_sums(weights), MAX_KEYWORDS)

@@ -7,11 +7,12 @@ from scipy.sparse import csr_array
 
 from clustering.arrays import Flags, Floats, Matrix, blocks
 from clustering.interests.interest import Interest
+from clustering.interests.keyword_pieces import piece_vector
 from clustering.interests.merging import Occurrence
 from clustering.interests.scores import shipped_score
-from clustering.interests.themes import fold, vector
 from clustering.logistic import Features
 from clustering.meaning.taxonomy import lineage
+from clustering.text.clean import caseless
 from clustering.text.scripts import CJK
 
 # Two groups join if their score is above this. The fit has moved its bias to suit.
@@ -121,13 +122,13 @@ def _words(interest: Interest) -> Mapping[str, float]:
     return interest.words or {
         stem: keyword.weight
         for keyword in reversed(interest.matching_keywords)
-        for stem in (keyword.stems or fold(keyword.term)).split()
+        for stem in (keyword.stems or caseless(keyword.term)).split()
     }
 
 
 def _keyword_cosines(interests: Sequence[Interest]) -> Matrix:
     """Return the cosines of the keywords' pieces, without what chance gives."""
-    rows = [vector((k.term, k.weight) for k in each.matching_keywords) for each in interests]
+    rows = [piece_vector((k.term, k.weight) for k in each.matching_keywords) for each in interests]
     in_pairs = [sum(w * w for piece, w in row.items() if CJK.search(piece)) for row in rows]
     chance = _CHANCE_PAIRS * np.sqrt(np.outer(in_pairs, in_pairs))
     return np.asarray(np.maximum(0, _cosines(rows) - chance) / (1 - chance))

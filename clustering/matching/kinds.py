@@ -153,8 +153,7 @@ class Kinds:
 
 @cache
 def shipped_kinds() -> Kinds:
-    with KINDS_FILE.open("rb") as file:
-        return Kinds(**np.load(file))
+    return Kinds(**np.load(str(KINDS_FILE)))
 
 
 def _say(weights: Floats) -> Floats:

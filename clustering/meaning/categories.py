@@ -48,8 +48,7 @@ class Classes:
 
     @classmethod
     def load(cls) -> Self:
-        with CLASSES_FILE.open("rb") as file:
-            return cls(**np.load(file))
+        return cls(**np.load(str(CLASSES_FILE)))
 
 
 class Calibration(BaseModel, frozen=True):

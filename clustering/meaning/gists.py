@@ -10,7 +10,7 @@ from clustering.meaning.model import Model
 from clustering.meaning.spaces import Latents, blend
 from clustering.text.memo import Memo
 from clustering.text.rarity import RARE_ENOUGH
-from clustering.text.reading import AVOIDED, SENSITIVE, SEPARATOR
+from clustering.text.reading import AVOIDED, SENSITIVE
 from clustering.text.terms.avoided import without_avoided
 from clustering.vectors.term_table import TermTable
 
@@ -35,38 +35,28 @@ class GistWriter:
         """Take the pages' terms, and each page's title as its sentences by their hashes."""
         self.table, self._titles, self._sensitive_too = table, titles, sensitive_too
         self.rarity = np.minimum(table.rarity, RARE_ENOUGH)
-        self._starts = np.searchsorted(table.page, range(len(table) + 1))
         # The judge of sensitive pages reads every word. No other gist has those that are avoided.
         self._is_usable = table.is_word & (
             sensitive_too | (table.traits & (SENSITIVE | AVOIDED) == 0)
-        )
-        self._spellings = Memo[int, list[str]](
-            lambda page: table.readings[page].spellings.split(SEPARATOR)
         )
 
     def gist(self, page: int) -> str:
         headline, rows = self.headline(page), self.word_rows(page)
         rows = rows[np.argsort(-self.table.times[rows] * self.rarity[rows], kind="stable")]
         rows = rows[:_CANDIDATE_WORDS]
-        words = zip(rows.tolist(), self.spellings(rows), strict=True)
+        words = zip(rows.tolist(), self.table.spellings(rows), strict=True)
         main = [(row, word) for row, word in words if word not in headline][:_GIST_WORDS]
         return " ".join([headline, *(word for _, word in sorted(main))]).strip()
 
     def word_rows(self, page: int) -> Integers:
         """Return the table's rows with the single words that the page's gist may hold."""
-        rows = np.arange(self._starts[page], self._starts[page + 1])
-        return np.asarray(rows[self._is_usable[rows]])
-
-    def spellings(self, rows: Integers) -> list[str]:
-        places = zip(
-            self.table.page[rows].tolist(), self.table.position[rows].tolist(), strict=True
-        )
-        return [self._spellings[page][position] for page, position in places]
+        rows = self.table.rows_of(page)
+        return np.asarray(rows.start + np.flatnonzero(self._is_usable[rows]))
 
     def headline(self, page: int) -> str:
         """Return the title as it was read: without the site's name, and without boilerplate."""
-        reading = self.table.readings[page]
-        barred: Collection[int] = self.table.left_out[page]
+        table, reading = self.table, self.table.readings[page]
+        barred: Collection[int] = table.left_out[page]
         if not self._sensitive_too:
             barred = {*barred, *(each.sentence for each in reading.mentions if not each.is_hint)}
         kept = (
@@ -74,10 +64,10 @@ class GistWriter:
             for key, sentence in self._titles[page].items()
             if key in reading.sentences and key not in barred
         )
-        headline, rows = " ".join(kept), np.arange(self._starts[page], self._starts[page + 1])
-        avoided = self.spellings(rows[self.table.is_avoided[rows] & self.table.is_word[rows]])
-        if avoided and not self._sensitive_too:
-            headline = without_avoided(headline, avoided)
+        headline, rows = " ".join(kept), table.rows_of(page)
+        avoided = rows.start + np.flatnonzero(table.is_avoided[rows] & table.is_word[rows])
+        if len(avoided) and not self._sensitive_too:
+            headline = without_avoided(headline, table.spellings(avoided))
         return headline.encode(errors="replace")[:_HEADLINE_BYTES].decode(errors="ignore")
 
 

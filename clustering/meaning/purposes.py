@@ -38,8 +38,7 @@ class Purposes:
 
     @classmethod
     def load(cls) -> Self:
-        with PURPOSES_FILE.open("rb") as file:
-            return cls(**np.load(file))
+        return cls(**np.load(str(PURPOSES_FILE)))
 
     def of(self, latents: Latents, headlines: Sequence[str], are_offers: Sequence[bool]) -> Flags:
         """Return a row for each page, which says for each purpose whether the page has it."""

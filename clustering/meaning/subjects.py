@@ -41,8 +41,7 @@ class SubjectNetwork:
 
     @classmethod
     def load(cls) -> Self:
-        with NETWORK_FILE.open("rb") as file:
-            return cls(**np.load(file))
+        return cls(**np.load(str(NETWORK_FILE)))
 
     def odds(self, states: States) -> list[SubjectOdds]:
         inputs = scaled(states - self.centre, INPUT_LENGTH).astype(np.float32)

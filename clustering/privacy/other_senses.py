@@ -45,8 +45,7 @@ class ContextProbe:
 @cache
 def shipped_probe() -> ContextProbe:
     """Return the probe that `python -m fitting.sensitive` wrote to contexts.npz."""
-    with PROBE_FILE.open("rb") as file:
-        return ContextProbe(**np.load(file))
+    return ContextProbe(**np.load(str(PROBE_FILE)))
 
 
 def lone_hint(evidence: Evidence) -> str | None:

@@ -50,6 +50,11 @@ def normalised(text: str) -> str:
     return normalize("NFKC", _WIDE.sub(lambda wide: normalize("NFKC", wide[0]), text))
 
 
+def caseless(text: str) -> str:
+    """Return one form for all spellings that differ only in width or in letter case."""
+    return normalize("NFKC", text).casefold().strip()
+
+
 def one_line(text: str) -> str:
     """Return a text as it is spelled, on one line and without control characters."""
     return " ".join(_BLANK.sub(" ", text).split())

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from clustering.arrays import Flags, Floats, Integers, totals
+from clustering.text.memo import Memo
 from clustering.text.reading import AVOIDED, NUMBERS, SEPARATOR, Reading
 
 
@@ -79,6 +80,11 @@ class TermTable:
         """Return the rows that hold a page's terms."""
         return slice(self._starts[page], self._starts[page + 1])
 
+    def spellings(self, rows: Integers) -> list[str]:
+        """Return the term of each of these rows as its page spells it."""
+        places = zip(self.page[rows].tolist(), self.position[rows].tolist(), strict=True)
+        return [self._spellings[page][position] for page, position in places]
+
     def without(self, sentences: Sequence[Collection[int]]) -> Self:
         """Return the table with the given sentences of each page left out."""
         times = self.times.copy()
@@ -143,6 +149,11 @@ class TermTable:
         """The first row of each page, and then the number of all rows."""
         starts: list[int] = self.page.searchsorted(np.arange(len(self) + 1)).tolist()
         return starts
+
+    @cached_property
+    def _spellings(self) -> Memo[int, list[str]]:
+        readings = self.readings  # A reference to the table would keep it from being freed.
+        return Memo(lambda page: readings[page].spellings.split(SEPARATOR))
 
     def _rows(self, kept: Flags) -> Self:
         """Return the table with only the rows that are `kept`."""

@@ -5,8 +5,8 @@ import time
 from collections.abc import Collection, Iterable
 from typing import Any, Literal
 
-from clustering.interests.themes import fold
 from clustering.meaning import taxonomy
+from clustering.text.clean import caseless
 from streams.errors import AshiatoError
 from streams.records.log import user_hash
 from streams.records.member import Member
@@ -131,13 +131,14 @@ class Edit:
         self._set_blocks("interest", [_checked_name(label, "a label") for label in labels])
 
     def _set_blocks(self, subject: Subject, names: list[str]) -> None:
-        wanted, blocked = set(map(fold, names)), self.member.blocks(subject)
-        self._unblock(subject, [each.name for each in blocked if fold(each.name) not in wanted])
+        wanted, blocked = set(map(caseless, names)), self.member.blocks(subject)
+        self._unblock(subject, [each.name for each in blocked if caseless(each.name) not in wanted])
         for name in dict.fromkeys(names):
             self._block(subject, name)
 
     def _block(self, subject: Subject, name: str) -> None:
-        if fold(name) in (blocked := {fold(each.name) for each in self.member.blocks(subject)}):
+        blocked = {caseless(each.name) for each in self.member.blocks(subject)}
+        if caseless(name) in blocked:
             return
         if subject == "interest" and len(blocked) >= MAX_BLOCKED_INTERESTS:
             raise BadEditError(
@@ -146,8 +147,8 @@ class Edit:
         self._add(Block, kind="block", subject=subject, name=name)
 
     def _unblock(self, subject: Subject, names: Iterable[str]) -> None:
-        folded = set(map(fold, names))
-        if ids := [each.id for each in self.member.blocks(subject) if fold(each.name) in folded]:
+        lifted, blocks = set(map(caseless, names)), self.member.blocks(subject)
+        if ids := [each.id for each in blocks if caseless(each.name) in lifted]:
             self._add(Unblock, kind="unblock", block_ids=ids)
 
     # Links and erasure

@@ -6,8 +6,8 @@ from typing import get_args
 from clustering.interests.interest import Ground, Interest, Keyword
 from clustering.interests.keyword_keys import keyword_keys
 from clustering.interests.theme_keys import theme_key
-from clustering.interests.themes import fold
 from clustering.meaning.taxonomy import lineage, taxonomy
+from clustering.text.clean import caseless
 from storage.results.panel import Offer, PanelDay, PanelInterest, PanelStore
 from storage.window.pages import DayKey
 from streams.records.results import DayInterests, PublicInterest, Recommendation
@@ -76,7 +76,7 @@ def _interest_row(interest: Interest, pages: int, *, is_matched: bool) -> PanelI
         categories=categories,
         within=sorted({above for id in categories if id in taxonomy() for above in lineage(id)}),
         keywords=[each.term for each in keywords],
-        terms=[fold(each.term) for each in keywords],
+        terms=[caseless(each.term) for each in keywords],
         weights=[round(each.weight * 1000) for each in keywords],
         words=sorted(keyword_keys(interest)),
     )

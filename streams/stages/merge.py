@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from clustering.interests.merging import MergedInterest, Occurrence, merge
 from clustering.interests.sameness import alike
-from clustering.interests.themes import fold
+from clustering.text.clean import caseless
 from streams.records.results import DayInterests
 
 # A day's evidence is its pages to this power, so that ten pages count five times as much as one.
@@ -32,7 +32,7 @@ def merge_days(
     labels: set[str] = set()
     for id, group in enumerate(sorted(groups, key=_evidence, reverse=True)):
         interests.append(merge(group, id, round(_evidence(group) / total, 6), labels))
-        labels.add(fold(interests[-1].label))
+        labels.add(caseless(interests[-1].label))
     return interests
 
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from clustering.interests.interest import Interest
-from clustering.interests.themes import fold
+from clustering.text.clean import caseless
 from streams.catalog.catalog import Catalog
 from streams.catalog.items import Item
 from streams.records.rejection import (
@@ -55,12 +55,12 @@ def rejecting_interests(
     likeness = _likeness(pipeline, [terms for terms, _ in targets], interests)
     near = [(terms, item) for terms, item in targets if (likeness[terms] > _EVEN_CHANCE).any()]
     likeness |= _likeness(pipeline, [_terms_of(item) for _, item in near], interests)
-    labels = [fold(each.label) for each in interests]
+    labels = [caseless(each.label) for each in interests]
     taken: dict[Product, set[int]] = {}
     for terms, item in near:
         to_rejected, to_item = likeness[terms], likeness[_terms_of(item)]
         for position in (to_rejected > _EVEN_CHANCE).nonzero()[0].tolist():
-            if to_rejected[position] >= to_item[position] or labels[position] == fold(terms[0]):
+            if to_rejected[position] >= to_item[position] or labels[position] == caseless(terms[0]):
                 taken.setdefault(item.product, set()).add(position)
     return taken
 

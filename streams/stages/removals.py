@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from clustering.interests.interest import Interest
 from clustering.interests.merging import MergedInterest, Occurrence
 from clustering.interests.sameness import alike
-from clustering.interests.themes import fold
 from clustering.meaning.taxonomy import any_within
+from clustering.text.clean import caseless
 from streams.records.member import Member, Removals, RemovedInterest
 from streams.records.member_changes import Block, Example, Examples
 from streams.records.results import DayInterests
@@ -34,8 +34,8 @@ def removed_ids(removals: Removals, day: DayInterests) -> set[int]:
 def _the_same(removed: RemovedInterest, occurrences: Sequence[Occurrence]) -> Iterator[Interest]:
     """Yield the interests that had a removed one's label, or that merging would join with it."""
     names = [removed.label, *(each.interest.label for each in removed.examples)]
-    labels = {fold(name) for name in names if name}
-    yield from (each.interest for each in occurrences if fold(each.interest.label) in labels)
+    labels = {caseless(name) for name in names if name}
+    yield from (each.interest for each in occurrences if caseless(each.interest.label) in labels)
     examples = [Occurrence("", e.interest, e.pages, _EXAMPLE_EVIDENCE) for e in removed.examples]
     for group in alike([*occurrences, *examples]):
         if max(group) >= len(occurrences):
@@ -62,7 +62,7 @@ def new_examples(
         if block in untied:
             searches += [(earlier, _labels), (current, _main_keywords), (earlier, _main_keywords)]
         for interests, names_of in searches:
-            if named := [each for each in interests if fold(block.name) in names_of(each)]:
+            if named := [each for each in interests if caseless(block.name) in names_of(each)]:
                 found += [_examples(block, interest.occurrences) for interest in named]
                 break
     return [each for each in found if each.id not in {change.id for change in known}]
@@ -80,11 +80,13 @@ def _of_category(block: Block, interests: Sequence[MergedInterest]) -> list[Exam
 
 
 def _labels(interest: MergedInterest) -> set[str]:
-    return {fold(interest.label), *(fold(each.interest.label) for each in interest.occurrences)}
+    labels = [interest.label, *(each.interest.label for each in interest.occurrences)]
+    return set(map(caseless, labels))
 
 
 def _main_keywords(interest: MergedInterest) -> set[str]:
-    return {fold(each.term) for each in interest.keywords if each.weight >= _MAIN_KEYWORD_WEIGHT}
+    main = (each for each in interest.keywords if each.weight >= _MAIN_KEYWORD_WEIGHT)
+    return {caseless(each.term) for each in main}
 
 
 def _examples(block: Block, occurrences: Sequence[Occurrence]) -> Examples:

@@ -8,7 +8,7 @@ from functools import reduce
 from typing import Literal, NamedTuple, TypeVar
 
 from clustering.arrays import Integers
-from clustering.interests.themes import fold
+from clustering.text.clean import caseless
 from clustering.text.kana import kana_spellings
 from streams.results.panel.panel import Panel
 from streams.results.panel.shared_terms import Theme
@@ -60,7 +60,7 @@ class Themes:
 
     def search(self, query: str) -> list[int]:
         """Return the themes that have each word of the query inside a shared keyword."""
-        words = list(map(kana_spellings, fold(query).split()[:_SEARCHED_WORDS]))
+        words = list(map(kana_spellings, caseless(query).split()[:_SEARCHED_WORDS]))
         return reduce(self._panel.terms.search, words, self.top()) if words else []
 
     def rows(self, themes: Sequence[int]) -> list[ThemeRow]:

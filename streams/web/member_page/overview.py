@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from clustering.interests.merging import MergedInterest
-from clustering.interests.themes import fold
 from clustering.meaning.taxonomy import any_within
 from clustering.privacy.urls import split_url
+from clustering.text.clean import caseless
 from storage.results.records import LAST_DAY
 from streams.records.member import Member
 from streams.records.results import CurrentInterest, Profile, RecommendedItem, user_categories
@@ -106,14 +106,14 @@ def overview_of(
 
 def _is_removed(interest: CurrentInterest, member: Member) -> bool:
     """Tell whether the member has removed an interest that a worker has yet to take out."""
-    is_named = fold(interest.label) in map(fold, member.blocked_interests)
+    is_named = caseless(interest.label) in map(caseless, member.blocked_interests)
     return is_named or any_within(interest.categories, member.blocked_categories)
 
 
 def _explained(segment: Segment, interests: Sequence[CurrentInterest]) -> ShownSegment:
     def fits(interest: CurrentInterest) -> bool:
-        terms = [fold(each.term) for each in interest.keywords]
-        has_keyword = any(fold(wanted) in term for wanted in segment.keyword for term in terms)
+        terms = [caseless(each.term) for each in interest.keywords]
+        has_keyword = any(caseless(wanted) in term for wanted in segment.keyword for term in terms)
         return has_keyword or any_within(interest.categories, segment.category)
 
     return ShownSegment(segment, [each.label for each in interests if fits(each)])
