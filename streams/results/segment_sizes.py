@@ -16,7 +16,7 @@ from storage.errors import decoding
 from storage.results.segment_members import memberships
 from streams.results.writer import Writer
 
-# A page waits this long for a new count, unless the last one took longer.
+# A page waits this long for a new count, unless that or the last one has already taken longer.
 _WAIT_SECONDS = 0.25
 # A count reads so many records in one step,
 _STEP_RECORDS = 2000
@@ -50,6 +50,7 @@ class SegmentSizes:
             return await self.latest(writer)
         if counting := self._counting:
             await asyncio.wait([counting], timeout=0 if self._is_slow else _WAIT_SECONDS)
+            self._is_slow |= not counting.done()
             if counting.done():
                 self._counting = None
                 counting.result()

@@ -11,7 +11,7 @@ from streams.results.panel.panel import Panel
 from streams.results.panel.tables import IN_SHARD, Tables
 
 # The users of so many days together are held in memory, so that a range reads only its ends.
-_BLOCK_DAYS = 7
+_BLOCK_DAYS = 4
 
 
 class CategoryRow(NamedTuple):

@@ -132,6 +132,8 @@ class Members:
     def fitted_on(self, days: Sequence[str]) -> str:
         """Return the condition for the rows of `table` whose member fitted on any of these days."""
         bits = "".join(str(int(day in days)) for day in reversed(self._panel.days))
+        if bits.count("1") == 1:  # This is several times as quick.
+            return f"get_bit(days, {bits.index('1')}) = 1"
         return f"bit_count(days & '{bits or 0}'::bit) > 0"
 
     def overlap(self, other: "Members") -> Overlap:

@@ -43,7 +43,7 @@ IN_SHARD = f"user // {SHARD_USERS} = $shard"
 _QUERIES_AT_ONCE = 2
 # A range of days has about ten answers. Those of 28 days take up to 130 MB for each shard, and only
 # once if they can be taken from those of all days.
-_ANSWERS_KEPT = 48
+_ANSWERS_KEPT = 64
 # A query is run again this often if its files were replaced or damaged meanwhile.
 _RETRIES = 3
 _TABLE = re.compile(rf"\b(?:from|join) ({'|'.join(TABLES)})\b")
