@@ -9,9 +9,9 @@ from pathlib import Path
 from zlib import crc32
 
 from filelock import FileLock
-from sqlite_utils import Database, Migrations
+from sqlite_utils import Database
 
-from storage.database import delete_database, open_database
+from storage.database import Schema, delete_database, open_database
 from storage.errors import DamagedRowError, StorageError, is_damage
 
 # A vector is dropped when nobody has asked for it in so many days.
@@ -22,13 +22,10 @@ _KEYS_PER_BATCH = 256
 Compute = Callable[[list[bytes]], list[bytes]]
 """A function that returns the vectors of the given keys, in their order."""
 
-_MIGRATIONS = Migrations("ashiato.item_vectors")
-
-
-@_MIGRATIONS(name="001_vectors")
-def _vectors_001(database: Database) -> None:
-    columns = {"key": bytes, "vector": bytes, "checksum": int, "last_day": int}
-    database.table("vectors").create(columns, pk="key")
+_SCHEMA = Schema("ashiato.item_vectors")
+_SCHEMA["001_vectors"] = """
+    create table vectors (key blob primary key, vector blob, checksum integer, last_day integer)
+"""
 
 
 def kept_vectors(path: Path, keys: Sequence[bytes], compute: Compute) -> dict[bytes, bytes]:
@@ -50,7 +47,7 @@ def _kept_vectors(path: Path, keys: Sequence[bytes], compute: Compute) -> dict[b
     random.SystemRandom().shuffle(batches)
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with FileLock(f"{path}-lock"):  # Two that create the table at once would collide.
-        database = open_database(path, _MIGRATIONS)
+        database = open_database(path, _SCHEMA)
     vectors: dict[bytes, bytes] = {}
     with closing(database):
         for batch in batches:
