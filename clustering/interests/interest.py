@@ -54,6 +54,8 @@ class Interest(BaseModel, frozen=True):
     """The share of its pages that offer something, or help to choose what to buy."""
     is_chore: bool = False
     """Whether most of its pages are look-ups such as the weather. Ad delivery gets no chore."""
+    is_passing: bool = False
+    """Whether it is one page that was only read, on a day that has an interest of several."""
 
     @property
     def intent(self) -> Intent:

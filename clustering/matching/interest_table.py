@@ -28,6 +28,7 @@ INTEREST_ROW = np.dtype(
         ("vector", "i1", DIMENSIONS),  # All zeros if the interest has none.
         ("weight", "<f4"),
         ("shopping_share", "<f2"),
+        ("is_passing", "?"),
         ("unsold", "<f2"),  # The chance that it is reading for which nobody advertises.
         ("certainty", "<f2"),  # The chance of its likeliest market.
         ("travel", "<f2"),  # The chance that it is about a trip, a stay or an outing.
@@ -59,15 +60,9 @@ class InterestTable(NamedTuple):
 
     @classmethod
     def of(cls, interests: Sequence[Interest]) -> Self:
-        rows = np.array(
-            [
-                (each.vector or 0, each.weight, each.shopping_share, 0, 0, 0, _regions(each))
-                for each in interests
-            ],
-            INTEREST_ROW,
-        )
+        rows = np.array(list(map(_row, interests)), INTEREST_ROW)
         words = list(map(words_of, interests))
-        weights = [dict(each.weights) for each in words]
+        weights = [{word_tag(stem): own for stem, own in each.weights.items()} for each in words]
         if known := np.flatnonzero(rows["vector"].any(axis=1)).tolist():
             own = [words[number] for number in known]
             found = shipped_kinds().classify(
@@ -104,20 +99,22 @@ class InterestTable(NamedTuple):
 
 def words_of(interest: Interest) -> Words:
     """Return an interest's main words."""
-    return Words(
-        {word_tag(stem): weight for stem, weight in interest.words.items()}, _name(interest)
-    )
+    return Words(interest.words, _name(interest))
+
+
+def _row(interest: Interest) -> tuple[object, ...]:
+    """Return an interest's values for `INTEREST_ROW`, with zeros where its kinds will tell."""
+    known = interest.vector or 0, interest.weight, interest.shopping_share, interest.is_passing
+    return *known, 0, 0, 0, _regions(interest)
 
 
 def _regions(interest: Interest) -> Regions:
     return regions_in({stem for each in interest.matching_keywords for stem in each.stems.split()})
 
 
-def _name(interest: Interest) -> set[int]:
-    """Return the tags of the first keyword's words."""
-    return {
-        word_tag(stem) for each in interest.matching_keywords[:1] for stem in each.stems.split()
-    }
+def _name(interest: Interest) -> set[str]:
+    """Return the stems of the first keyword's words."""
+    return {stem for each in interest.matching_keywords[:1] for stem in each.stems.split()}
 
 
 def _tag_columns(interest: Interest, known: Mapping[int, float]) -> _Columns:
@@ -139,7 +136,7 @@ def _tag_columns(interest: Interest, known: Mapping[int, float]) -> _Columns:
         "weight": weights,
         "keyword": keywords,
         "part": parts,
-        "name": dict.fromkeys(name, 1 / max(1, len(name))),
+        "name": dict.fromkeys(map(word_tag, name), 1 / max(1, len(name))),
         "is_avoided": dict.fromkeys(map(word_tag, interest.avoided), True),
     }
 

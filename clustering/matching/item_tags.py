@@ -116,11 +116,11 @@ def stem_finder(analyser: Analyser) -> Stems:
 
 
 def words_of(item: ItemText, stems: Stems) -> Words:
-    """Return the words by which an item's kind is told, weighted by their rarity."""
+    """Return the words by which an item's kind is told. Vague ones are left out."""
     described = _rarities([item.description[:_DESCRIPTION_CHARS]], stems)
-    weights = {stem: rarity * _DESCRIPTION_WEIGHT for stem, rarity in described.items()}
-    weights |= _rarities([item.title, *item.keywords], stems)
-    return Words({word_tag(stem): weight for stem, weight in weights.items() if weight})
+    titled = _rarities([item.title, *item.keywords], stems)
+    weights = {stem: _DESCRIPTION_WEIGHT for stem, rarity in described.items() if rarity}
+    return Words(weights | {stem: 1 for stem, rarity in titled.items() if rarity})
 
 
 def _rarities(texts: Sequence[str], stems: Stems) -> dict[str, int]:

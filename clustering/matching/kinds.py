@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustering.arrays import Flags, Floats, Integers
-from clustering.matching.tags import TagFinder, ranges
+from clustering.matching.tags import TagFinder, ranges, word_tag
 from clustering.meaning.encoder import scaled
 from clustering.meaning.spaces import Vectors
+from clustering.text.word_parts import with_parts
 
 KINDS_FILE = files("clustering.matching") / "kinds.npz"
 DIRECTION_LENGTH = 1024
@@ -30,11 +31,11 @@ _PART_OF_NAME = 1 / 16
 
 
 class Words(NamedTuple):
-    """The words of a text, by their tags."""
+    """The words of a text, by their stems."""
 
-    weights: Mapping[int, float]
+    weights: Mapping[str, float]
     """Only their ratios count."""
-    name: Collection[int] = ()
+    name: Collection[str] = ()
     """The words that name its subject together."""
 
 
@@ -120,17 +121,23 @@ class Kinds:
     def shared_words(self, texts: Sequence[Words]) -> Floats:
         """Return a row for each text, with what its words say for each kind.
 
-        Each further word adds less, or a monitor's list of ports would make it an adapter.
+        Each further word adds less, or a monitor's list of ports would make it an adapter. Words
+        that no kind has, such as most brands, do not weaken the others.
         """
         totals = np.zeros((len(texts), len(self.kind_tags)))
-        for total, (weights, name) in zip(totals, texts, strict=True):
-            tags = np.array([*weights], np.int64)
+        for total, (whole_words, name) in zip(totals, texts, strict=True):
+            weights = {
+                stem: weight
+                for stem, weight in with_parts(whole_words).items()
+                if word_tag(stem) in self._known_words
+            }
+            tags = np.array([*map(word_tag, weights)], np.int64)
             ends = self.word_tags.searchsorted(tags, "right")
             entries, words = ranges(self.word_tags.searchsorted(tags), ends)
             kinds = self.word_kinds[entries]
             values = _say(np.array([*weights.values()]))[words] * self.word_weights[entries]
             if len(name) > 1:
-                is_part = np.array([tag in name for tag in weights], bool)[words]
+                is_part = np.array([stem in name for stem in weights], bool)[words]
                 parts = np.bincount(kinds[is_part], minlength=len(total))
                 values[is_part & (parts[kinds] < len(name))] *= _PART_OF_NAME
             total += np.bincount(kinds, values, len(total))
@@ -144,6 +151,10 @@ class Kinds:
     @cached_property
     def class_finder(self) -> TagFinder:
         return TagFinder(self.class_tags)
+
+    @cached_property
+    def _known_words(self) -> frozenset[int]:
+        return frozenset(self.word_tags.tolist())
 
     @cached_property
     def _as_floats(self) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -17,6 +17,8 @@ class Scores:
     """Whether an item's advertiser would accept a match."""
     strength_by_words: Network
     """The same, where meaning is not known or may not count."""
+    passing: float
+    """The factor on the odds of either, for a page that was read in passing."""
     choice: Logistic
     """Whether a person would choose an item from among ten."""
 

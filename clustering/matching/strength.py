@@ -46,7 +46,9 @@ def strengths(evidence: Evidence, scores: Scores) -> Floats:
     if not evidence.has_meaning.all():
         by_words = scores.strength_by_words.chances(word_features(evidence))
         fitted = np.where(evidence.has_meaning, fitted, by_words * _has_keywords(evidence.words))
-    fitted = in_catalog(fitted, evidence.catalog_size)
+    # A page that was read in passing says less of its reader, for a category too.
+    trust = np.where(evidence.interests.rows["is_passing"], scores.passing, 1)[:, None]
+    fitted = with_odds_times(in_catalog(fitted, evidence.catalog_size), trust)
     if evidence.are_apart.any():
         # A trip goes to one place. Other goods may well come from elsewhere.
         travel = np.maximum(evidence.interests.rows["travel"][:, None], evidence.kinds.item_travel)
@@ -56,14 +58,19 @@ def strengths(evidence: Evidence, scores: Scores) -> Floats:
     # Where only words count, the title is such a keyword too.
     is_named = evidence.words.has_name & ~evidence.has_meaning
     chosen = np.maximum(evidence.words.own_keyword**2, is_named)
-    asked_for = np.maximum(evidence.targeted, _CHOSEN_KEYWORD * chosen)
+    asked_for = np.maximum(evidence.targeted * trust, _CHOSEN_KEYWORD * chosen)
     return np.asarray((1 - (1 - fitted) * (1 - asked_for)).round(4))
 
 
 def in_catalog(chances: Floats, size: Integers) -> Floats:
     """Return what the fitted chances come to in a catalog of this size."""
     kept = (size.clip(_SMALL_CATALOG, _LARGE_CATALOG) / _SMALL_CATALOG) ** -_CROWDING
-    return np.asarray(chances * kept / (chances * kept + 1 - chances))
+    return with_odds_times(chances, kept)
+
+
+def with_odds_times(chances: Floats, factor: Floats | float) -> Floats:
+    """Return the chances whose odds are so many times those of these."""
+    return np.asarray(chances * factor / (chances * factor + 1 - chances))
 
 
 def strength_features(evidence: Evidence) -> Features:

@@ -5,7 +5,9 @@ A word is cut where both sides are commoner words than the whole, much as in Koe
 """
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
+from itertools import filterfalse
 
 import Stemmer
 
@@ -42,6 +44,19 @@ def part_stems(word: str, language: str) -> frozenset[str]:
         return frozenset()
     longer = (each for each in parts if len(each) > _MIN_CHARACTERS)
     return frozenset(map(_stem, parts)).union(*(part_stems(each, language) for each in longer))
+
+
+def with_parts(weights: Mapping[str, float]) -> dict[str, float]:
+    """Return some stems' weights, and give each part of a compound the weight of the whole.
+
+    Latin stems are left whole, since they are no words of the lists ("smartphon").
+    """
+    extended = dict(weights)
+    for stem in filterfalse(str.isascii, weights):
+        # A set's order differs between processes, and that of a sum must not.
+        for part in sorted(part_stems(stem, "ja")):
+            extended[part] = max(extended.get(part, 0), weights[stem])
+    return extended
 
 
 def _halves(word: str, language: str) -> tuple[str, ...]:

@@ -19,6 +19,7 @@ from clustering.matching.scores import SCORES_FILE, shipped_scores
 from fitting.relevance.choice import fit_choice
 from fitting.relevance.judged import verdicts
 from fitting.relevance.kinds import fit_kinds, with_sharpness
+from fitting.relevance.passing import fit_passing
 from fitting.relevance.regions import places
 from fitting.relevance.sources import Sources
 from fitting.relevance.strength import fit_strengths
@@ -39,6 +40,7 @@ def main(folder: Path, cache: Path | None) -> None:
         kinds = with_sharpness(fit_kinds(sources), sources, judged)
         np.savez_compressed(str(KINDS_FILE), **asdict(kinds))
         scores = fit_strengths(sources, judged, shipped_scores())
+        scores = replace(scores, passing=fit_passing(sources, scores))
         scores = replace(scores, choice=fit_choice(sources, scores))
     Path(str(SCORES_FILE)).write_text(json.dumps(asdict(scores), indent=2) + "\n")
 

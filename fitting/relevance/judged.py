@@ -18,7 +18,7 @@ from clustering.matching.strength import strengths
 from fitting.corpora import Row
 from fitting.relevance.sources import PAIRS, SCENARIOS, WEEK, Read, Sources
 
-_ANSWERS = ("accept", "arguable", "reject")
+ANSWERS = ("accept", "arguable", "reject")
 # The verdicts on a catalog include those on a part of it, which is a catalog too.
 _PARTS = {"week/3000": "week/300"}
 # A day's verdicts hold for an interest that has at least this share of it.
@@ -62,11 +62,11 @@ def verdicts(sources: Sources) -> Iterator[Judged]:
 
     Few real items have keywords. So those in keywords.tsv stand once more, with these.
     """
-    keywords = {(row["catalog"], row["item"]): row["keywords"] for row in _table("keywords.tsv")}
+    keywords = {(row["catalog"], row["item"]): row["keywords"] for row in table("keywords.tsv")}
     pairs: defaultdict[tuple[str, str], list[Verdict]] = defaultdict(list)
-    for row in _table("verdicts.tsv"):
+    for row in table("verdicts.tsv"):
         name, own = row["catalog"], pairs[row["readers"], row["subject"]]
-        for answer in _ANSWERS:
+        for answer in ANSWERS:
             for id in row[answer].split():
                 is_in_part = name in _PARTS and id in sources.items(_PARTS[name])
                 catalog = sources.items(_PARTS[name] if is_in_part else name)
@@ -153,6 +153,7 @@ def _counts(readers: str, read: Read) -> bool:
     return days != 1 if readers == WEEK else days is None and read.interest.weight >= _MIN_WEIGHT
 
 
-def _table(name: str) -> list[dict[str, str]]:
+def table(name: str) -> list[dict[str, str]]:
+    """Return the rows of one of our own tab-separated files."""
     lines = (files("fitting.relevance") / name).read_text(encoding="utf-8").splitlines()
     return list(DictReader(lines, delimiter="\t", restval=""))

@@ -14,7 +14,7 @@ from clustering.arrays import Flags, Floats, Integers
 from clustering.matching import interest_table, item_tags
 from clustering.matching.item_tags import ItemText, stem_finder
 from clustering.matching.kinds import DIRECTION_LENGTH, Kinds
-from clustering.matching.tags import named_tag
+from clustering.matching.tags import named_tag, word_tag
 from clustering.meaning.encoder import scaled
 from fitting.relevance.judged import Judged, item_numbers
 from fitting.relevance.sources import Sources, named_lines
@@ -79,8 +79,8 @@ def fit_kinds(sources: Sources) -> Kinds:
     stems = stem_finder(sources.pipeline.reader.analyser)
     uses = Counter[tuple[int, int]]()
     for kind, sort, text in known:
-        for tag in item_tags.words_of(ItemText(text), stems).weights:
-            uses[tag, numbers[kind]] += _LISTED_USES if sort == "words" else 1
+        for stem in item_tags.words_of(ItemText(text), stems).weights:
+            uses[word_tag(stem), numbers[kind]] += _LISTED_USES if sort == "words" else 1
 
     kinds = Kinds(
         kind_tags=np.array([named_tag("kind", "/".join(kind)) for kind in numbers]),

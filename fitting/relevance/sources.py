@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustering.batches import batched
 from clustering.interests.interest import Interest
 from clustering.matching.item_tags import ItemText
 from clustering.matching.matcher import Matcher
@@ -35,6 +36,9 @@ SCENARIOS = "scenarios"
 """The one set that is our own, in scenarios.txt."""
 PAIRS = ":pairs"
 """After the name of a set of shelves, this names a set whose days are two items of one shelf."""
+DAYS = ":days"
+"""After the name of a set of documents, this names a set whose days are runs of them."""
+_DOCUMENTS_OF_A_DAY = 20
 # Only a shelf of so many items gives pairs, so that some are left to be found.
 _MIN_SHELF_ITEMS = 5
 _SLOGANS = "training/ads-en"
@@ -70,6 +74,9 @@ class Sources:
     def rows(self, name: str) -> list[Row]:
         if name.endswith(PAIRS):
             return list(_pairs(self.item_rows(name)))
+        if name.endswith(DAYS):
+            documents = self.rows(name.removesuffix(DAYS))
+            return [{"pages": day} for day in batched(documents, lambda _: 1, _DOCUMENTS_OF_A_DAY)]
         return list(_scenarios()) if name == SCENARIOS else rows_of(self._folder / name)
 
     def item_rows(self, name: str) -> list[Row]:

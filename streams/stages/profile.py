@@ -58,13 +58,15 @@ def _day_interests(profile: Profile, groups: Sequence[Group]) -> DayInterests:
     delivered = _for_ads(groups)
     times = [m.page.timestamp for g in delivered for m in g.members if m.standing == "delivered"]
     distinct_pages = sum(group.distinct_pages for group in delivered)
+    named = _named(delivered)
+    has_larger = not all(map(_is_single, named))
     return DayInterests(
         user_id=profile.user_id,
         day=profile.day,
         revision=len(times),
         pages=distinct_pages,
         newest=max(times, default=None),
-        interests=[_interest(group, distinct_pages) for group in _named(delivered)],
+        interests=[_interest(group, distinct_pages, has_larger=has_larger) for group in named],
     )
 
 
@@ -166,9 +168,19 @@ def _shown_ids(user_id: str, pages: Sequence[Page], shown: Collection[str]) -> d
     return ids
 
 
-def _interest(group: Group, distinct_pages: int) -> Interest:
-    """Return a group's interest with its weight, and without special categories."""
+def _interest(group: Group, distinct_pages: int, *, has_larger: bool) -> Interest:
+    """Return a group's interest with its weight, and without special categories.
+
+    `has_larger` says whether any interest of the day has several pages.
+    """
     share = round(group.distinct_pages / distinct_pages, 4)
-    weight = round(share * (_SINGLE_PAGE if group.members[0].role == "single" else 1), 5)
-    categories = deliverable(group.interest.categories)
-    return group.interest.model_copy(update={"weight": weight, "categories": categories})
+    update = {
+        "weight": round(share * (_SINGLE_PAGE if _is_single(group) else 1), 5),
+        "categories": deliverable(group.interest.categories),
+        "is_passing": has_larger and _is_single(group) and group.interest.intent == "reading",
+    }
+    return group.interest.model_copy(update=update)
+
+
+def _is_single(group: Group) -> bool:
+    return group.members[0].role == "single"
