@@ -48,7 +48,7 @@ def strengths(evidence: Evidence, scores: Scores) -> Floats:
         fitted = np.where(evidence.has_meaning, fitted, by_words * _has_keywords(evidence.words))
     # A page that was read in passing says less of its reader, for a category too.
     trust = np.where(evidence.interests.rows["is_passing"], scores.passing, 1)[:, None]
-    fitted = with_odds_times(in_catalog(fitted, evidence.catalog_size), trust)
+    fitted = with_odds_times(fitted, crowding(evidence.catalog_size) * trust)
     if evidence.are_apart.any():
         # A trip goes to one place. Other goods may well come from elsewhere.
         travel = np.maximum(evidence.interests.rows["travel"][:, None], evidence.kinds.item_travel)
@@ -62,15 +62,15 @@ def strengths(evidence: Evidence, scores: Scores) -> Floats:
     return np.asarray((1 - (1 - fitted) * (1 - asked_for)).round(4))
 
 
-def in_catalog(chances: Floats, size: Integers) -> Floats:
-    """Return what the fitted chances come to in a catalog of this size."""
-    kept = (size.clip(_SMALL_CATALOG, _LARGE_CATALOG) / _SMALL_CATALOG) ** -_CROWDING
-    return with_odds_times(chances, kept)
+def crowding(size: Integers) -> Floats:
+    """Return the factor on the fitted odds of a match in a catalog of this size."""
+    return np.asarray((size.clip(_SMALL_CATALOG, _LARGE_CATALOG) / _SMALL_CATALOG) ** -_CROWDING)
 
 
 def with_odds_times(chances: Floats, factor: Floats | float) -> Floats:
     """Return the chances whose odds are so many times those of these."""
-    return np.asarray(chances * factor / (chances * factor + 1 - chances))
+    scaled = chances * factor
+    return np.asarray(scaled / (scaled + 1 - chances))
 
 
 def strength_features(evidence: Evidence) -> Features:

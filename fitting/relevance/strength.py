@@ -14,7 +14,13 @@ from clustering.arrays import Flags, Floats, Integers
 from clustering.logistic import Features, Network
 from clustering.matching.interest_table import InterestTable
 from clustering.matching.scores import Scores
-from clustering.matching.strength import EITHER_WAY, in_catalog, strength_features, word_features
+from clustering.matching.strength import (
+    EITHER_WAY,
+    crowding,
+    strength_features,
+    with_odds_times,
+    word_features,
+)
 from fitting.relevance.judged import Judged, item_numbers, labelled, rivals, scenarios
 from fitting.relevance.network import Cases, fit_network, logistic
 from fitting.relevance.sources import Sources
@@ -90,7 +96,7 @@ class Pairs(NamedTuple):
         """Return each pair's strength by a fit that did not see its person."""
         fits = [self.fit(units, self.folds != fold) for fold in range(_FOLDS)]
         chances = np.choose(self.folds, [each.chances(self.features) for each in fits])
-        return in_catalog(chances, self.catalog_sizes)
+        return with_odds_times(chances, crowding(self.catalog_sizes))
 
 
 def fit_strengths(sources: Sources, verdicts: Sequence[Judged], scores: Scores) -> Scores:

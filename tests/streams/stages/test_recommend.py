@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import ICE, SHOES, VOLCANO, day_of, pipeline, results
+from tests.support import ICE, SHOES, VOLCANO, day_of, event, pipeline, results
 
 
 @pytest.fixture
@@ -93,6 +93,33 @@ def test_what_all_such_people_need_matches_and_its_neighbours_do_not(recommend, 
         pet,ペット保険の資料請求
         life,生命保険の見直し"""
     assert [item.id for item in recommend(catalog, page).items] == [staple]
+
+
+def test_a_staple_matches_although_its_title_names_a_price(recommend):
+    page = "Winter tires compared: which tires grip best on snow, and what a set costs."
+    assert recommend("id,title\ncar,Car insurance from $30 a month", page).items
+
+
+@pytest.mark.parametrize(
+    ("title", "is_passing"),
+    [("How golf began: the first golf courses", True), ("Best golf drivers: prices", False)],
+)
+def test_a_page_that_was_only_read_matches_less_beside_a_larger_interest(
+    tmp_path, title, is_passing
+):
+    (path := tmp_path / "items.csv").write_text(
+        "id,title,categories\nfit,Golf tees\nasked,Acme,Golf"
+    )
+    own = pipeline(f"catalog={path}", "matching.min_strength=0.01")
+
+    def strengths(*others):
+        found = results([event(title, title=title), *day_of(*others)], own)[0].recommendation
+        return {item.id: item.strength for item in found.items if "golf" in item.interest.lower()}
+
+    alone, beside = strengths(), strengths(*ICE)
+    assert alone.keys() == {"fit", "asked"}
+    assert strengths(VOLCANO) == alone
+    assert all(beside[id] < alone[id] for id in alone) if is_passing else beside == alone
 
 
 def test_an_items_category_targets_all_below_it(recommend):
