@@ -86,10 +86,7 @@ def _names(occurrences: Sequence[Occurrence], mean: Interest) -> list[str]:
     """
     pages = sum(each.pages for each in occurrences)
     votes = _sums((_votes(each.interest), each.pages / pages) for each in occurrences)
-    support = {
-        term: sum(vote for other, vote in votes.items() if _is_kind_of(other, term))
-        for term in (keyword.term for keyword in mean.keywords)
-    }
+    support = _support([keyword.term for keyword in mean.keywords], votes)
     names = [*_heaviest(support, len(support)), *(each.interest.label for each in occurrences)]
     sure = [each for each in mean.categories if each.weight >= _EVEN_CHANCE]
     is_nameless = max(support.values(), default=0) < _MIN_SUPPORT
@@ -104,10 +101,17 @@ def _votes(interest: Interest) -> dict[str, float]:
     return votes or {interest.label: 1}
 
 
-def _is_kind_of(term: str, kind: str) -> bool:
-    """Tell whether a term is `kind` or ends in it, as a whole word if its script has spaces."""
-    term, kind = caseless(term), caseless(kind)
-    return term == kind or term.endswith(kind if CJK.match(kind) else f" {kind}")
+def _support(terms: Sequence[str], votes: Mapping[str, float]) -> dict[str, float]:
+    """Add up for each term the votes for it, and for the terms that end in it.
+
+    In a script with spaces, they must end in it as a whole word.
+    """
+    spaced = [(f" {caseless(other)}", vote) for other, vote in votes.items()]
+    support = {}
+    for term in terms:
+        ending = kind if CJK.match(kind := caseless(term)) else f" {kind}"
+        support[term] = sum(vote for other, vote in spaced if other.endswith(ending))
+    return support
 
 
 def _mean(shares: Sequence[tuple[Interest, float]]) -> Interest:
