@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from clustering.arrays import Flags
+from clustering.arrays import Flags, totals
 from clustering.interests.interest import Interest
 from clustering.matching.kinds import Words, shipped_kinds
 from clustering.matching.regions import REGION_WORDS, Regions, regions_in
@@ -79,6 +79,15 @@ class InterestTable(NamedTuple):
     def from_bytes(cls, rows: bytes, tags: bytes) -> Self:
         return cls(np.frombuffer(rows, INTEREST_ROW), np.frombuffer(tags, TAG_ROW))
 
+    @classmethod
+    def joined(cls, tables: Sequence[Self]) -> Self:
+        """Return one table with the interests of all these, of which there must be one."""
+        tags = np.concatenate([each.tags for each in tables])
+        firsts = totals(np.array([len(each.rows) for each in tables]))[:-1].astype(np.uint16)
+        tags["interest"] += firsts.repeat([len(each.tags) for each in tables])
+        order = tags["tag"].argsort(kind="stable")
+        return cls(np.concatenate([each.rows for each in tables]), tags.take(order))
+
     def only(self, is_kept: Flags) -> Self:
         """Return the table of some of the interests."""
         tags = self.tags[is_kept[self.tags["interest"]]]
@@ -88,13 +97,6 @@ class InterestTable(NamedTuple):
     def single(self, position: int) -> Self:
         """Return the table of the one interest at this position."""
         return self.only(np.arange(len(self.rows)) == position)
-
-    def followed_by(self, other: Self) -> Self:
-        """Return the table of these interests and then the other's."""
-        tags = np.concatenate([self.tags, other.tags])
-        tags["interest"][len(self.tags) :] += len(self.rows)
-        order = tags["tag"].argsort(kind="stable")
-        return type(self)(np.concatenate([self.rows, other.rows]), tags.take(order))
 
 
 def words_of(interest: Interest) -> Words:

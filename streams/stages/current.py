@@ -22,6 +22,7 @@ from streams.stages.day import expiry
 from streams.stages.membership import memberships
 from streams.stages.merge import merge_days
 from streams.stages.pipeline import Pipeline
+from streams.stages.recent_matches import table_of
 from streams.stages.recommend import MAX_ITEMS_PER_INTEREST, best_items
 from streams.stages.rejecting import rejected_products
 from streams.stages.weights import weighted_items
@@ -66,7 +67,7 @@ def current_record(
         return item.standing(at) == "live" and item.product not in rejected
 
     interests = merge_days(days)[:MAX_INTERESTS]
-    table = InterestTable.of(interests)
+    table = table_of(interests)
     items, _ = best_items(pipeline, interests, is_eligible, _places(interests), table)
     public = list(map(CurrentInterest.model_validate, interests))
     expires_at = max(expiries.values())

@@ -1,12 +1,13 @@
-"""Matches an interest with the catalog once, although each new page makes a new current record.
+"""Classifies and matches an interest once, although each new page makes a new current record.
 
 A page changes the weights of all of a user's interests, but seldom anything else about them.
 """
 
 import pickle
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import islice, starmap
 
+from clustering.interests.interest import Interest
 from clustering.matching.interest_table import InterestTable
 from clustering.matching.matcher import Match
 from clustering.shared_cache import fingerprint
@@ -15,6 +16,22 @@ from streams.stages.pipeline import Pipeline
 
 # No more of an interest's best matches are kept. A record seldom draws as many.
 _KEPT_MATCHES = 32
+_CLASSIFIED_FIELDS = Interest.model_fields.keys() - {"id", "label", "weight"}
+
+
+def table_of(interests: Sequence[Interest]) -> InterestTable:
+    """Return what `InterestTable.of` does, and classify only the interests that have changed."""
+
+    def classified(numbers: list[int]) -> Iterator[tuple[bytes, bytes]]:
+        new = InterestTable.of([interests[number] for number in numbers])
+        for rows, tags in map(new.single, range(len(numbers))):
+            yield rows.tobytes(), tags.tobytes()
+
+    keys = (each.model_dump_json(include=_CLASSIFIED_FIELDS) for each in interests)
+    singles = starmap(InterestTable.from_bytes, recent.DAYS.recall(keys, classified))
+    table = InterestTable.joined(list(singles))
+    table.rows["weight"] = [each.weight for each in interests]
+    return table
 
 
 def matches(pipeline: Pipeline, interest: InterestTable) -> Iterator[Match]:

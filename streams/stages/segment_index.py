@@ -117,7 +117,8 @@ def _table(
     others = sorted(set(range(len(interests))).difference(singles))
     table = InterestTable.of([interests[place] for place in others])
     if known is not None and singles:
-        table = table.followed_by(known.only(np.array([e is not None for e in same])))
+        is_single = np.array([place is not None for place in same])
+        table = InterestTable.joined([table, known.only(is_single)])
     return table, others + singles
 
 

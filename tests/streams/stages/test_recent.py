@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 
+from clustering.matching.interest_table import InterestTable
 from clustering.matching.matcher import Matcher
 from clustering.shared_cache import clear_caches
 from storage.window.pages import DayKey
@@ -15,6 +16,7 @@ from streams.pool.pool import Pool
 from streams.results.floor import with_floor
 from streams.stages import groups, page_judge, preprocess, recent
 from streams.stages.day import Day
+from streams.stages.recent_matches import table_of
 from tests.support import (
     ICE,
     SHOES,
@@ -24,6 +26,7 @@ from tests.support import (
     event,
     eventually,
     pipeline,
+    results,
     visits,
     yesterday,
 )
@@ -177,3 +180,18 @@ def test_clearing_a_pool_also_takes_what_a_running_job_adds_later(tmp_path):
         (tmp_path / "go").touch()
         running.result()
         eventually(lambda: pool.submit(remembered, "during").result() is None)
+
+
+def test_only_changed_interests_are_classified_again_and_give_the_same_table(monkeypatch):
+    ice, shoes = results(day_of(*ICE, *SHOES))[0].interests.interests
+    later = [
+        shoes.model_copy(update={"weight": 0.125, "id": 0}),
+        ice.model_copy(update={"is_passing": True}),
+        ice.model_copy(update={"weight": 0.25}),
+    ]
+    expected = InterestTable.of(later)
+    clear_caches()
+    table_of([ice, shoes])
+    sizes = counted(monkeypatch, InterestTable, "of", len)
+    assert [each.tobytes() for each in table_of(later)] == [each.tobytes() for each in expected]
+    assert sizes == [1]
