@@ -150,10 +150,25 @@ def files_holding(folder, text):
     return [path for path in files if text.lower().encode() in _with_frames(path).lower()]
 
 
+def bytes_of(path):
+    """A file's bytes. Those of a database are read by another process.
+
+    Closing a file drops every POSIX lock that this process has on it, SQLite's too. A command would
+    then take itself for the file's only user, and delete the log under a service in our threads.
+    """
+    if path.suffix not in {".db", ".db-shm"}:
+        return path.read_bytes()
+    done = subprocess.run(["cat", path], capture_output=True, env=os.environ | {"LC_ALL": "C"})
+    if b"No such file" in done.stderr:
+        raise FileNotFoundError(path)
+    done.check_returncode()
+    return done.stdout
+
+
 def _with_frames(path):
     """A file's bytes, and what can be had of each zstd frame in them, even of a deleted one."""
     try:
-        content = path.read_bytes()
+        content = bytes_of(path)
     except FileNotFoundError:  # A running service has replaced it since the folder was listed.
         return b""
     found = [content]

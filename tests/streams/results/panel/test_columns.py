@@ -61,6 +61,7 @@ def test_forget_beside_a_running_service_leaves_no_trace(tmp_path):
         assert {"words.parquet", "terms.parquet", "interests.parquet"} <= traces(tmp_path)
         assert "leaver" in printed("audience", "--keyword=quokka", "--db", client.state.path)
         ashiato("forget", "leaver", "--set", f"data_dir={tmp_path}")
+        assert (tmp_path / "web.db-wal").exists()  # It is gone if the service has lost its locks.
         assert traces(tmp_path) == set()
         assert client.json("/v1/audience?keyword=kayak")["count"] == 3
 
