@@ -1,5 +1,6 @@
 """The commands `backup` and `restore`."""
 
+from contextlib import suppress
 from functools import reduce
 from pathlib import Path
 
@@ -14,12 +15,12 @@ from streams.admin.backup.saving import back_up, earlier_backup
 from streams.admin.requests import while_workers_run
 from streams.cli.options import db_option, with_settings
 from streams.cli.output.terminal import counted, note, progress_bar
-from streams.errors import AshiatoError
+from streams.errors import AshiatoError, NoWorkerError
 from streams.installation.forgotten import Forgotten
 from streams.installation.ledger import Ledger, Remembered
 from streams.installation.members import ledger_beside
 from streams.installation.settings import Installation
-from streams.kafka.broker import connect
+from streams.kafka.broker import Broker, connect
 from streams.kafka.progress import lag, wait_until_preprocessed, workers
 from streams.kafka.topics import require_topic
 from streams.settings import Settings
@@ -46,10 +47,7 @@ async def backup(settings: Settings, file: Path, db: Path | None) -> int:
     async with connect(settings.kafka) as broker:
         await require_topic(broker, "pages")
         with progress_bar("Backing up", None):
-            if await workers(broker):
-                await while_workers_run(broker, wait_until_preprocessed(broker))
-            elif waiting := await lag(broker, "browse"):
-                note(f"No worker runs, so {counted(waiting, 'waiting event')} will not be in it.")
+            await _wait_for_sent_events(broker)
             days, pages, lost, outcomes = await back_up(broker, settings, file)
     if lost:
         note(f"{counted(lost, 'day')} left out, whose pages are lost: see `ashiato replay`.")
@@ -57,6 +55,16 @@ async def backup(settings: Settings, file: Path, db: Path | None) -> int:
         note(f"{counted(outcomes, 'outcome')} written.")
     note(f"{counted(days, 'day')} ({counted(pages, 'page')}) written to {file}.")
     return 1 if lost else 0
+
+
+async def _wait_for_sent_events(broker: Broker) -> None:
+    """Wait until the workers have read what was sent, or say how much a backup will lack."""
+    if await workers(broker):
+        with suppress(NoWorkerError):  # The last worker has died, before the wait or during it.
+            await while_workers_run(broker, wait_until_preprocessed(broker))
+            return
+    if waiting := await lag(broker, "browse"):
+        note(f"No worker runs, so {counted(waiting, 'waiting event')} will not be in it.")
 
 
 @click.command(short_help="Bring a backup back, without those erased since.")
