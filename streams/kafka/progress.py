@@ -9,6 +9,8 @@ from aiokafka.errors import BrokerResponseError
 
 from streams.kafka.broker import Broker, Topic
 
+# The broker goes on listing a worker for this long after its last heartbeat.
+SESSION_SECONDS = 10
 # How often the group's commits are fetched while a command waits for them.
 _POLL_SECONDS = 0.25
 

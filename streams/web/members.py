@@ -10,19 +10,19 @@ from pathlib import Path
 from aiokafka.errors import KafkaError
 
 from storage.errors import StorageError
-from streams.admin.erasure import Erasure, erase, erase_current
+from streams.admin.erasure import Erasure, erase
 from streams.admin.export import Held, held_in_file, held_in_spool, held_in_topics
 from streams.admin.local_data import own_databases
 from streams.admin.members import record_in_file
 from streams.errors import BrokerError
 from streams.installation.members import MemberTopic
-from streams.kafka.progress import worker_versions
 from streams.records.member import Member
 from streams.records.member_changes import Source
 from streams.records.member_edit import Edit
 from streams.results.database import ResultsDatabase
 from streams.web.posted import BROKER_SECONDS
 from streams.web.state import State, connected
+from streams.web.withdrawals import leave_current
 
 # How long a post of events waits for the members' latest changes.
 _PATIENCE_SECONDS = 0.5
@@ -52,7 +52,7 @@ async def change_member(
         async with _topic(state, "so make the change again") as topic:
             await topic.publish(edit.changes)
         if not edit.member.allows("ads"):
-            await _leave_current_without_workers(state, user_id)
+            await leave_current(state, user_id)
     else:
         await state.writer.write(record)
     return await state.writer.write(lambda database: database.members.of(user_id))
@@ -101,15 +101,6 @@ async def export_of(state: State, user_id: str) -> bytes:
         lambda: [*held_in_spool(state.settings, user_id), *held_in_file(state.path, user_id)]
     )
     return b"".join(json.dumps(each._asdict()).encode() + b"\n" for each in held)
-
-
-async def _leave_current_without_workers(state: State, user_id: str) -> None:
-    """Delete a user's current record if no worker runs, since ad servers read only that topic."""
-    async with connected(state, None, "so make the change again") as broker:
-        if not await worker_versions(broker):
-            await erase_current(
-                broker, await broker.partition_of("pages", user_id.encode()), user_id
-            )
 
 
 @asynccontextmanager

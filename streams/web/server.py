@@ -26,6 +26,7 @@ from streams.settings import Settings, WebSettings
 from streams.web.access import Access
 from streams.web.app import build_app
 from streams.web.state import State
+from streams.web.withdrawals import look_again_at_withdrawals
 
 log = logging.getLogger(__name__)
 
@@ -92,6 +93,7 @@ class WebServer:
                     tasks.create_task(self.state.ranker.run()),
                     tasks.create_task(self.state.outcomes.run()),
                     tasks.create_task(keep_up(writer, self.state.connection, self.state.memory)),
+                    tasks.create_task(look_again_at_withdrawals(self.state)),
                 ]
                 await self._server.serve([self._socket])
                 for duty in duties:

@@ -83,6 +83,8 @@ class State:
     memory: Memory = field(default_factory=Memory)
     segment_sizes: SegmentSizes = field(default_factory=SegmentSizes)
     metrics: WebMetrics = field(default_factory=WebMetrics)
+    withdrawals: asyncio.Queue[tuple[float, str]] = field(default_factory=asyncio.Queue)
+    """The users whose withdrawal from ads was left to the workers, each after its time to check."""
 
     @property
     def shared(self) -> Settings:

@@ -16,7 +16,7 @@ from faust.auth import OAuthCredentials
 from faust.types.auth import CredentialsT
 
 from streams.kafka.broker import Broker, Topic
-from streams.kafka.progress import Worker
+from streams.kafka.progress import SESSION_SECONDS, Worker
 from streams.kafka.security import security_options
 from streams.pool.page_jobs import BATCH_EVENTS
 from streams.worker import faust_repairs
@@ -120,7 +120,7 @@ def _app(broker: Broker, folder: Path, worker: Worker) -> faust.App:
         consumer_auto_offset_reset="earliest",
         broker_commit_interval=0.5,
         broker_heartbeat_interval=2,
-        broker_session_timeout=10,
+        broker_session_timeout=SESSION_SECONDS,
         broker_request_timeout=30,
         # Faust counts its buffers in records, and one record may be 16 MiB.
         stream_buffer_maxsize=64,

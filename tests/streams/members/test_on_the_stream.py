@@ -4,7 +4,9 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
+from streams.admin import requests
 from tests.stream import AT_ONCE
+from tests.streams.admin.in_process import QuickStream
 from tests.streams.members.readers import CATALOG, day_of_both, labels, put, shoes_label
 from tests.support import (
     ICE,
@@ -159,3 +161,26 @@ def test_a_withdrawal_outlives_the_topics_an_older_backup_and_the_members_data(s
     eventually(lambda: stream.last("members") == kept)
     assert labels(*records(stream, "current", "ann"))
     assert not records(stream, "current", "bob")
+
+
+def test_a_dead_worker_that_is_still_listed_holds_up_no_withdrawal_and_no_backup(
+    stream, monkeypatch
+):
+    monkeypatch.setattr(requests, "NO_WORKER_SECONDS", 0)
+    worker, web = started(stream)
+    users = ("ann", "bob", "returns")
+    stream.produce([each for user in users for each in day_of_both(user, 2)])
+    eventually(lambda: [len(stream.last(topic)) for topic in RESULTS] == [3] * len(RESULTS))
+    put(web, "returns", "consent", version="1", purposes=["research"])
+    eventually(lambda: topics_with(stream, "returns") == {"profiles", "interests"})
+    put(web, "returns", "consent", version="1", purposes=["ads", "research"])
+    eventually(lambda: topics_with(stream, "returns") == set(RESULTS))
+
+    stream.kill(worker)
+    put(web, "ann", "consent", version="1", purposes=["research"])
+    stream.produce([page_of_now("bob", ICE[0])])
+    said = QuickStream.of(stream).command("backup", stream.folder / "backup.gz").stderr
+    assert "No worker runs, so 1 waiting event will not be in it." in said
+    eventually(lambda: not topics_with(stream, "ann") & {"current", "tastes"})
+    assert topics_with(stream, "bob") == set(RESULTS)
+    assert topics_with(stream, "returns") == set(RESULTS)
