@@ -22,7 +22,7 @@ from streams.kafka.configs import RESULTS
 from streams.records.event import MAX_EVENT_BYTES
 from tests.cluster import Cluster
 from tests.disks import BLOCK, zero_block
-from tests.faults.people import People
+from tests.faults.people import PAUSED_WORD, People
 from tests.faults.traffic import Traffic
 from tests.faults.verdict import Verdict
 from tests.stream import Stream
@@ -158,6 +158,8 @@ class Harness:
     def erase(self):
         """A user who is still browsing, and an earlier one. All their pages were read before."""
         sent = [each for each in self.traffic.sent if each["user_id"].endswith("-of-the-panel")]
+        # A paused page that is sent again with another time would no longer lie in its pause.
+        sent = [each for each in sent if each["text"] != PAUSED_WORD]
         for each in (sent[-1], self.rng.choice(sent)):
             self.erased.add(each["user_id"])
             self.stream.produce(ahead := [each | {"timestamp": time.time() + 3600}])
