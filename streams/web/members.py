@@ -33,7 +33,7 @@ async def member_of(state: State, user_id: str) -> Member:
     if state.settings.kafka.bootstrap:
         async with _topic(state, "so the record may be out of date") as topic:
             await topic.refresh()
-    return await state.writer.write(lambda database: database.members.of(user_id))
+    return await state.stored_member(user_id)
 
 
 async def change_member(
@@ -55,7 +55,7 @@ async def change_member(
             await leave_current(state, user_id)
     else:
         await state.writer.write(record)
-    return await state.writer.write(lambda database: database.members.of(user_id))
+    return await state.stored_member(user_id)
 
 
 async def file_of_fresh_records(state: State) -> Path | None:

@@ -21,6 +21,7 @@ from streams.errors import BrokerError
 from streams.kafka.broker import Broker
 from streams.pool.on_demand import OnDemand
 from streams.records.digest import digest
+from streams.records.member import Member
 from streams.results.connection import Connection
 from streams.results.database import ResultsDatabase
 from streams.results.outcomes.keeper import OutcomeKeeper
@@ -103,6 +104,10 @@ class State:
         """Return the file of `--db` if it has a library, or else the one under data_dir, if any."""
         paths = self.path, self.settings.data_dir / "library.db"
         return next(filter(LibraryStore.is_in, paths), None)
+
+    async def stored_member(self, user_id: str) -> Member:
+        """Return a user's record as the file has it, without first reading on in its topic."""
+        return await self.writer.write(lambda database: database.members.of(user_id))
 
     def role_of_session(self, cookie: str) -> TokenRole | None:
         """Return a session's role, unless it is invalid or any service has ended it."""

@@ -32,7 +32,8 @@ async def look_again_at_withdrawals(state: State) -> None:
         due_at, user_id = await state.withdrawals.get()
         await asyncio.sleep(due_at - time.monotonic())
         try:
-            if not await _allows_ads(state, user_id):
+            member = await state.stored_member(user_id)
+            if not member.allows("ads"):
                 await _erase_unless_workers_run(state, user_id)
         except (Refusal, AshiatoError, StorageError, sqlite3.Error, OSError):
             log.warning("Cannot tell whether a withdrawal has reached `current`, and tries again")
@@ -41,11 +42,6 @@ async def look_again_at_withdrawals(state: State) -> None:
 
 def _look_later(state: State, user_id: str) -> None:
     state.withdrawals.put_nowait((time.monotonic() + _SECOND_LOOK_SECONDS, user_id))
-
-
-async def _allows_ads(state: State, user_id: str) -> bool:
-    member = await state.writer.write(lambda database: database.members.of(user_id))
-    return member.allows("ads")
 
 
 async def _erase_unless_workers_run(state: State, user_id: str) -> bool:
