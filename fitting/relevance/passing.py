@@ -48,10 +48,11 @@ def _pairs(sources: Sources, scores: Scores) -> Iterator[tuple[float, bool, bool
                 days[readers, person].append(interest)
     for row in rows:
         interests = days[row["readers"], row["subject"]]
+        interest_table = InterestTable.of(interests)
         matcher = sources.catalog_matcher(row["catalog"])
         ids = [item["id"] for item in sources.item_rows(row["catalog"])]
         for answer in ANSWERS:
             for id in row[answer].split():
-                evidence = matcher.evidence(InterestTable.of(interests), np.array([ids.index(id)]))
+                evidence = matcher.evidence(interest_table, np.array([ids.index(id)]))
                 own = strengths(evidence, scores)[:, 0]
                 yield own.max(), interests[own.argmax()].is_passing, answer == "accept"
