@@ -15,7 +15,7 @@ from zlib import crc32
 
 import click
 
-from clustering.interests.naming import CATEGORY_FEATURE, shares
+from clustering.interests.naming import MEANING_FEATURES, shares
 from clustering.interests.scores import SCORES_FILE
 from clustering.logistic import Logistic
 from fitting.naming import Choice, choice_of, fit_naming
@@ -49,7 +49,7 @@ def main(folder: Path) -> None:
         "naming": {
             "with the model": _naming(choices, features),
             "words alone": _naming(
-                choices, [name for name in features if name != CATEGORY_FEATURE]
+                choices, [name for name in features if name not in MEANING_FEATURES]
             ),
         },
         "sameness": {

@@ -13,7 +13,7 @@ from scipy.optimize import minimize
 
 from clustering.arrays import Flags, Floats
 from clustering.interests.labels import MAX_KEYWORDS
-from clustering.interests.naming import CATEGORY_FEATURE, candidates
+from clustering.interests.naming import MEANING_FEATURES, candidates
 from clustering.logistic import Features, Logistic
 from clustering.text.clean import caseless
 from fitting.readers import PASSING, corpus_weight
@@ -43,7 +43,7 @@ def choice_of(corpus: str, group: Group, truths: dict[str, str]) -> Choice | Non
     if subject in PASSING and (subject := ids[0]) not in _names():
         return None
     terms = [_plain(keyword.term) for keyword in candidates(group.interest)]
-    if not terms or CATEGORY_FEATURE not in group.naming_features:
+    if not terms or MEANING_FEATURES[0] not in group.naming_features:
         return None
     return Choice(
         corpus, subject, group.naming_features, np.array([_is_good(t, subject) for t in terms])

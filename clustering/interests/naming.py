@@ -5,6 +5,7 @@ The heaviest keyword is often a brand or a feature, such as 通話 (calls) for e
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +17,8 @@ from clustering.logistic import Features, Logistic
 from clustering.text.languages.japanese import last_part_of_speech
 from clustering.text.scripts import KATAKANA
 
-CATEGORY_FEATURE = "word of the category"
-"""The only feature that needs the model."""
+MEANING_FEATURES = ("word of the category", "name of the kind")
+"""The features that need the model."""
 _LOANWORD_END = re.compile(f"[{KATAKANA}ー]$")
 
 
@@ -26,10 +27,19 @@ def candidates(interest: Interest) -> list[Keyword]:
     return interest.keywords or interest.all_keywords
 
 
-def naming_features(interest: Interest, names: Names, support: Floats | None) -> Features:
+class Support(NamedTuple):
+    """What a cluster's meaning says of each candidate for its label."""
+
+    of_category: Floats
+    """How much it speaks for the cluster's category."""
+    of_kind: Floats
+    """The chance that it is a name of the cluster's kind of goods or subject."""
+
+
+def naming_features(interest: Interest, names: Names, support: Support | None) -> Features:
     """Return what speaks for each of an interest's candidates as its name.
 
-    `support` says how much each speaks for the cluster's category, if the model has read it.
+    There is no `support` unless the model has read the cluster.
     """
     keywords, language = candidates(interest), interest.language
     features, terms = names.features(keywords), [keyword.term for keyword in keywords]
@@ -37,8 +47,9 @@ def naming_features(interest: Interest, names: Names, support: Floats | None) ->
     parts = np.array([last_part_of_speech(term) if language == "ja" else "" for term in terms], str)
     features["verbal noun"] = (parts == "名詞,サ変接続").astype(float)
     features["proper noun"] = (parts == "名詞,固有名詞").astype(float)
-    if support is not None:
-        features[CATEGORY_FEATURE] = support
+    if support:
+        by_meaning = support.of_category, np.sqrt(support.of_kind)
+        features.update(zip(MEANING_FEATURES, by_meaning, strict=True))
     # Without headlines, nothing has been found to name pages better than their heaviest keyword.
     features = {name: values * names.has_headline for name, values in features.items()}
     return {"weight": np.log([keyword.weight for keyword in keywords]), **features}
@@ -46,7 +57,7 @@ def naming_features(interest: Interest, names: Names, support: Floats | None) ->
 
 def with_naming(interest: Interest, features: Features) -> Interest:
     """Give each of an interest's candidates its chance to be the name."""
-    score = shipped_score("naming", with_model=CATEGORY_FEATURE in features)
+    score = shipped_score("naming", with_model=MEANING_FEATURES[0] in features)
     keywords = [
         keyword.model_copy(update={"naming": round(chance, 3)})
         for keyword, chance in zip(

@@ -31,6 +31,8 @@ class WordEvidence(NamedTuple):
     """Likewise, of its best main word."""
     has_name: Flags
     """Whether the item has all words of the interest's first keyword, unless that is generic."""
+    platform_lead: Floats
+    """How much more the interest's keywords name the item's platform than a rival, from -1 to 1."""
 
 
 class Evidence(NamedTuple):
@@ -74,6 +76,8 @@ def word_evidence(shared: SharedTags) -> WordEvidence:
             shared.in_whole(Place.KEYWORD, weight > 0), np.sqrt(weight) * trust
         ),
         has_name=is_telling & (shared.total(of_name) > _NEARLY_ALL),
+        platform_lead=shared.highest(shared.at(Place.PLATFORM), weight)
+        - shared.highest(shared.at(Place.RIVAL_PLATFORM), weight),
     )
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clustering.arrays import Flags, totals
 from clustering.interests.interest import Interest
 from clustering.matching.kinds import Words, shipped_kinds
+from clustering.matching.platforms import platform_tag, platforms_in
 from clustering.matching.regions import REGION_WORDS, Regions, regions_in
 from clustering.matching.tags import category_tag, word_tag
 from clustering.meaning.encoder import DIMENSIONS
@@ -39,7 +40,7 @@ TAG_ROW = np.dtype(
     [
         ("tag", "<i8"),
         ("interest", "<u2"),
-        ("weight", "<f2"),  # As a main word of the pages, or a category's, kind's or market's.
+        ("weight", "<f2"),  # As a main word, or a category's, kind's, market's or platform's.
         ("keyword", "<f2"),  # The weight of the best keyword of which it is a word.
         ("part", "<f2"),  # Likewise, but each keyword's weight is split among its words.
         ("name", "<f2"),  # Its share of the first keyword's words.
@@ -128,6 +129,8 @@ def _tag_columns(interest: Interest, known: Mapping[int, float]) -> _Columns:
     keywords: defaultdict[int, float] = defaultdict(float)
     parts: defaultdict[int, float] = defaultdict(float)
     for keyword in interest.matching_keywords:
+        for tag in map(platform_tag, platforms_in(keyword.stems.split())):
+            weights[tag] = max(weights[tag], keyword.weight)
         for tag in (own := list(map(word_tag, keyword.stems.split()))):
             keywords[tag] = max(keywords[tag], keyword.weight)
             parts[tag] = max(parts[tag], keyword.weight / len(own))

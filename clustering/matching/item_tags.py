@@ -12,6 +12,7 @@ import numpy as np
 from clustering.arrays import totals
 from clustering.interests.interest import Keyword
 from clustering.matching.kinds import Words
+from clustering.matching.platforms import platform_tag, platforms_in, rivals_of
 from clustering.matching.regions import REGION_WORDS, Regions, regions_in
 from clustering.matching.tags import category_tag, word_tag
 from clustering.text.analyser import Analyser
@@ -49,6 +50,10 @@ class Place(IntEnum):
     NEGATIVE_KEYWORD = 3
     CATEGORY = 4
     NEGATIVE_CATEGORY = 5
+    PLATFORM = 6
+    """Its title or keywords name this platform."""
+    RIVAL_PLATFORM = 7
+    """They name only others of this platform's field."""
 
 
 class ItemText(NamedTuple):
@@ -137,6 +142,9 @@ def _rows(item: ItemText, stems: Stems) -> Iterator[_Row]:
         yield category_tag(id), Place.CATEGORY, 1, 1, 0, 0
     for id in item.negative_categories:
         yield category_tag(id), Place.NEGATIVE_CATEGORY, 1, 1, 0, 0
+    platforms = platforms_in(_rarities([item.title, *item.keywords], stems))
+    for place, own in ((Place.PLATFORM, platforms), (Place.RIVAL_PLATFORM, rivals_of(platforms))):
+        yield from ((platform_tag(platform), place, 1, 1, 0, 0) for platform in sorted(own))
 
 
 def _words(place: Place, texts: Sequence[str], stems: Stems) -> Iterator[_Row]:

@@ -74,11 +74,13 @@ class Kinds:
     projection: NDArray[np.int8]
     """It keeps what tells kinds apart, and shrinks what does not: language, brand and style."""
     directions: NDArray[np.int16]
-    """A column for each kind, with the mean direction of its examples after the projection."""
+    """A column for each kind, with the direction of its examples and of its market's."""
     word_tags: NDArray[np.int64]
     """A sorted entry for each word and each kind whose examples have it."""
     word_kinds: NDArray[np.int16]
     word_weights: NDArray[np.float16]
+    names: NDArray[np.int64]
+    """A row for each name by which people call a kind: its tag, and the kind's number."""
     sharpness: Floats
     """What the cosine with a kind's direction, and its words, count in its log-odds."""
 
@@ -151,6 +153,14 @@ class Kinds:
     @cached_property
     def class_finder(self) -> TagFinder:
         return TagFinder(self.class_tags)
+
+    @cached_property
+    def by_name(self) -> dict[int, list[int]]:
+        """The numbers of the kinds that have each name, by its tag."""
+        kinds: dict[int, list[int]] = {}
+        for tag, kind in self.names.tolist():
+            kinds.setdefault(tag, []).append(kind)
+        return kinds
 
     @cached_property
     def _known_words(self) -> frozenset[int]:

@@ -4,17 +4,16 @@ A region is a prefecture of Japan, a part of the United States, or one country o
 regions is a number with one bit for each.
 """
 
-import json
 from collections.abc import Collection
-from functools import cache
 from importlib.resources import files
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clustering.arrays import Flags
+from clustering.matching.listed_names import ListedNames
 
-REGIONS_FILE = files("clustering.matching") / "regions.json"
+PLACES = ListedNames(files("clustering.matching") / "regions.json")
 """It has each place's stems, with the first and the last of the regions that the place covers."""
 REGION_WORDS = 2
 """A set of regions is stored as so many words of 64 bits."""
@@ -24,12 +23,7 @@ Regions = NDArray[np.uint64]
 
 def regions_in(stems: Collection[str]) -> Regions:
     """Return the regions of the places that some words name. "Kyoto, Japan" is only Kyoto."""
-    named = {
-        regions
-        for stem in stems
-        for others, regions in _places().get(stem, ())
-        if all(other in stems for other in others)
-    }
+    named = {(2 << last) - (1 << first) for first, last in PLACES.values_in(stems)}
     bits = 0
     for regions in named:
         if not any(other != regions and other & regions == other for other in named):
@@ -43,13 +37,3 @@ def are_apart(rows: Regions, columns: Regions) -> Flags:
     first, second = are_named.nonzero()
     are_named[first, second] = ~(rows[first] & columns[second]).any(axis=1)
     return are_named
-
-
-@cache
-def _places() -> dict[str, list[tuple[list[str], int]]]:
-    """Return the places by their first stem, each as its other stems and its regions."""
-    places: dict[str, list[tuple[list[str], int]]] = {}
-    for name, (first, last) in json.loads(REGIONS_FILE.read_bytes()).items():
-        stem, *others = name.split()
-        places.setdefault(stem, []).append((others, (2 << last) - (1 << first)))
-    return places

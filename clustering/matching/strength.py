@@ -75,10 +75,14 @@ def with_odds_times(chances: Floats, factor: Floats | float) -> Floats:
 
 def strength_features(evidence: Evidence) -> Features:
     words, kinds, interests = evidence.words, evidence.kinds, evidence.interests.rows[:, None]
+    # A galaxy or a window is a platform only where both are about related goods.
+    platform_lead = words.platform_lead * kinds.related_market
     return {
         "share of the title": words.share_of_title,
         **_keyword_features(words),
         "advertiser's keyword in the pages": words.own_keyword_in_pages,
+        "same platform": np.sqrt(platform_lead.clip(0)),
+        "no rival platform": -np.sqrt((-platform_lead).clip(0)),
         "cosine": evidence.cosines,
         "cosine by kinds": kinds.cosine,
         "same kind": kinds.same_kind,

@@ -1,7 +1,8 @@
 """Defines tags, by which an interest and an item are compared.
 
-A tag is a word's stem, a category, a kind of goods or a market. Each is held as a 64-bit hash,
-so that the tags of many interests and items are compared in a few operations on arrays.
+A tag is a word's stem, a category, a kind of goods, a market or a platform. Each is held as a
+64-bit hash, so that the tags of many interests and items are compared in a few operations on
+arrays.
 """
 
 from functools import lru_cache

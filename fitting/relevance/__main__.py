@@ -14,13 +14,12 @@ import click
 import numpy as np
 
 from clustering.matching.kinds import KINDS_FILE
-from clustering.matching.regions import REGIONS_FILE
 from clustering.matching.scores import SCORES_FILE, shipped_scores
 from fitting.relevance.choice import fit_choice
 from fitting.relevance.judged import verdicts
 from fitting.relevance.kinds import fit_kinds, with_sharpness
+from fitting.relevance.listed_names import write_names
 from fitting.relevance.passing import fit_passing
-from fitting.relevance.regions import places
 from fitting.relevance.sources import Sources
 from fitting.relevance.strength import fit_strengths
 from streams.settings import load_settings
@@ -34,8 +33,7 @@ def main(folder: Path, cache: Path | None) -> None:
     with TemporaryDirectory() as temporary:
         (cache := cache or Path(temporary)).mkdir(parents=True, exist_ok=True)
         sources = Sources(folder, Pipeline.load(load_settings(None, [f"data_dir={cache}"])), cache)
-        known = json.dumps(places(sources.pipeline.reader.analyser), ensure_ascii=False)
-        Path(str(REGIONS_FILE)).write_text(known.replace("], ", "],\n") + "\n", encoding="utf-8")
+        write_names(sources.pipeline.reader.analyser)
         judged = list(verdicts(sources))
         kinds = with_sharpness(fit_kinds(sources), sources, judged)
         np.savez_compressed(str(KINDS_FILE), **asdict(kinds))

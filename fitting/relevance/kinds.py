@@ -8,11 +8,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.optimize import minimize
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from clustering.arrays import Flags, Floats, Integers
 from clustering.matching import interest_table, item_tags
 from clustering.matching.item_tags import ItemText, stem_finder
+from clustering.matching.kind_names import name_tag
 from clustering.matching.kinds import DIRECTION_LENGTH, Kinds
 from clustering.matching.tags import named_tag, word_tag
 from clustering.meaning.encoder import scaled
@@ -31,6 +33,8 @@ _SHRINKAGE = 0.3
 _PRIOR_KINDS = 3
 # A word in a kind's list counts as this many uses.
 _LISTED_USES = 2
+# A kind has only a dozen examples, so this share of its direction is that of its whole market.
+_SAY_OF_MARKET = 0.4
 
 Name = TypeVar("Name")
 
@@ -44,7 +48,7 @@ class Kind(NamedTuple):
 class Example(NamedTuple):
     kind: Kind
     sort: str
-    """It is "page", "item", or "words" for a list of words, which the model does not read."""
+    """It is "page" or "item", or "words" or "names" for a list, which the model does not read."""
     text: str
 
 
@@ -71,16 +75,23 @@ def fit_kinds(sources: Sources) -> Kinds:
     markets = _starts([(kind.department, kind.market) for kind in numbers])
     departments = _starts([department for department, _ in markets])
 
-    texts = [each for each in known if each.sort != "words"]
+    texts = [each for each in known if each.sort in ("page", "item")]
     vectors = sources.vectors([e.text for e in texts], [e.sort == "page" for e in texts])
     owners = np.array([numbers[each.kind] for each in texts])
     projection = _projection(vectors.astype(float), owners)
 
     stems = stem_finder(sources.pipeline.reader.analyser)
     uses = Counter[tuple[int, int]]()
-    for kind, sort, text in known:
+    for kind, sort, text in (each for each in known if each.sort != "names"):
         for stem in item_tags.words_of(ItemText(text), stems).weights:
             uses[word_tag(stem), numbers[kind]] += _LISTED_USES if sort == "words" else 1
+
+    names = {
+        (name_tag(" ".join(reading)), numbers[kind])
+        for kind, sort, text in known
+        for name in (text.split() if sort == "names" else ())
+        for reading in stems(name.replace("+", " "))
+    }
 
     kinds = Kinds(
         kind_tags=np.array([named_tag("kind", "/".join(kind)) for kind in numbers]),
@@ -96,9 +107,13 @@ def fit_kinds(sources: Sources) -> Kinds:
         projection=np.rint(projection * 127 / np.abs(projection).max()).astype(np.int8),
         directions=np.empty((0, 0), np.int16),
         **_word_entries(uses),
+        names=np.array(sorted(names)),
         sharpness=np.full(2, 10.0),
     )
-    directions = scaled(_means(kinds.projected(vectors).astype(float), owners), DIRECTION_LENGTH)
+    own = scaled(_means(kinds.projected(vectors).astype(float), owners), DIRECTION_LENGTH)
+    market_of = np.searchsorted(kinds.market_starts, range(len(numbers)), "right") - 1
+    of_markets = scaled(_means(own, market_of), DIRECTION_LENGTH)
+    directions = np.rint((1 - _SAY_OF_MARKET) * own + _SAY_OF_MARKET * of_markets[market_of])
     return replace(kinds, directions=directions.T.astype(np.int16))
 
 
@@ -166,7 +181,7 @@ def _word_entries(uses: Mapping[tuple[int, int], int]) -> dict[str, Any]:
 
 
 def with_sharpness(kinds: Kinds, sources: Sources, judged: Sequence[Judged]) -> Kinds:
-    """Fit the sharpness at which a common market best tells accepted pairs from the others."""
+    """Fit the sharpness at which kinds and markets best tell accepted pairs from the others."""
     stems = stem_finder(sources.pipeline.reader.analyser)
     items = item_numbers(judged)
     sides = [
@@ -188,10 +203,19 @@ def with_sharpness(kinds: Kinds, sources: Sources, judged: Sequence[Judged]) -> 
 
     def loss(sharpness: Floats) -> float:
         tried = replace(kinds, sharpness=sharpness)
-        theirs, ours = (tried.by_market(tried.chances(*side)) for side in sides)
-        return -float(roc_auc_score(answers, (theirs[rows] * ours[columns]).sum(axis=1)))
+        theirs, ours = (tried.chances(*side) for side in sides)
+        their_markets, our_markets = tried.by_market(theirs), tried.by_market(ours)
+        overlaps = np.column_stack(
+            [
+                (np.sqrt(theirs) @ np.sqrt(ours).T)[rows, columns],
+                np.sqrt(their_markets @ our_markets.T)[rows, columns],
+                np.sqrt(their_markets @ kinds.goes_with @ our_markets.T)[rows, columns],
+            ]
+        )
+        log_odds = LogisticRegression().fit(overlaps, answers).decision_function(overlaps)
+        return -float(roc_auc_score(answers, log_odds))
 
     options = {"initial_simplex": [[6, 10], [5, 10], [6, 12]], "xatol": 0.5, "fatol": 0.001}
     fit = minimize(loss, kinds.sharpness, method="Nelder-Mead", options=options)
-    print(f"A common market alone tells accepted pairs with an AUC of {-fit.fun:.3f}")
+    print(f"Kinds and markets alone tell accepted pairs with an AUC of {-fit.fun:.3f}")
     return replace(kinds, sharpness=fit.x.round(1))

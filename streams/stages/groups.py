@@ -10,8 +10,9 @@ from clustering.interests.attested import AttestedWords
 from clustering.interests.interest import Interest
 from clustering.interests.labels import Names, Usages, phrases
 from clustering.interests.meaning import with_meanings
-from clustering.interests.naming import candidates, naming_features, with_naming
+from clustering.interests.naming import Support, candidates, naming_features, with_naming
 from clustering.logistic import Features
+from clustering.matching.kind_names import name_chances
 from clustering.privacy.brand_safety import is_brand_safe
 from clustering.text.memo import Memo
 from streams.records.page import Page
@@ -154,9 +155,9 @@ def _descriptions(
         clusters = [(rows[group], group.interest) for group in groups]
         interests, probabilities = with_meanings(gists, clusters, are_offers)
         terms = [[keyword.term for keyword in candidates(interest)] for interest in interests]
-        supports = dict(
-            zip(groups, gists.model.categories.support(terms, probabilities), strict=True)
-        )
+        of_categories = gists.model.categories.support(terms, probabilities)
+        both = map(Support, of_categories, name_chances(interests))
+        supports = dict(zip(groups, both, strict=True))
         for group, interest in zip(groups, interests, strict=True):
             group.interest = interest
 

@@ -126,7 +126,7 @@ def test_near_copies_count_once_and_keep_their_words(changes):
     first = event(ARTICLE + "Updated 12:00.", title="Basalt columns", event_id="a")
     found = profile([first, first | changes | {"event_id": "b"}, *day_of(*SHOES)])
     assert [(c.weight, len(c.pages)) for c in found.clusters] == [(0.6667, 2), (0.3333, 2)]
-    assert "Basalt" in found.clusters[1].label
+    assert found.clusters[1].keywords[0].term == "Basalt"
 
 
 def test_browse_order_counts_only_if_asked_for():
