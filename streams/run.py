@@ -17,6 +17,7 @@ from streams.files.lines import Line
 from streams.pool.day_jobs import JobResult, find_examples, merge_user, results_of
 from streams.pool.page_jobs import PageWork, PerPage, RawEvent, batches, submit_pages, visits_of
 from streams.pool.pool import Pool, Returned
+from streams.pool.short_days import judged_ahead
 from streams.records.event import Arrived
 from streams.records.member import NO_RECORD, Member
 from streams.records.member_changes import Examples
@@ -72,8 +73,8 @@ class Run:
 
         With `keep`, the days' interests are kept, so that `current` need not cluster them again.
         """
-        keys = self._store.day_keys()
-        jobs = ((key, self._pool.submit(results_of, self.day(key))) for key in keys)
+        days = judged_ahead(self._pool, map(self.day, self._store.day_keys()))
+        jobs = ((day.key, self._pool.submit(results_of, day)) for day in days)
         for key, result in self._finished(jobs, "the day"):
             if keep:
                 self._store.keep_interests(key, result.interests.encode())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from streams.records.member import Member
 from streams.records.member_changes import Examples
+from streams.records.page import Page
 from streams.records.results import DayInterests, DayResult, Profile
 from streams.stages.day import Day
 from streams.stages.holdout import as_published
@@ -43,6 +44,15 @@ def results_of(pipeline: Pipeline, day: Day) -> DayResult:
     profile, interests = _profile(pipeline, day)
     recommendation = as_published(recommend(pipeline, interests), pipeline.settings)
     return DayResult(profile, recommendation, interests)
+
+
+def judge_together(pipeline: Pipeline, pages: Sequence[bytes]) -> None:
+    """Judge the encoded pages of several days, so that each day's job finds them in memory."""
+    from streams.stages.page_judge import judge_pages
+
+    decoded = map(Page.model_validate_json, pages)
+    with cpu_limit(DAY_CPU_SECONDS):
+        judge_pages(pipeline.reader, [page for page in decoded if not page.skipped])
 
 
 def cluster_day(pipeline: Pipeline, day: Day) -> Clustered:
