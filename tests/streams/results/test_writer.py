@@ -115,11 +115,10 @@ def test_a_damaged_cache_is_rebuilt_whoever_meets_the_damage(stream, tmp_path, c
         zero_block(path, end_of_profile(path))
         assert client.call("GET", PATHS[1]).status == 503
         eventually(lambda: is_whole("u1"))
-    for block in (0, block_of(path, "positions")):
+    for number, block in enumerate((0, block_of(path, "positions")), start=2):
         zero_block(path, block)
-        before = rebuilds()
         with following(stream, path) as client:
-            eventually(lambda: rebuilds() > before and is_whole("u1"))  # noqa: B023
+            eventually(lambda: rebuilds() == number and is_whole("u1"))  # noqa: B023
 
 
 def test_a_damaged_file_that_is_no_cache_is_left_alone(stream, tmp_path, caplog):
