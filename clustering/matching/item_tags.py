@@ -134,22 +134,22 @@ def _rarities(texts: Sequence[str], stems: Stems) -> dict[str, int]:
 
 
 def _rows(item: ItemText, stems: Stems) -> Iterator[_Row]:
-    yield from _words(Place.TITLE, [item.title, *item.keywords], stems)
-    yield from _words(Place.DESCRIPTION, [item.description[:_DESCRIPTION_CHARS]], stems)
+    titled = _rarities([item.title, *item.keywords], stems)
+    yield from _words(Place.TITLE, titled)
+    yield from _words(Place.DESCRIPTION, _rarities([item.description[:_DESCRIPTION_CHARS]], stems))
     yield from _phrases(Place.KEYWORD, item.keywords, stems)
     yield from _phrases(Place.NEGATIVE_KEYWORD, item.negative_keywords, stems)
     for id in () if item.is_exact else item.categories:
         yield category_tag(id), Place.CATEGORY, 1, 1, 0, 0
     for id in item.negative_categories:
         yield category_tag(id), Place.NEGATIVE_CATEGORY, 1, 1, 0, 0
-    platforms = platforms_in(_rarities([item.title, *item.keywords], stems))
+    platforms = platforms_in(titled)
     for place, own in ((Place.PLATFORM, platforms), (Place.RIVAL_PLATFORM, rivals_of(platforms))):
         yield from ((platform_tag(platform), place, 1, 1, 0, 0) for platform in sorted(own))
 
 
-def _words(place: Place, texts: Sequence[str], stems: Stems) -> Iterator[_Row]:
-    """Yield a row for each of the texts' words, weighted by its rarity. A generic one has 0."""
-    rarities = _rarities(texts, stems)
+def _words(place: Place, rarities: dict[str, int]) -> Iterator[_Row]:
+    """Yield a row for each of these words, weighted by its rarity. A generic one has 0."""
     length = hypot(*rarities.values())
     for stem, rarity in rarities.items():
         weight = rarity / length if rarity > _GENERIC_RARITY else 0

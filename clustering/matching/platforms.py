@@ -5,6 +5,7 @@ A platform is written "Phones/iPhone", and its rivals are the others of its fiel
 """
 
 from collections.abc import Collection
+from functools import cache
 from importlib.resources import files
 
 from clustering.matching.listed_names import ListedNames
@@ -21,14 +22,18 @@ def platforms_in(stems: Collection[str]) -> set[str]:
 
 def rivals_of(platforms: Collection[str]) -> set[str]:
     """Return the other platforms of these ones' fields."""
-    if not (fields := set(map(_field, platforms))):
-        return set()
-    known = {platform for own in PLATFORMS.values.values() for platform in own}
-    return {platform for platform in known.difference(platforms) if _field(platform) in fields}
+    return {other for each in platforms for other in _of_field(_field(each))}.difference(platforms)
 
 
 def platform_tag(platform: str) -> int:
     return named_tag("platform", platform)
+
+
+@cache
+def _of_field(field: str) -> frozenset[str]:
+    """Return all platforms of a field."""
+    known = (platform for own in PLATFORMS.values.values() for platform in own)
+    return frozenset(platform for platform in known if _field(platform) == field)
 
 
 def _field(platform: str) -> str:

@@ -12,7 +12,7 @@ from streams.pool.day_jobs import judge_together
 from streams.pool.pool import Pool
 from streams.stages.day import Day
 
-# A day of more pages than this is a batch by itself.
+# A day of more pages than this has enough to share that cost, and is left to its own job.
 _SHORT_DAY_PAGES = 4
 # Days are gathered until they have this many pages.
 _BATCH_PAGES = 64

@@ -4,13 +4,11 @@ import pytest
 
 from clustering.matching.platforms import platforms_in, rivals_of
 from tests.clustering.matching.test_matcher import FLOOR
-from tests.clustering.matching.test_regions import strengths_of
-from tests.support import default_pipeline
+from tests.clustering.matching.test_regions import stems_of, strengths_of
 
 
 def platforms_of(text):
-    readings = default_pipeline().reader.analyser.word_keys(text)
-    return platforms_in({stem for reading in readings for stem in reading})
+    return platforms_in(stems_of(text))
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,13 @@ from tests.clustering.matching.test_matcher import FLOOR, interests_of, matcher_
 from tests.support import default_pipeline
 
 
-def regions_of(text):
+def stems_of(text):
     readings = default_pipeline().reader.analyser.word_keys(text)
-    return np.array([regions_in({stem for reading in readings for stem in reading})])
+    return {stem for reading in readings for stem in reading}
+
+
+def regions_of(text):
+    return np.array([regions_in(stems_of(text))])
 
 
 @pytest.mark.parametrize(
